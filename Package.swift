@@ -1,0 +1,28 @@
+// swift-tools-version: 6.1
+
+import PackageDescription
+
+let package: Package = Package(
+    name: "Pinlatch",
+    products: [
+        .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
+        .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
+        .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
+    ],
+    targets: [
+        .target(name: "PinlatchSupport"),
+        .target(name: "PinlatchPolicy", dependencies: ["PinlatchSupport"]),
+        .systemLibrary(
+            name: "CPinlatchOpenSSL", pkgConfig: "openssl", providers: [.apt(["libssl-dev"]), .yum(["openssl-devel"])]),
+        .systemLibrary(
+            name: "CPinlatchCurl", pkgConfig: "libcurl",
+            providers: [.apt(["libcurl4-openssl-dev"]), .yum(["libcurl-devel"])]),
+        .target(name: "PinlatchOpenSSL", dependencies: ["CPinlatchOpenSSL", "PinlatchSupport"]),
+        .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy", "PinlatchOpenSSL"]),
+        .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
+
+        .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
+        .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchTestingTests", dependencies: ["PinlatchTesting", "PinlatchTestSupport"]),
+    ]
+)
