@@ -1,0 +1,79 @@
+extension PolicyBuilder {
+    /// Adds an entry of `Pinlatch > Domains`.
+    func addDomain(_ name: String, _ policy: DomainPolicy, at place: Place) {
+        if policy.pins == nil, policy.isReportOnly || policy.whenPinsExpire == .unpin {
+            log.warning(at: place, "ReportOnly and WhenPinsExpire apply to Pins, and the entry has none; remove them")
+        }
+        guard let entry = entry(name, policy, at: place) else { return }
+        refuseRepeat(of: tables.domains.insert(entry)?.source, at: place)
+        if !policy.insecureDropsParentRules { heirs.append(entry.domain) }
+    }
+
+    /// Adds an entry of `TSKPinnedDomains`, which owes nothing to its parent.
+    func addTrustKitDomain(_ name: String, _ policy: DomainPolicy, at place: Place) {
+        guard let entry = entry(name, policy, at: place) else { return }
+        refuseRepeat(of: tables.trustKitDomains.insert(entry)?.source, at: place)
+    }
+
+    /// Adds an entry of `NSPinnedDomains`.
+    func addPinnedDomain(
+        _ name: String, leaf: Placed<[Pin]>?, ca: Placed<[Pin]>?, includesSubdomains: Bool, at place: Place
+    ) {
+        if leaf == nil, ca == nil {
+            log.error(at: place, "pins nothing; add NSPinnedLeafIdentities or NSPinnedCAIdentities")
+        }
+        guard let domain = pinnedHost(name, at: place) else { return }
+        func set(_ pins: Placed<[Pin]>) -> PinSet {
+            PinSet(
+                pins: pins.value, whenPinsExpire: .refuse, isReportOnly: false, domain: domain,
+                includesSubdomains: includesSubdomains, source: tables.source(pins.place))
+        }
+        let entry: DomainTable<PolicyTables.Identities>.Entry = DomainTable.Entry(
+            domain: domain, includesSubdomains: includesSubdomains, source: tables.source(place),
+            value: PolicyTables.Identities(leaf: leaf.map(set), authority: ca.map(set)))
+        refuseRepeat(of: tables.identities.insert(entry)?.source, at: place)
+    }
+
+    /// The nearest entry decides alone, so a child that leaves a rule out would silently switch it off.
+    func checkInheritance() {
+        for host in heirs {
+            guard let child = tables.domains[host], let parent = tables.domains.entry(above: host) else { continue }
+            var lost: [String] = []
+            if parent.value.pins != nil, child.value.pins == nil { lost.append("Pins") }
+            if parent.value.anchors != nil, child.value.anchors == nil { lost.append("Anchors") }
+            if lost.isEmpty { continue }
+            log.error(
+                at: child.source.place,
+                "drops the \(lost.joined(separator: " and ")) of \(parent.domain), since an entry inherits nothing; "
+                    + "give it its own, or set InsecureDropsParentRules to true")
+        }
+    }
+
+    func pinnedHost(_ name: String, at place: Place) -> HostName? {
+        do { return try HostName(name.trimmed) } catch {
+            log.error(at: place, error.description)
+            return nil
+        }
+    }
+
+    private func entry(_ name: String, _ policy: DomainPolicy, at place: Place)
+        -> DomainTable<PolicyTables.Requirements>.Entry?
+    {
+        guard let domain = pinnedHost(name, at: place) else { return nil }
+        let source: RuleSource = tables.source(place)
+        let pins: PinSet? = policy.pins.map {
+            PinSet(
+                pins: $0, whenPinsExpire: policy.whenPinsExpire, isReportOnly: policy.isReportOnly, domain: domain,
+                includesSubdomains: policy.includesSubdomains, source: source)
+        }
+        let anchors: AnchorSet? = policy.anchors.map { AnchorSet(anchors: $0, source: source) }
+        return DomainTable.Entry(
+            domain: domain, includesSubdomains: policy.includesSubdomains, source: source,
+            value: PolicyTables.Requirements(pins: pins, anchors: anchors))
+    }
+
+    private func refuseRepeat(of earlier: RuleSource?, at place: Place) {
+        guard let earlier else { return }
+        log.error(at: place, "names the same host as \(earlier.keyPath), whose rules would be lost; merge the two")
+    }
+}

@@ -1,0 +1,18 @@
+import Foundation
+import PinlatchSupport
+
+/// Bounds on the time and memory that a policy can cost.
+enum PolicyLimits {
+    /// The size of a policy, counting a binary list's shared objects at each use; and of the files it names, together.
+    static let bytes: Int = Data.fileLimit
+    /// The depth of arrays and dictionaries.
+    static let nesting: Int = 32
+    /// The entries of all lists of domains together.
+    static let domains: Int = 100_000
+    /// Twenty keys and values for each domain. A tiny value costs more in memory than in a file.
+    static let values: Int = 2_000_000
+    /// Pins and anchors together. One short file name can stand for a whole bundle.
+    static let pinsAndAnchors: Int = 500_000
+    /// The errors that are listed, and likewise the warnings.
+    static let findings: Int = 1000
+}

@@ -1,0 +1,26 @@
+/// Everything that a policy asks of one host.
+public struct HostRules: Hashable, Sendable {
+    /// The host.
+    public let host: HostName
+    /// Whether it may be reached over http.
+    public internal(set) var allowsCleartext: Bool = false
+    /// The oldest version of TLS that it may speak.
+    public internal(set) var minimumTLS: TLSProtocolVersion = .tls12
+    /// Whether RSA key exchange is ruled out.
+    public internal(set) var requiresForwardSecrecy: Bool = true
+    /// Where `allowsCleartext` comes from, or nil for the default.
+    public internal(set) var cleartextSource: RuleSource?
+    /// Where `minimumTLS` comes from, or nil for the default.
+    public internal(set) var minimumTLSSource: RuleSource?
+    /// Where `requiresForwardSecrecy` comes from, or nil for the default.
+    public internal(set) var forwardSecrecySource: RuleSource?
+    /// The sets of pins. Every set must hold.
+    public internal(set) var pinSets: [PinSet] = []
+    /// The only certificates trusted for it, or nil if the system's roots and `AdditionalAnchors` are.
+    public internal(set) var anchors: AnchorSet?
+    /// The `UnlistedDomains` key, if that refuses this host.
+    public internal(set) var unlistedRefusal: RuleSource?
+
+    /// Whether it has pins or anchors.
+    public var isPinned: Bool { !pinSets.isEmpty || anchors != nil }
+}

@@ -1,0 +1,80 @@
+/// A checked policy, laid out for finding a host's rules.
+struct PolicyTables: Sendable {
+    /// One entry of `NSPinnedDomains`.
+    struct Identities: Sendable {
+        let leaf: PinSet?
+        let authority: PinSet?
+    }
+
+    /// One entry of `Domains` or `TSKPinnedDomains`.
+    struct Requirements: Sendable {
+        let pins: PinSet?
+        let anchors: AnchorSet?
+    }
+
+    let file: String?
+    var exceptions: DomainTable<ConnectionRules> = DomainTable()
+    var rangeExceptions: RangeTable<ConnectionRules> = RangeTable()
+    var localExemption: ConnectionRules?
+    var generalExemption: ConnectionRules?
+    var identities: DomainTable<Identities> = DomainTable()
+    var trustKitDomains: DomainTable<Requirements> = DomainTable()
+    var domains: DomainTable<Requirements> = DomainTable()
+    var unlistedRefusal: RuleSource?
+    var additionalAnchors: [X509Certificate] = []
+    var additionalAnchorsSource: RuleSource?
+
+    func source(_ place: Place) -> RuleSource { RuleSource(file: file, place: place) }
+
+    func rules(for host: HostName) -> HostRules {
+        var rules: HostRules = HostRules(host: host)
+        let trustKit: DomainTable<Requirements>.Entry? = trustKitDomains.entry(covering: host)
+        let own: DomainTable<Requirements>.Entry? = domains.entry(covering: host)
+        rules.pinSets = identitySets(for: host)
+        if let pins = trustKit?.value.pins { rules.pinSets.append(pins) }
+        if let pins = own?.value.pins { rules.pinSets.append(pins) }
+        rules.anchors = own?.value.anchors
+        if !rules.isPinned, trustKit == nil, own == nil { rules.unlistedRefusal = unlistedRefusal }
+
+        let exception: DomainTable<ConnectionRules>.Entry? = exceptions.entry(covering: host)
+        guard let connection = exception?.value ?? broadRules(for: host) else { return rules }
+        rules.allowsCleartext = connection.allowsCleartext.value
+        rules.cleartextSource = source(connection.allowsCleartext.place)
+        rules.minimumTLS = connection.minimumTLS.value
+        rules.minimumTLSSource = source(connection.minimumTLS.place)
+        rules.requiresForwardSecrecy = connection.requiresForwardSecrecy.value
+        rules.forwardSecrecySource = source(connection.requiresForwardSecrecy.place)
+
+        // http would go around the pins, so a rule that is broader than the pinning entry can't allow it.
+        var pinning: [(domain: HostName, source: RuleSource)] = rules.pinSets.map { ($0.domain, $0.source) }
+        if let own, let anchors = own.value.anchors { pinning.append((own.domain, anchors.source)) }
+        let reach: Int = exception?.domain.description.utf8.count ?? 0
+        if rules.allowsCleartext, let narrower = pinning.first(where: { $0.domain.description.utf8.count > reach }) {
+            rules.allowsCleartext = false
+            rules.cleartextSource = narrower.source
+        }
+        return rules
+    }
+
+    private func broadRules(for host: HostName) -> ConnectionRules? {
+        if let address = host.address, let range = rangeExceptions.value(covering: address) { return range }
+        if let localExemption, host.isLocal { return localExemption }
+        return generalExemption
+    }
+
+    /// As on Apple's systems, a parent reaches one level down, and its pins are pooled with the host's own.
+    private func identitySets(for host: HostName) -> [PinSet] {
+        let exact: Identities? = identities[host]?.value
+        let parent: Identities? = host.parent.flatMap { identities[$0] }.flatMap {
+            $0.includesSubdomains ? $0.value : nil
+        }
+        return [pooled(exact?.leaf, parent?.leaf), pooled(exact?.authority, parent?.authority)].compactMap { $0 }
+    }
+
+    private func pooled(_ exact: PinSet?, _ parent: PinSet?) -> PinSet? {
+        guard let exact, let parent else { return exact ?? parent }
+        return PinSet(
+            pins: exact.pins + parent.pins, whenPinsExpire: .refuse, isReportOnly: false, domain: exact.domain,
+            includesSubdomains: exact.includesSubdomains, source: exact.source)
+    }
+}

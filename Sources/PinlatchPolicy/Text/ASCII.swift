@@ -1,0 +1,16 @@
+extension UInt8 {
+    /// The byte of an ASCII character literal.
+    @inline(__always)
+    static func ascii(_ character: Unicode.Scalar) -> UInt8 { UInt8(truncatingIfNeeded: character.value) }
+
+    var isDigit: Bool { self >= 0x30 && self <= 0x39 }
+    var isLetter: Bool { self | 0x20 >= 0x61 && self | 0x20 <= 0x7a }
+    var isWhiteSpace: Bool { self == 0x20 || self == 0x0a || self == 0x09 || self == 0x0d }
+    var isHostCharacter: Bool { isLetter || isDigit || self == .ascii("-") || self == .ascii("_") }
+    var lowercased: UInt8 { isLetter ? self | 0x20 : self }
+
+    var hexValue: UInt8? {
+        if isDigit { return self - 0x30 }
+        return isLetter && lowercased <= .ascii("f") ? lowercased - .ascii("a") + 10 : nil
+    }
+}

@@ -1,0 +1,25 @@
+import Foundation
+import PinlatchSupport
+
+extension String {
+    /// The text as a message may show it: escaped, and cut if it is longer than any host name.
+    var excerpt: String {
+        let head: String = String(String.UnicodeScalarView(unicodeScalars.prefix(256)))
+        return head.printable + (head.utf8.count < utf8.count ? "…" : "")
+    }
+
+    var quoted: String { "\"\(excerpt)\"" }
+
+    /// The text without the white space around it.
+    var trimmed: String {
+        guard let first = unicodeScalars.firstIndex(where: { !$0.properties.isWhitespace }),
+            let last = unicodeScalars.lastIndex(where: { !$0.properties.isWhitespace })
+        else { return "" }
+        return String(unicodeScalars[first...last])
+    }
+
+    /// Whether the text holds `$(NAME)` or `${NAME}`, which only Xcode expands.
+    var holdsBuildVariable: Bool {
+        zip(utf8, utf8.dropFirst()).contains { $0 == .ascii("$") && ($1 == .ascii("(") || $1 == .ascii("{")) }
+    }
+}
