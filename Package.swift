@@ -5,6 +5,7 @@ import PackageDescription
 let package: Package = Package(
     name: "Pinlatch",
     products: [
+        .library(name: "Pinlatch", targets: ["Pinlatch"]),
         .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
         .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
@@ -18,11 +19,15 @@ let package: Package = Package(
             name: "CPinlatchCurl", pkgConfig: "libcurl",
             providers: [.apt(["libcurl4-openssl-dev"]), .yum(["libcurl-devel"])]),
         .target(name: "PinlatchOpenSSL", dependencies: ["CPinlatchOpenSSL", "PinlatchSupport"]),
+        .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
         .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy", "PinlatchOpenSSL"]),
+        .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
         .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTestingTests", dependencies: ["PinlatchTesting", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchTestSupport"]),
     ]
 )

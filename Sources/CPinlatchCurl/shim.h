@@ -1,1 +1,78 @@
+// libcurl's and epoll's headers, and a typed function for each variadic call that Swift can't import.
+#pragma once
+
 #include <curl/curl.h>
+#include <stdint.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#if LIBCURL_VERSION_NUM < 0x075700
+#error "Pinlatch needs libcurl 7.87 or later."
+#endif
+
+static inline CURLcode pinlatch_set_long(CURL *easy, CURLoption option, long value) {
+    return curl_easy_setopt(easy, option, value);
+}
+static inline CURLcode pinlatch_set_size(CURL *easy, CURLoption option, curl_off_t value) {
+    return curl_easy_setopt(easy, option, value);
+}
+static inline CURLcode pinlatch_set_text(CURL *easy, CURLoption option, const char *value) {
+    return curl_easy_setopt(easy, option, value);
+}
+static inline CURLcode pinlatch_set_pointer(CURL *easy, CURLoption option, void *value) {
+    return curl_easy_setopt(easy, option, value);
+}
+
+// Points every callback of a transfer at one owner.
+static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_callback context,
+                                         curl_prereq_callback request, curl_opensocket_callback socket,
+                                         curl_read_callback read, curl_seek_callback seek, curl_write_callback header,
+                                         curl_write_callback write) {
+    return !(curl_easy_setopt(easy, CURLOPT_PRIVATE, owner) ||
+             curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, context) ||
+             curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, request) ||
+             curl_easy_setopt(easy, CURLOPT_PREREQDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, socket) ||
+             curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_READFUNCTION, read) || curl_easy_setopt(easy, CURLOPT_READDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, seek) || curl_easy_setopt(easy, CURLOPT_SEEKDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, header) ||
+             curl_easy_setopt(easy, CURLOPT_HEADERDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write) || curl_easy_setopt(easy, CURLOPT_WRITEDATA, owner));
+}
+
+static inline long pinlatch_get_long(CURL *easy, CURLINFO info) {
+    long value = 0;
+    return curl_easy_getinfo(easy, info, &value) == CURLE_OK ? value : 0;
+}
+static inline curl_off_t pinlatch_get_size(CURL *easy, CURLINFO info) {
+    curl_off_t value = 0;
+    return curl_easy_getinfo(easy, info, &value) == CURLE_OK ? value : 0;
+}
+static inline void *pinlatch_get_owner(CURL *easy) {
+    char *owner = NULL;
+    return curl_easy_getinfo(easy, CURLINFO_PRIVATE, &owner) == CURLE_OK ? owner : NULL;
+}
+static inline void *pinlatch_get_ssl(CURL *easy) {
+    struct curl_tlssessioninfo *info = NULL;
+    if (curl_easy_getinfo(easy, CURLINFO_TLS_SSL_PTR, &info) != CURLE_OK || info == NULL) return NULL;
+    return info->backend == CURLSSLBACKEND_OPENSSL ? info->internals : NULL;
+}
+
+static inline CURLMcode pinlatch_multi_set_long(CURLM *multi, CURLMoption option, long value) {
+    return curl_multi_setopt(multi, option, value);
+}
+static inline int pinlatch_multi_set_callbacks(CURLM *multi, void *owner, curl_socket_callback socket,
+                                               curl_multi_timer_callback timer) {
+    return !(curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, socket) ||
+             curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, owner) ||
+             curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, timer) ||
+             curl_multi_setopt(multi, CURLMOPT_TIMERDATA, owner));
+}
+
+static inline CURLcode pinlatch_global_init(void) { return curl_global_init(CURL_GLOBAL_DEFAULT); }
+static const long pinlatch_http_2_over_tls = CURL_HTTP_VERSION_2TLS;
+static const long pinlatch_http_1_1 = CURL_HTTP_VERSION_1_1;
+static const long pinlatch_http_1_0 = CURL_HTTP_VERSION_1_0;
+static const long pinlatch_http_2 = CURL_HTTP_VERSION_2_0;

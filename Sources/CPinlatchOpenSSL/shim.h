@@ -16,3 +16,13 @@
 static inline void pinlatch_free(void *pointer) { OPENSSL_free(pointer); }
 static inline long pinlatch_BIO_get_mem_data(BIO *bio, char **bytes) { return BIO_get_mem_data(bio, bytes); }
 static inline unsigned long pinlatch_name_flags(void) { return XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB; }
+
+static inline STACK_OF(X509) *pinlatch_sk_X509_new(void) { return sk_X509_new_null(); }
+static inline void pinlatch_sk_X509_free(STACK_OF(X509) *stack) { sk_X509_free(stack); }
+static inline int pinlatch_sk_X509_push(STACK_OF(X509) *stack, X509 *item) { return sk_X509_push(stack, item); }
+static inline int pinlatch_sk_X509_num(const STACK_OF(X509) *stack) { return sk_X509_num(stack); }
+static inline X509 *pinlatch_sk_X509_value(const STACK_OF(X509) *stack, int i) { return sk_X509_value(stack, i); }
+static inline int pinlatch_sk_GENERAL_NAME_num(const GENERAL_NAMES *names) { return sk_GENERAL_NAME_num(names); }
+static inline GENERAL_NAME *pinlatch_sk_GENERAL_NAME_value(const GENERAL_NAMES *names, int i) {
+    return sk_GENERAL_NAME_value(names, i);
+}

@@ -1,0 +1,38 @@
+import Foundation
+
+/// A client's settings apart from its policy. The defaults are safe, and no setting turns a check off.
+public struct ClientConfiguration: Sendable {
+    /// What is trusted for hosts with no `Anchors`. The default is the machine's roots.
+    public var roots: TrustRoots = .system
+    /// The app's own rules for each new connection to an origin. They can only refuse.
+    public var checks: [CustomCheck] = []
+    /// Receives each event, often on the client's own thread, where no request moves until it returns.
+    public var onEvent: @Sendable (TrustEvent) -> Void = { _ in }
+    /// The clock that certificates and windows are judged by. It has no effect on time limits.
+    public var now: @Sendable () -> Date = { Date() }
+
+    /// The proxy. The default follows `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
+    public var proxy: ProxySetting = .environment
+    /// Addresses to use in place of DNS. The URL's host still picks the rules and must be in the certificate.
+    public var addressOverrides: [AddressOverride] = []
+    /// Whether HTTP/2 is offered on https connections. The default is true.
+    public var allowsHTTP2: Bool = true
+    /// The most connections to one host and port; further requests wait their turn. The default is 64.
+    public var maximumConnectionsPerHost: Int = 64
+
+    /// The time limits for requests that have none of their own.
+    public var timeouts: TimeLimits = TimeLimits()
+    /// The most bytes of a response body that are collected in memory. The default is 64 MiB.
+    public var maximumBodySize: Int = 64 << 20
+
+    /// The default settings.
+    public init() {}
+
+    func check() throws(RequestError) {
+        _ = try timeouts.checked()
+        guard (1...65_535).contains(maximumConnectionsPerHost) else {
+            throw RequestError("maximumConnectionsPerHost must be from 1 to 65535")
+        }
+        guard maximumBodySize >= 0 else { throw RequestError("maximumBodySize can't be negative") }
+    }
+}

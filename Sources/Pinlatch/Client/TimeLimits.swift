@@ -1,0 +1,26 @@
+/// How long a request may take. Passing a limit throws a `NetworkError` with the code `timedOut`.
+public struct TimeLimits: Hashable, Sendable {
+    /// The time to look up the host, connect, and finish the handshake. The default is 10 seconds.
+    public var connect: Duration
+    /// The longest time with nothing sent or received. The default is 60 seconds.
+    public var idle: Duration
+    /// The time for the whole request, redirects included. By default there is no such limit.
+    public var total: Duration?
+
+    /// Makes a set of limits. Each must be above zero.
+    public init(connect: Duration = .seconds(10), idle: Duration = .seconds(60), total: Duration? = nil) {
+        self.connect = connect
+        self.idle = idle
+        self.total = total
+    }
+
+    /// The same limits, held to what can be added to a clock without overflow.
+    func checked() throws(RequestError) -> TimeLimits {
+        guard connect > .zero, idle > .zero, total ?? idle > .zero else {
+            throw RequestError("each time limit must be above zero")
+        }
+        let century: Duration = .seconds(100 * 365 * 86_400)
+        return TimeLimits(
+            connect: min(connect, century), idle: min(idle, century), total: total.map { min($0, century) })
+    }
+}

@@ -1,0 +1,99 @@
+import Foundation
+import PinlatchCurl
+import PinlatchOpenSSL
+import PinlatchSupport
+
+/// Stands between one request and the wire: it judges a new connection in its handshake, and checks the stamp on any
+/// connection before the request's first byte.
+final class ConnectionGate: TransferGate, HandshakeJudge {
+    /// Why the gate kept a request back.
+    enum Obstacle {
+        case refused(Refusal)
+        /// A pooled connection passed once and doesn't now. A new one may, if the server has changed its certificate.
+        case staleConnection(Judgement)
+        case policyReplaced
+    }
+
+    private let origin: Origin
+    private let rules: HostRules
+    private let term: PolicyTerm
+    private let proxy: Origin?
+    private let recorded: Locked<Obstacle?> = Locked(nil)
+
+    init(to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?) {
+        self.origin = origin
+        self.rules = rules
+        self.term = term
+        self.proxy = proxy
+    }
+
+    var obstacle: Obstacle? { recorded.current }
+
+    // MARK: A new connection
+
+    func judge(forProxy: Bool) -> (any HandshakeJudge)? {
+        guard forProxy else { return self }
+        return proxy.map { ProxyJudge(host: $0.host, term: term) { [self] in bar(.refused($0)) } }
+    }
+
+    var offer: HandshakeOffer { rules.offer }
+
+    func accepts(_ chain: [ParsedCertificate], on connection: ClientConnection) -> Bool {
+        guard term.isCurrent else { return bar(.policyReplaced) }
+        let presented: PresentedChain = PresentedChain(chain)
+        let judgement: Judgement = term.evaluator.judge(presented, by: rules, at: term.now())
+        switch judgement.result {
+        case .success(let verdict):
+            term.evaluator.publish(judgement.events)
+            return connection.attach(ConnectionStamp(verdict, of: presented, in: term))
+        case .failure(let refusal):
+            term.evaluator.publish(judgement.events.filter { $0.kind != .refused })
+            return bar(.refused(refusal))
+        }
+    }
+
+    func negotiationFailed(_ failure: NegotiationFailure) { bar(.refused(rules.refusal(for: failure))) }
+
+    // MARK: Every request
+
+    func admits(_ connection: ClientConnection?) -> Bool {
+        guard !origin.isSecure || hasGoodStamp(connection) else { return false }
+        guard term.isCurrent else { return bar(.policyReplaced) }
+        // An obstacle means that nothing went out, so one from an earlier attempt must not outlive this.
+        recorded.withLock { $0 = nil }
+        return true
+    }
+
+    private func hasGoodStamp(_ connection: ClientConnection?) -> Bool {
+        guard let stamp = connection?.attachment as? ConnectionStamp, stamp.term === term,
+            stamp.verdict.chain.host == origin.host
+        else { return false }
+        let now: Date = term.now()
+        if stamp.verdict.validity.contains(now) { return true }
+
+        let judgement: Judgement = term.evaluator.judge(stamp.presented, by: rules, at: now)
+        guard case .success(let verdict) = judgement.result else { return bar(.staleConnection(judgement)) }
+        term.evaluator.publish(judgement.events)
+        stamp.verdict = verdict
+        return true
+    }
+
+    @discardableResult
+    private func bar(_ obstacle: Obstacle) -> Bool {
+        recorded.withLock { $0 = $0 ?? obstacle }
+        return false
+    }
+}
+
+/// The verdict that a connection carries, with the evidence for judging it again. Only the engine's thread uses it.
+private final class ConnectionStamp {
+    var verdict: Verdict
+    let presented: PresentedChain
+    let term: PolicyTerm
+
+    init(_ verdict: Verdict, of presented: PresentedChain, in term: PolicyTerm) {
+        self.verdict = verdict
+        self.presented = presented
+        self.term = term
+    }
+}

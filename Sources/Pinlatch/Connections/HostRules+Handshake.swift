@@ -1,0 +1,14 @@
+import PinlatchOpenSSL
+
+extension HostRules {
+    var offer: HandshakeOffer {
+        HandshakeOffer(minimumVersion: minimumTLS.wireValue, requiresForwardSecrecy: requiresForwardSecrecy)
+    }
+
+    func refusal(for failure: NegotiationFailure) -> Refusal {
+        switch failure {
+        case .version: versionRefusal
+        case .suite: suiteRefusal
+        }
+    }
+}

@@ -1,0 +1,84 @@
+import Foundation
+import PinlatchCurl
+import PinlatchSupport
+
+/// Sends one hop under the policy that is in force. Every request leaves through here.
+final class Transport: Sendable {
+    let configuration: ClientConfiguration
+    private let engine: TransferEngine
+    private let term: Locked<PolicyTerm>
+
+    init(policy: TransportPolicy, configuration: ClientConfiguration) throws(NetworkError) {
+        do { engine = try TransferEngine() } catch { throw NetworkError(error, host: nil) }
+        self.configuration = configuration
+        term = Locked(PolicyTerm(policy, configuration: configuration))
+    }
+
+    var policy: TransportPolicy { term.current.evaluator.policy }
+
+    func replacePolicy(_ policy: TransportPolicy) {
+        let next: PolicyTerm = PolicyTerm(policy, configuration: configuration)
+        term.withLock { term in
+            term.end(on: engine)
+            term = next
+        }
+    }
+
+    func send(_ request: PinnedRequest, limits: TimeLimits, deadline: ContinuousClock.Instant?) async throws
+        -> PinnedResponse
+    {
+        let target: RequestTarget = try RequestTarget(request.url)
+        try request.checkSyntax()
+        let proxy: ProxyServer? = try configuration.proxy.server(for: target.origin)
+        var plan: TransferPlan = TransferPlan(request, to: target, through: proxy, configuration: configuration)
+        (plan.connectTimeout, plan.idleTimeout, plan.deadline) = (limits.connect, limits.idle, deadline)
+        do {
+            let result: TransferResult = try await perform(plan, to: target.origin, through: proxy?.origin)
+            return PinnedResponse(
+                url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
+                body: result.body, httpVersion: result.head.version)
+        } catch var refusal as Refusal {
+            refusal.remedy += " Nothing was sent."
+            configuration.onEvent(TrustEvent(refused: refusal))
+            throw refusal
+        }
+    }
+
+    /// Starts over when the gate held the request back for a reason that may pass: nothing had been sent.
+    private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?) async throws -> TransferResult
+    {
+        var hasLeftStalePool: Bool = false
+        while true {
+            let term: PolicyTerm = self.term.current
+            let rules: HostRules = term.evaluator.policy.rules(for: origin.host)
+            try rules.checkListed()
+            if !origin.isSecure { try rules.checkCleartext() }
+
+            let pool: ConnectionPool = term.pool
+            let gate: ConnectionGate = ConnectionGate(to: origin, rules: rules, term: term, proxy: proxy)
+            let failure: TransferFailure
+            switch await engine.perform(plan, in: pool, gate: gate) {
+            case .success(let result): return result
+            case .failure(let reported): failure = reported
+            }
+            if failure.kind == .cancelled { throw CancellationError() }
+
+            switch gate.obstacle {
+            case .policyReplaced:
+                continue
+            case .staleConnection(let judgement):
+                term.abandon(pool, on: engine)
+                if hasLeftStalePool { _ = try judgement.result.get() }
+                hasLeftStalePool = true
+            case .refused(let refusal):
+                throw refusal
+            case nil where failure.kind == .chainTooLarge:
+                throw PresentedChain.oversizeRefusal(of: origin.host)
+            case nil where failure.kind == .barred:
+                throw NetworkError(.tls, host: origin.host, "the connection carries no verdict, so nothing was sent")
+            case nil:
+                throw NetworkError(failure, host: origin.host)
+            }
+        }
+    }
+}

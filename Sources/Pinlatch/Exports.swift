@@ -1,0 +1,2 @@
+@_exported import PinlatchPolicy
+@_exported import PinlatchTrust

@@ -1,0 +1,51 @@
+/// The header fields of a request or a response, in order. Letter case in a name doesn't matter.
+///
+/// A request's fields are checked when it is sent.
+public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDictionaryLiteral {
+    /// One field.
+    public typealias Element = (name: String, value: String)
+
+    package private(set) var fields: [Element]
+
+    /// The given fields. A name may repeat.
+    public init(_ fields: [Element] = []) {
+        self.fields = fields
+    }
+
+    /// The fields of a literal, in its order. A name may repeat.
+    public init(dictionaryLiteral elements: (String, String)...) {
+        fields = elements
+    }
+
+    /// The values for a name, joined by commas. Setting it replaces them all, and nil removes them.
+    public subscript(name: String) -> String? {
+        get {
+            let found: [String] = values(for: name)
+            return found.isEmpty ? nil : found.joined(separator: ", ")
+        }
+        set {
+            fields.removeAll { Self.areEqual($0.name, name) }
+            if let newValue { add(name, newValue) }
+        }
+    }
+
+    /// Each value for a name, for fields that can't be joined, such as `Set-Cookie`.
+    public func values(for name: String) -> [String] {
+        fields.compactMap { Self.areEqual($0.name, name) ? $0.value : nil }
+    }
+
+    /// Adds a field after any others of its name.
+    public mutating func add(_ name: String, _ value: String) { fields.append((name, value)) }
+
+    /// The position of the first field.
+    public var startIndex: Int { fields.startIndex }
+    /// The position after the last field.
+    public var endIndex: Int { fields.endIndex }
+    /// The field at a position.
+    public subscript(position: Int) -> Element { fields[position] }
+
+    static func areEqual(_ left: String, _ right: String) -> Bool {
+        func folded(_ byte: UInt8) -> UInt8 { (0x41...0x5A).contains(byte) ? byte | 0x20 : byte }
+        return left.utf8.count == right.utf8.count && left.utf8.elementsEqual(right.utf8) { folded($0) == folded($1) }
+    }
+}

@@ -1,0 +1,118 @@
+import PinlatchSupport
+
+/// The work of the engine's thread.
+///
+/// `@unchecked Sendable`: other threads call only `send`, which goes through `inbox`.
+final class EventLoop: @unchecked Sendable {
+    enum Command {
+        case start(Transfer, Transfer.Completion)
+        case cancel(Transfer)
+        /// A pool was retired, and may be idle.
+        case closeRetiredPools
+        case stop
+    }
+
+    private struct Inbox {
+        var commands: [Command] = []
+        /// While the thread is awake it will look here again, so no system call is needed to tell it.
+        var needsWaking: Bool = false
+    }
+
+    private let poller: Poller
+    private let inbox: Locked<Inbox> = Locked(Inbox())
+    private var drivers: [PoolDriver] = []
+    private var nextSweep: ContinuousClock.Instant?
+    private var isStopping: Bool = false
+
+    init() throws(TransferFailure) {
+        poller = try Poller()
+    }
+
+    func send(_ command: Command) {
+        let needsWaking: Bool = inbox.withLock { inbox in
+            inbox.commands.append(command)
+            defer { inbox.needsWaking = false }
+            return inbox.needsWaking
+        }
+        if needsWaking { poller.wake() }
+    }
+
+    func run() {
+        while !isStopping || !drivers.isEmpty {
+            waitForSockets()
+            for command in takeCommands() { obey(command) }
+            let now: ContinuousClock.Instant = .now
+            for driver in drivers {
+                driver.multi.fireTimer(ifDueAt: now)
+                driver.collectEnded()
+            }
+            if let nextSweep, nextSweep <= now { endOverdueTransfers(at: now) }
+            drivers.removeAll { $0.transfers.isEmpty && (isStopping || $0.multi.pool.isRetired) }
+        }
+    }
+
+    private func waitForSockets() {
+        var wakeAt: ContinuousClock.Instant? = nextSweep
+        for driver in drivers {
+            if let timer = driver.multi.timer { wakeAt = min(timer, wakeAt ?? timer) }
+        }
+        let maySleep: Bool = inbox.withLock { inbox in
+            inbox.needsWaking = inbox.commands.isEmpty
+            return inbox.needsWaking
+        }
+        poller.wait(timeout: maySleep ? wakeAt.map { $0 - .now } : .zero) { socket, flags in
+            drivers.first { $0.multi.sockets.contains(socket) }?.multi.act(on: socket, flags: flags)
+        }
+    }
+
+    private func takeCommands() -> [Command] {
+        inbox.withLock { inbox in
+            defer { inbox = Inbox() }
+            return inbox.commands
+        }
+    }
+
+    private func obey(_ command: Command) {
+        switch command {
+        case .start(let transfer, let completion):
+            do { try start(transfer, completion) } catch { completion.resume(returning: .failure(error)) }
+        case .cancel(let transfer):
+            transfer.isCancelled = true
+            if transfer.completion != nil {
+                driver(of: transfer.pool)?.end(transfer, with: .failure(TransferFailure(.cancelled)))
+            }
+        case .closeRetiredPools:
+            break
+        case .stop:
+            isStopping = true
+        }
+    }
+
+    private func start(_ transfer: Transfer, _ completion: Transfer.Completion) throws(TransferFailure) {
+        let now: ContinuousClock.Instant = .now
+        if transfer.isCancelled { throw TransferFailure(.cancelled) }
+        if let timeout = transfer.timeout(at: now) { throw timeout }
+        if driver(of: transfer.pool) == nil { drivers.append(try PoolDriver(for: transfer.pool, poller: poller)) }
+        transfer.completion = completion
+        driver(of: transfer.pool)?.submit(transfer)
+        sweep(by: transfer.nextDeadline(after: now))
+    }
+
+    private func driver(of pool: ConnectionPool) -> PoolDriver? { drivers.first { $0.multi.pool === pool } }
+
+    /// Looks at every transfer, so it runs at most a hundred times a second.
+    private func endOverdueTransfers(at now: ContinuousClock.Instant) {
+        nextSweep = nil
+        for driver in drivers {
+            for transfer in driver.transfers.values {
+                if let timeout = transfer.timeout(at: now) {
+                    driver.end(transfer, with: .failure(timeout))
+                } else {
+                    sweep(by: max(transfer.nextDeadline(after: now), now + .milliseconds(10)))
+                }
+            }
+        }
+    }
+
+    private func sweep(by deadline: ContinuousClock.Instant) { nextSweep = min(deadline, nextSweep ?? deadline) }
+}

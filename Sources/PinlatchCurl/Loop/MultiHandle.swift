@@ -1,0 +1,81 @@
+import CPinlatchCurl
+
+/// A libcurl multi handle: the open connections of one pool. Only the engine's thread uses it.
+final class MultiHandle {
+    let pool: ConnectionPool
+    /// When libcurl next wants to be called.
+    private(set) var timer: ContinuousClock.Instant?
+    private(set) var sockets: Set<Int32> = []
+    private let pointer: UnsafeMutableRawPointer
+    private let poller: Poller
+
+    init(for pool: ConnectionPool, poller: Poller) throws(TransferFailure) {
+        guard let pointer = curl_multi_init() else {
+            throw TransferFailure(.unavailable, "libcurl is out of memory or file descriptors")
+        }
+        self.pointer = pointer
+        self.pool = pool
+        self.poller = poller
+        let hasCallbacks: Int32 = pinlatch_multi_set_callbacks(
+            pointer, Unmanaged.passUnretained(self).toOpaque(),
+            { _, socket, interest, owner, _ in MultiHandle.owning(owner)?.watch(socket, for: interest) ?? 0 },
+            { _, milliseconds, owner in
+                MultiHandle.owning(owner)?.timer = milliseconds < 0 ? nil : .now + .milliseconds(milliseconds)
+                return 0
+            })
+        guard hasCallbacks != 0,
+            pinlatch_multi_set_long(pointer, CURLMOPT_MAX_HOST_CONNECTIONS, pool.connectionsPerHost) == CURLM_OK,
+            pinlatch_multi_set_long(pointer, CURLMOPT_MAXCONNECTS, max(256, pool.connectionsPerHost)) == CURLM_OK
+        else { throw TransferFailure(.unavailable, "libcurl lacks an option that Pinlatch needs") }
+    }
+
+    deinit {
+        _ = pinlatch_multi_set_callbacks(pointer, nil, nil, nil)
+        for socket in sockets { poller.forget(socket) }
+        curl_multi_cleanup(pointer)
+    }
+
+    func add(_ handle: EasyHandle) throws(TransferFailure) {
+        let code: CURLMcode = curl_multi_add_handle(pointer, handle.pointer)
+        guard code == CURLM_OK else { throw TransferFailure(.unavailable, String(cString: curl_multi_strerror(code))) }
+    }
+
+    func remove(_ handle: EasyHandle) { curl_multi_remove_handle(pointer, handle.pointer) }
+
+    func act(on socket: Int32, flags: Int32) {
+        var running: Int32 = 0
+        curl_multi_socket_action(pointer, socket, flags, &running)
+    }
+
+    func fireTimer(ifDueAt now: ContinuousClock.Instant) {
+        guard let timer, timer <= now else { return }
+        self.timer = nil
+        act(on: CURL_SOCKET_TIMEOUT, flags: 0)
+    }
+
+    /// The next transfer that libcurl has ended.
+    func nextEnded() -> (transfer: Transfer, code: CURLcode)? {
+        var remaining: Int32 = 0
+        while let message = curl_multi_info_read(pointer, &remaining)?.pointee {
+            if message.msg == CURLMSG_DONE, let transfer = Transfer.owning(pinlatch_get_owner(message.easy_handle)) {
+                return (transfer, message.data.result)
+            }
+        }
+        return nil
+    }
+
+    /// A socket that can't be watched runs into its transfer's time limit. Telling libcurl would end every transfer.
+    private func watch(_ socket: Int32, for interest: Int32) -> Int32 {
+        if interest == CURL_POLL_REMOVE {
+            sockets.remove(socket)
+            poller.forget(socket)
+        } else if poller.watch(socket, for: interest) {
+            sockets.insert(socket)
+        }
+        return 0
+    }
+
+    private static func owning(_ owner: UnsafeMutableRawPointer?) -> MultiHandle? {
+        owner.map { Unmanaged<MultiHandle>.fromOpaque($0).takeUnretainedValue() }
+    }
+}

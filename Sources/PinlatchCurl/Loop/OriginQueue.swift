@@ -1,0 +1,28 @@
+/// The transfers for one origin in one pool. Those past the cap wait here, in order: libcurl's own waiting list is
+/// searched again after each transfer, and counts against the connect time-out.
+struct OriginQueue {
+    /// The number of streams that RFC 9113 §6.5.2 advises servers to allow at least.
+    private static let streamsPerConnection: Int = 100
+
+    var running: Int = 0
+    var isMultiplexed: Bool = false
+    private var waiting: [Transfer] = []
+    private var waitingReversed: [Transfer] = []
+
+    var isEmpty: Bool { running == 0 && waiting.isEmpty && waitingReversed.isEmpty }
+
+    mutating func append(_ transfer: Transfer) { waiting.append(transfer) }
+
+    /// The next transfer, if there is room for one. Those that ended while they waited are dropped.
+    mutating func next(connections: Int) -> Transfer? {
+        guard running < (isMultiplexed ? max(connections, Self.streamsPerConnection) : connections) else { return nil }
+        while true {
+            if waitingReversed.isEmpty {
+                swap(&waiting, &waitingReversed)
+                waitingReversed.reverse()
+            }
+            guard let transfer = waitingReversed.popLast() else { return nil }
+            if transfer.completion != nil { return transfer }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+/// Starts and ends the transfers of one pool. Only the engine's thread uses it.
+final class PoolDriver {
+    private static let spareHandleLimit: Int = 128
+
+    let multi: MultiHandle
+    /// Every transfer that has not ended, running or waiting.
+    private(set) var transfers: [ObjectIdentifier: Transfer] = [:]
+    private var queues: [String: OriginQueue] = [:]
+    private var spareHandles: [EasyHandle] = []
+
+    init(for pool: ConnectionPool, poller: Poller) throws(TransferFailure) {
+        multi = try MultiHandle(for: pool, poller: poller)
+    }
+
+    func submit(_ transfer: Transfer) {
+        transfers[ObjectIdentifier(transfer)] = transfer
+        queues[transfer.plan.origin, default: OriginQueue()].append(transfer)
+        startWaiting(for: transfer.plan.origin)
+    }
+
+    func collectEnded() {
+        while let (transfer, code) = multi.nextEnded() { end(transfer, with: transfer.result(of: code)) }
+    }
+
+    func end(_ transfer: Transfer, with result: Result<TransferResult, TransferFailure>) {
+        if let handle = transfer.handle {
+            multi.remove(handle)
+            transfer.handle = nil
+            handle.reset()
+            if spareHandles.count < Self.spareHandleLimit { spareHandles.append(handle) }
+            queues[transfer.plan.origin]?.running -= 1
+            if case .success = result { queues[transfer.plan.origin]?.isMultiplexed = transfer.isMultiplexed }
+        }
+        complete(transfer, with: result)
+        startWaiting(for: transfer.plan.origin)
+    }
+
+    private func startWaiting(for origin: String) {
+        while let transfer = queues[origin]?.next(connections: multi.pool.connectionsPerHost) {
+            do {
+                try start(transfer)
+                queues[origin]?.running += 1
+            } catch {
+                transfer.handle = nil
+                complete(transfer, with: .failure(error))
+            }
+        }
+        if queues[origin]?.isEmpty == true { queues[origin] = nil }
+    }
+
+    private func start(_ transfer: Transfer) throws(TransferFailure) {
+        let handle: EasyHandle = if let spare = spareHandles.popLast() { spare } else { try EasyHandle() }
+        try handle.configure(for: transfer.plan)
+        try transfer.connect(to: handle)
+        try multi.add(handle)
+    }
+
+    private func complete(_ transfer: Transfer, with result: Result<TransferResult, TransferFailure>) {
+        transfers[ObjectIdentifier(transfer)] = nil
+        transfer.completion.take()?.resume(returning: result)
+    }
+}

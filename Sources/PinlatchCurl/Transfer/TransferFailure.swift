@@ -1,0 +1,57 @@
+import CPinlatchCurl
+
+/// Why a transfer ended without a whole response.
+package struct TransferFailure: Error {
+    package enum Kind: Sendable {
+        case cancelled
+        /// The gate said no.
+        case barred
+        case hostNotFound
+        case cannotConnect
+        case proxy
+        case tls
+        case chainTooLarge
+        case timedOut
+        case connectionLost
+        case badResponse
+        case headersTooLarge
+        case bodyTooLarge
+        /// The machine or the library could not do its part.
+        case unavailable
+    }
+
+    package let kind: Kind
+    package let detail: String
+
+    package init(_ kind: Kind, _ detail: String = "") {
+        self.kind = kind
+        self.detail = detail
+    }
+
+    init(_ code: CURLcode, message: String, proxyStatus: Int) {
+        let detail: String = message.isEmpty ? String(cString: curl_easy_strerror(code)) : message
+        if proxyStatus >= 300 {
+            self.init(.proxy, "the proxy answered CONNECT with status \(proxyStatus)")
+        } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("excessive message size") {
+            self.init(.chainTooLarge)
+        } else {
+            self.init(Self.kind(of: code), detail)
+        }
+    }
+
+    private static func kind(of code: CURLcode) -> Kind {
+        switch code {
+        case CURLE_COULDNT_RESOLVE_HOST: .hostNotFound
+        case CURLE_COULDNT_RESOLVE_PROXY, CURLE_PROXY: .proxy
+        case CURLE_COULDNT_CONNECT: .cannotConnect
+        case CURLE_SSL_CONNECT_ERROR, CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CLIENTCERT: .tls
+        case CURLE_OPERATION_TIMEDOUT: .timedOut
+        case CURLE_GOT_NOTHING, CURLE_SEND_ERROR, CURLE_RECV_ERROR, CURLE_PARTIAL_FILE, CURLE_HTTP2_STREAM,
+            CURLE_HTTP2, CURLE_SEND_FAIL_REWIND:
+            .connectionLost
+        case CURLE_WEIRD_SERVER_REPLY, CURLE_UNSUPPORTED_PROTOCOL, CURLE_BAD_CONTENT_ENCODING, CURLE_FILESIZE_EXCEEDED:
+            .badResponse
+        default: .unavailable
+        }
+    }
+}

@@ -1,0 +1,47 @@
+import Foundation
+import PinlatchOpenSSL
+
+/// Everything that libcurl is told about one request. The texts are checked before they get here.
+package struct TransferPlan: Sendable {
+    package var url: String
+    /// The scheme, host and port. Requests to one origin wait in one line.
+    package var origin: String
+    package var method: String = "GET"
+    /// Whether the request may go out again when a pooled connection dies under it.
+    package var isRepeatable: Bool = true
+    package var headers: [(name: String, value: String)] = []
+    package var body: Data?
+
+    /// Nil connects directly, whatever the environment says.
+    package var proxy: String?
+    /// Hosts that bypass the proxy, as in `no_proxy`.
+    package var proxyBypass: String = ""
+    /// Entries of the form `HOST:PORT:ADDRESS`.
+    package var addresses: [String] = []
+    package var allowsHTTP2: Bool = true
+
+    package var connectTimeout: Duration = .seconds(10)
+    package var idleTimeout: Duration = .seconds(60)
+    package var deadline: ContinuousClock.Instant?
+    package var bodyLimit: Int = .max
+
+    package init(url: String, origin: String) {
+        self.url = url
+        self.origin = origin
+    }
+}
+
+/// Decides which connections a transfer may use. It is called on the engine's thread.
+package protocol TransferGate: AnyObject, Sendable {
+    /// The judge for a new TLS connection to the origin, or to an https proxy. Nil ends the transfer.
+    func judge(forProxy: Bool) -> (any HandshakeJudge)?
+
+    /// Asked before each request is written, on a new or a pooled connection. Nil stands for no TLS.
+    func admits(_ connection: ClientConnection?) -> Bool
+}
+
+/// A whole response.
+package struct TransferResult: Sendable {
+    package let head: ResponseHead
+    package let body: Data
+}

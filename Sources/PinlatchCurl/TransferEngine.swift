@@ -1,0 +1,50 @@
+import Foundation
+import PinlatchSupport
+
+/// Runs transfers on a thread of its own. Dropping it ends the thread and closes its sockets.
+package final class TransferEngine: Sendable {
+    private let loop: EventLoop
+
+    package init() throws(TransferFailure) {
+        if let fault = CurlLibrary.fault { throw TransferFailure(.unavailable, fault) }
+        loop = try EventLoop()
+        let retained: Unmanaged<EventLoop> = Unmanaged.passRetained(loop)
+        var thread: pthread_t = pthread_t()
+        let status: Int32 = pthread_create(&thread, nil, { runLoop($0) }, retained.toOpaque())
+        guard status == 0 else {
+            retained.release()
+            throw TransferFailure(.unavailable, "can't start a thread: \(String(errno: status))")
+        }
+        pthread_detach(thread)
+    }
+
+    deinit { loop.send(.stop) }
+
+    /// Sends one request. Cancelling the task ends it.
+    package func perform(
+        _ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate
+    ) async -> Result<TransferResult, TransferFailure> {
+        let transfer: Transfer = Transfer(plan, in: pool, gate: gate)
+        return await withTaskCancellationHandler {
+            await withCheckedContinuation { loop.send(.start(transfer, $0)) }
+        } onCancel: {
+            loop.send(.cancel(transfer))
+        }
+    }
+
+    /// Closes a pool's connections once the transfers in it have ended.
+    package func retire(_ pool: ConnectionPool) {
+        pool.retire()
+        loop.send(.closeRetiredPools)
+    }
+}
+
+private func runLoop(_ retained: UnsafeMutableRawPointer?) -> UnsafeMutableRawPointer? {
+    // A write to a closed socket signals the thread that wrote, so this spares the app without touching its handlers.
+    var signals: sigset_t = sigset_t()
+    sigemptyset(&signals)
+    sigaddset(&signals, SIGPIPE)
+    pthread_sigmask(SIG_BLOCK, &signals, nil)
+    if let retained { Unmanaged<EventLoop>.fromOpaque(retained).takeRetainedValue().run() }
+    return nil
+}

@@ -1,0 +1,79 @@
+import CPinlatchOpenSSL
+
+/// Why the two sides found nothing in common.
+package enum NegotiationFailure {
+    case version
+    case suite
+}
+
+/// Decides one handshake. It is called on the thread that drives the connection.
+package protocol HandshakeJudge: AnyObject {
+    var offer: HandshakeOffer { get }
+
+    /// Takes the place of OpenSSL's own verification. False ends the handshake before the client sends anything more.
+    func accepts(_ chain: [ParsedCertificate], on connection: ClientConnection) -> Bool
+
+    func negotiationFailed(_ failure: NegotiationFailure)
+}
+
+/// An `SSL_CTX` that libcurl made for one connection. It is good only during the call that hands it over.
+package struct ClientContext: ~Copyable {
+    /// The most bytes of certificates that a server may send.
+    package static let chainByteLimit: Int = 100 << 10
+
+    private let pointer: OpaquePointer
+
+    package init(borrowing pointer: OpaquePointer) {
+        self.pointer = pointer
+    }
+
+    /// The version of the OpenSSL that is running, such as `3.0.19`.
+    package static var libraryVersion: String { String(cString: OpenSSL_version(OPENSSL_VERSION_STRING)) }
+
+    /// Whether the suites below TLS 1.3 are this one alone.
+    package func offersOnly(suite: String) -> Bool {
+        (0..<max(0, pinlatch_client_suite_count(pointer)))
+            .map { String(cString: pinlatch_client_suite_name(pointer, $0)) }
+            .filter { !$0.hasPrefix("TLS_") } == [suite]
+    }
+
+    package func install(_ judge: any HandshakeJudge) throws(OpenSSLError) {
+        guard AttachmentSlot.context.attach(judge, to: pointer) else { throw OpenSSLError("watch the handshake") }
+        try judge.offer.apply(to: pointer)
+        // OpenSSL's limit counts the framing, SCTs and staple too. The evaluator holds the certificates to theirs.
+        pinlatch_client_limit_chain(pointer, Self.chainByteLimit + (28 << 10))
+        SSL_CTX_set_verify(pointer, SSL_VERIFY_PEER, nil)
+        SSL_CTX_set_cert_verify_callback(pointer, { store, _ in verify(store) }, nil)
+        SSL_CTX_set_info_callback(pointer) { noteAlert(on: $0, event: $1, alert: $2) }
+    }
+}
+
+private func judge(of connection: OpaquePointer) -> (any HandshakeJudge)? {
+    AttachmentSlot.context.object(on: SSL_get_SSL_CTX(connection)) as? any HandshakeJudge
+}
+
+private func verify(_ store: OpaquePointer?) -> Int32 {
+    let chain: [ParsedCertificate] = CertificateStack.contents(of: X509_STORE_CTX_get0_untrusted(store))
+    guard let connection = OpaquePointer(X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx())),
+        chain.first?.pointer == X509_STORE_CTX_get0_cert(store),
+        judge(of: connection)?.accepts(chain, on: ClientConnection(borrowing: connection)) == true
+    else {
+        X509_STORE_CTX_set_error(store, X509_V_ERR_CERT_REJECTED)
+        return 0
+    }
+    X509_STORE_CTX_set_error(store, X509_V_OK)
+    return 1
+}
+
+private func noteAlert(on connection: OpaquePointer?, event: Int32, alert: Int32) {
+    guard event & SSL_CB_ALERT != 0, let connection, SSL_in_init(connection) == 1 else { return }
+    let precedesServerHello: Bool = event & SSL_CB_READ != 0 && SSL_get_state(connection) == TLS_ST_CW_CLNT_HELLO
+    switch alert & 0xFF {
+    case TLS1_AD_PROTOCOL_VERSION:
+        judge(of: connection)?.negotiationFailed(.version)
+    case SSL3_AD_HANDSHAKE_FAILURE where precedesServerHello, TLS1_AD_INSUFFICIENT_SECURITY where precedesServerHello:
+        judge(of: connection)?.negotiationFailed(.suite)
+    default:
+        break
+    }
+}

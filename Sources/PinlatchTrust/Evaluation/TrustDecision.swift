@@ -1,0 +1,37 @@
+import Foundation
+
+/// The whole trust decision for one host at one moment. Each line calls one check, which throws to refuse.
+struct TrustDecision {
+    let rules: HostRules
+    let roots: [any IssuerSource]
+    let checks: [CustomCheck]
+    let now: Date
+
+    /// Accepts if any one path passes every check. Otherwise the refusal is that of the path that got furthest.
+    func decide(_ presented: PresentedChain) throws(Refusal) -> Verdict {
+        try rules.checkListed()
+        let sent: SentCertificates = try presented.checkLimits(for: rules.host)
+        let anchors: TrustedIssuers = try TrustedIssuers(for: rules, roots: roots, at: now)
+        let search: PathSearch = PathSearch(from: sent, to: anchors)
+
+        var outcomes: PathOutcomes = PathOutcomes(deadEnd: { search.refusal(for: rules.host) })
+        for path in search.paths {
+            outcomes.record { () throws(Refusal) in try judge(path) }
+            if outcomes.hasCleanPass { break }
+        }
+        return try outcomes.best()
+    }
+
+    private func judge(_ path: CandidatePath) throws(Refusal) -> Verdict {
+        let chain: ValidatedChain = try ValidatedChain(validating: path, for: rules.host, at: now)
+        var findings: Findings = Findings(for: chain, by: rules, at: now)
+        for pinSet in rules.pinSets {
+            try findings.apply(reportOnly: pinSet.isReportOnly) { () throws(Refusal) in try pinSet.check(chain, at: now)
+            }
+        }
+        for check in checks {
+            try findings.apply { () throws(Refusal) in try check.run(on: chain) }
+        }
+        return findings.verdict
+    }
+}

@@ -1,0 +1,40 @@
+extension Refusal {
+    /// The kind of a refusal. Later releases may add kinds.
+    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+        /// The code as the command line prints it, such as `pin-mismatch`.
+        public let rawValue: String
+
+        /// The code with this spelling.
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        /// The same text as `rawValue`.
+        public var description: String { rawValue }
+
+        /// The URL is http, and no exception allows that.
+        public static let cleartext: Self = Self(rawValue: "cleartext")
+        /// The server speaks no version of TLS that the host's rules allow.
+        public static let tlsVersion: Self = Self(rawValue: "tls-version")
+        /// The server took none of the suites, groups or signature algorithms that were offered.
+        public static let cipherSuite: Self = Self(rawValue: "cipher-suite")
+        /// No valid path leads from the server's certificate to a trusted one.
+        public static let untrustedChain: Self = Self(rawValue: "untrusted-chain")
+        /// The certificate is for another name.
+        public static let hostMismatch: Self = Self(rawValue: "host-mismatch")
+        /// A certificate on the path has expired, or is not valid yet.
+        public static let expired: Self = Self(rawValue: "expired")
+        /// A key on the path is too small, or of a kind that is not allowed.
+        public static let weakKey: Self = Self(rawValue: "weak-key")
+        /// A certificate on the path is signed with a hash weaker than SHA-256.
+        public static let weakSignature: Self = Self(rawValue: "weak-signature")
+        /// No pin that is in force matches the validated path.
+        public static let pinMismatch: Self = Self(rawValue: "pin-mismatch")
+        /// Every pin of the host has ended, or every anchor has.
+        public static let pinsExpired: Self = Self(rawValue: "pins-expired")
+        /// The policy refuses hosts that it does not list.
+        public static let unlistedHost: Self = Self(rawValue: "unlisted-host")
+        /// One of the app's own checks refused.
+        public static let customCheck: Self = Self(rawValue: "custom-check")
+    }
+}

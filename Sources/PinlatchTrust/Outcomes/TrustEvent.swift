@@ -1,0 +1,50 @@
+import PinlatchSupport
+
+/// Something that an app may want to log or count. It holds nothing of a request but the host.
+public struct TrustEvent: Sendable, CustomStringConvertible {
+    /// What happened. Later releases may add kinds.
+    public struct Kind: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+        /// The kind's name, such as `pins-expired`.
+        public let rawValue: String
+
+        /// The kind with this name.
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        /// The same text as `rawValue`.
+        public var description: String { rawValue }
+
+        /// A server's chain passed. The client raises this for a connection, not for each request on it.
+        public static let accepted: Self = Self(rawValue: "accepted")
+        /// A connection or a request was refused.
+        public static let refused: Self = Self(rawValue: "refused")
+        /// A rule in report-only mode failed, and the connection was let through.
+        public static let reportOnlyFailure: Self = Self(rawValue: "report-only-failure")
+        /// Every pin of a set has ended, whether the host is now refused or unpinned.
+        public static let pinsExpired: Self = Self(rawValue: "pins-expired")
+    }
+
+    /// What happened.
+    public let kind: Kind
+    /// The host concerned.
+    public let host: HostName
+    /// What happened, in one line for a log.
+    public let message: String
+    /// The refusal that was made, or that report-only mode let through.
+    public let refusal: Refusal?
+
+    package init(_ kind: Kind, host: HostName, message: String, refusal: Refusal? = nil) {
+        self.kind = kind
+        self.host = host
+        self.message = message.printable
+        self.refusal = refusal
+    }
+
+    package init(refused refusal: Refusal) {
+        self.init(.refused, host: refusal.host, message: "\(refusal.reason) (\(refusal.code))", refusal: refusal)
+    }
+
+    /// The kind and the message.
+    public var description: String { "\(kind): \(message)" }
+}

@@ -1,0 +1,11 @@
+import Foundation
+
+/// Proof that a chain passed every check for a host. Only the evaluator can make one.
+public struct Verdict: Sendable {
+    /// The path that passed.
+    public let chain: ValidatedChain
+    /// The times at which the same evidence gets the same answer. Outside them, judge the chain again.
+    public let validity: Range<Date>
+    /// The failures that report-only mode let through.
+    public let reportOnlyFailures: [Refusal]
+}

@@ -1,0 +1,25 @@
+import Foundation
+
+/// The roots that are trusted for hosts with no `Anchors` of their own.
+public struct TrustRoots: Sendable {
+    let sources: [any IssuerSource]
+
+    /// The machine's roots, read when first needed.
+    ///
+    /// If `SSL_CERT_FILE` or `SSL_CERT_DIR` is set, the places that they name are the only ones used.
+    public static var system: TrustRoots { TrustRoots(environment: SystemRoots.processEnvironment) }
+
+    /// These certificates, in place of the machine's.
+    public init(_ certificates: [X509Certificate]) {
+        sources = [CertificateIndex(certificates.map(\.der))]
+    }
+
+    /// The certificates in a DER or PEM file, in place of the machine's.
+    public init(contentsOf url: URL) throws(CertificateError) {
+        self.init(try X509Certificate.all(contentsOf: url))
+    }
+
+    package init(environment: [String: String]) {
+        sources = SystemRoots.sources(environment: environment)
+    }
+}
