@@ -1,10 +1,39 @@
-// Macros that only the test kit's certificate authorities and servers need.
+// Headers and macros that only the test kit's certificate authorities and servers need.
 #pragma once
 
 #include "shim.h"
 
 #include <openssl/conf.h>
+#include <sys/eventfd.h>
 
 static inline int pinlatch_push_general_name(GENERAL_NAMES *names, GENERAL_NAME *name) {
     return sk_GENERAL_NAME_push(names, name);
 }
+
+static inline long pinlatch_serve_versions(SSL_CTX *context, int lowest, int highest) {
+    return SSL_CTX_set_min_proto_version(context, lowest) && SSL_CTX_set_max_proto_version(context, highest);
+}
+
+// Whatever the machine's configuration says: weak keys and suites load, and no chain is completed from a store.
+static inline void pinlatch_serve_as_told(SSL_CTX *context) {
+    SSL_CTX_set_security_level(context, 0);
+    SSL_CTX_clear_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+    SSL_CTX_set_options(context, SSL_OP_NO_SESSION_RESUMPTION_ON_RENEGOTIATION);
+    SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
+    SSL_CTX_set_dh_auto(context, 1);
+}
+
+static inline long pinlatch_serve_chain_certificate(SSL *ssl, X509 *certificate) {
+    return SSL_add1_chain_cert(ssl, certificate);
+}
+
+static inline long pinlatch_relay_server_name(SSL *ssl, const char *name) {
+    return SSL_set_tlsext_host_name(ssl, name);
+}
+
+static inline int pinlatch_peer_declined_renegotiation(void) {
+    return ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL && ERR_GET_REASON(ERR_peek_error()) == SSL_R_NO_RENEGOTIATION;
+}
+
+// glibc declares accept4 only under _GNU_SOURCE. Including <sys/socket.h> here would hide its names from Glibc.
+extern int pinlatch_accept4(int listener, void *address, void *length, int flags) __asm__("accept4");

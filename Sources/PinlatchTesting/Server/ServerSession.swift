@@ -1,0 +1,89 @@
+import Foundation
+import PinlatchOpenSSL
+
+/// What a server has seen, and what it shows next.
+struct ServerState: Sendable {
+    var identity: (given: TestIdentity, credentials: ServingContext.Credentials)?
+    var requests: [ReceivedRequest] = []
+    var receivedByteCount: Int = 0
+    var handshakes: [TestHandshake] = []
+    var handshakeFailures: [String] = []
+    var serverNames: [String] = []
+    var renegotiations: [RenegotiationOutcome] = []
+}
+
+/// One connection of a test server, from its handshake to its end.
+struct ServerSession {
+    let connection: ServedConnection
+    let state: Watched<ServerState>
+    let handler: TestServer.Handler
+
+    /// Serves plain HTTP if `context` is nil.
+    func run(context: ServingContext?) {
+        guard let context, let credentials = state.current.identity?.credentials else {
+            return answerRequests(on: connection.socket, handshake: nil)
+        }
+        do {
+            let channel: TLSChannel = try context.channel(over: connection.socket, showing: credentials)
+            connection.secure(with: channel)
+            answerRequests(on: channel, handshake: try shakeHands(on: channel))
+        } catch {
+            state.update { $0.handshakeFailures.append(error.description) }
+            connection.linger(on: connection.socket)
+        }
+    }
+
+    private func shakeHands(on channel: TLSChannel) throws(OpenSSLError) -> TestHandshake {
+        defer { if let name = channel.serverName { state.update { $0.serverNames.append(name) } } }
+        try channel.handshake()
+        let handshake: TestHandshake = TestHandshake(
+            serverName: channel.serverName, version: TLSProtocolVersion(wireValue: channel.version),
+            cipherSuite: channel.suite, isResumed: channel.isResumed)
+        state.update { $0.handshakes.append(handshake) }
+        return handshake
+    }
+
+    private func answerRequests(on channel: any ByteChannel, handshake: TestHandshake?) {
+        var reader: RequestReader = RequestReader(
+            channel: channel, connection: connection.index, handshake: handshake, observe: count)
+        do {
+            while let request = try reader.next() {
+                state.update { $0.requests.append(request) }
+                let response: TestResponse = response(to: request)
+                guard send(response, to: request, on: channel), request.keepsAlive, !response.closesConnection else {
+                    break
+                }
+            }
+        } catch {
+            channel.write(TestResponse.failure(400, error.description))
+        }
+        connection.linger(on: channel, receiving: count)
+    }
+
+    private func response(to request: ReceivedRequest) -> TestResponse {
+        do { return try handler(request) } catch { return TestResponse(status: 500, text: "\(error)") }
+    }
+
+    private func send(_ response: TestResponse, to request: ReceivedRequest, on channel: any ByteChannel) -> Bool {
+        if response.renegotiates {
+            let outcome: RenegotiationOutcome = renegotiate(channel)
+            state.update { $0.renegotiations.append(outcome) }
+            guard outcome == .accepted || outcome == .unavailable else { return false }
+        }
+        let bytes: Data = response.encoded(for: request.method)
+        guard let (gate, offset) = response.hold else { return channel.write(bytes) }
+        return channel.write(bytes.prefix(offset)) && connection.socket.wait(for: gate.latch)
+            && channel.write(bytes.dropFirst(min(offset, bytes.count)))
+    }
+
+    private func renegotiate(_ channel: any ByteChannel) -> RenegotiationOutcome {
+        guard let channel = channel as? TLSChannel, TLSProtocolVersion(wireValue: channel.version) < .tls13 else {
+            return .unavailable
+        }
+        do { return try channel.renegotiate() ? .accepted : .declined } catch { return .failed }
+    }
+
+    private func count(_ received: Data) {
+        state.update { $0.receivedByteCount += received.count }
+    }
+}

@@ -1,0 +1,26 @@
+/// A TLS handshake that a test server completed.
+public struct TestHandshake: Hashable, Sendable {
+    /// The name that the client sent by SNI, if any.
+    public let serverName: String?
+    /// The version that was agreed.
+    public let version: TLSProtocolVersion
+    /// The suite that was agreed, by OpenSSL's name.
+    public let cipherSuite: String
+    /// Whether an earlier session was resumed, in which case no certificate was sent.
+    public let isResumed: Bool
+}
+
+/// How a client answered a request to renegotiate.
+public struct RenegotiationOutcome: Hashable, Sendable, CustomStringConvertible {
+    /// The outcome's name.
+    public let description: String
+
+    /// The client completed a second handshake.
+    public static let accepted: Self = Self(description: "accepted")
+    /// The client sent the no_renegotiation alert.
+    public static let declined: Self = Self(description: "declined")
+    /// The connection ended or broke in some other way.
+    public static let failed: Self = Self(description: "failed")
+    /// The connection has no renegotiation, being TLS 1.3 or plain. The reply was sent as usual.
+    public static let unavailable: Self = Self(description: "unavailable")
+}

@@ -1,0 +1,42 @@
+extension TestServer {
+    /// The whole requests that were received, in order. Each is here before its reply is sent.
+    public var requests: [ReceivedRequest] { state.current.requests }
+
+    /// How many bytes arrived above TLS, whether or not they made a request.
+    ///
+    /// To prove that a client sent nothing, call `waitUntilIdle()` first, or bytes may still be on their way.
+    public var receivedByteCount: Int { state.current.receivedByteCount }
+
+    /// How many connections were made.
+    public var connectionCount: Int { service.connectionCount }
+
+    /// How many of them are still being served.
+    public var openConnectionCount: Int { service.openConnectionCount }
+
+    /// The completed handshakes, resumed ones included.
+    public var handshakes: [TestHandshake] { state.current.handshakes }
+
+    /// How many handshakes resumed a session.
+    public var resumedHandshakeCount: Int { handshakes.count(where: \.isResumed) }
+
+    /// OpenSSL's reason for each handshake that failed.
+    public var handshakeFailures: [String] { state.current.handshakeFailures }
+
+    /// The names that clients sent by SNI, in failed handshakes too.
+    public var serverNames: [String] { state.current.serverNames }
+
+    /// The outcome of each reply that was marked `afterRenegotiating()`.
+    public var renegotiations: [RenegotiationOutcome] { state.current.renegotiations }
+
+    /// Waits until at least `count` requests have been received, and returns them all. Throws when the time is up.
+    @discardableResult
+    public func waitForRequests(_ count: Int, timeLimit: Duration = .seconds(30)) async throws -> [ReceivedRequest] {
+        try await state.wait(for: "\(count) requests", timeLimit: timeLimit) { $0.requests.count >= count }
+        return requests
+    }
+
+    /// Waits until no connection is open, after which the records are complete. Throws when the time is up.
+    public func waitUntilIdle(timeLimit: Duration = .seconds(30)) async throws {
+        try await service.waitUntilIdle(timeLimit: timeLimit)
+    }
+}
