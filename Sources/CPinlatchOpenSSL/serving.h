@@ -15,12 +15,18 @@ static inline long pinlatch_serve_versions(SSL_CTX *context, int lowest, int hig
 }
 
 // Whatever the machine's configuration says: weak keys and suites load, and no chain is completed from a store.
-static inline void pinlatch_serve_as_told(SSL_CTX *context) {
+static inline long pinlatch_serve_as_told(SSL_CTX *context) {
     SSL_CTX_set_security_level(context, 0);
     SSL_CTX_clear_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
     SSL_CTX_set_options(context, SSL_OP_NO_SESSION_RESUMPTION_ON_RENEGOTIATION);
     SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_dh_auto(context, 1);
+    return SSL_CTX_set1_sigalgs_list(
+        context,
+        "ECDSA+SHA256:ECDSA+SHA384:ECDSA+SHA512:ed25519:ed448:"
+        "rsa_pss_pss_sha256:rsa_pss_pss_sha384:rsa_pss_pss_sha512:"
+        "rsa_pss_rsae_sha256:rsa_pss_rsae_sha384:rsa_pss_rsae_sha512:"
+        "RSA+SHA256:RSA+SHA384:RSA+SHA512:DSA+SHA256:ECDSA+SHA1:RSA+SHA1:DSA+SHA1");
 }
 
 static inline long pinlatch_serve_chain_certificate(SSL *ssl, X509 *certificate) {

@@ -38,7 +38,7 @@ package final class ServingContext: @unchecked Sendable {
             try offer(["DEFAULT"], with: SSL_CTX_set_cipher_list)
         }
         try check(pinlatch_serve_versions(pointer, lowest, highest), "serve these TLS versions")
-        pinlatch_serve_as_told(pointer)
+        try check(pinlatch_serve_as_told(pointer), "offer the signature algorithms")
     }
 
     deinit { SSL_CTX_free(pointer) }
