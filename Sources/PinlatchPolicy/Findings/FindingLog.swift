@@ -9,6 +9,9 @@ final class FindingLog {
         self.file = file
     }
 
+    /// Whether more errors would go unlisted. The policy has failed by then, so reading can stop.
+    var isFull: Bool { errorCount > PolicyLimits.findings }
+
     func error(at place: Place, _ message: @autoclosure () -> String) {
         errorCount += 1
         if errorCount <= PolicyLimits.findings { kept.append(finding(.error, place, message())) }
@@ -19,12 +22,13 @@ final class FindingLog {
         if warningCount <= PolicyLimits.findings { kept.append(finding(.warning, place, message())) }
     }
 
-    /// The findings in the order of their lines, and then a count of those left out.
+    /// The findings in the order of their lines, and then a note if some were left out.
     var findings: [PolicyFinding] {
         var all: [PolicyFinding] = kept.sorted { $0.line ?? 0 < $1.line ?? 0 }
         for (severity, count) in [(PolicyFinding.Severity.error, errorCount), (.warning, warningCount)]
         where count > PolicyLimits.findings {
-            let message: String = "\(count - PolicyLimits.findings) more past the limit of \(PolicyLimits.findings)"
+            let message: String =
+                "the list stops at the limit of \(PolicyLimits.findings.grouped) \(severity.rawValue)s"
             all.append(finding(severity, .root, message + "; mend these to see the rest"))
         }
         return all

@@ -1,0 +1,96 @@
+import Foundation
+
+/// Gives XML elements their meaning as a property list.
+struct XMLPlistReader {
+    private var xml: XMLTokenizer
+    private var valueCount: Int = 0
+
+    static func read(_ bytes: [UInt8]) throws(MalformedDocument) -> PlistValue {
+        var reader: XMLPlistReader = XMLPlistReader(xml: try XMLTokenizer(bytes))
+        return try reader.document()
+    }
+
+    private mutating func document() throws(MalformedDocument) -> PlistValue {
+        guard let root = try xml.root(), root.name == "plist" || root.name == "dict" else {
+            throw fault("this is not a property list; write XML with a <plist> element, or a binary property list")
+        }
+        guard let first = root.name == "plist" ? try xml.child() : root else {
+            throw fault("<plist> is empty; put a <dict> in it")
+        }
+        let result: PlistValue = try value(first, line: first.line, depth: 0)
+        if root.name == "plist", try xml.child() != nil {
+            throw fault("<plist> holds a second value, which would be ignored; move it into the first <dict>")
+        }
+        try xml.finish(after: root)
+        return result
+    }
+
+    private mutating func value(_ tag: XMLTokenizer.Tag, line: Int, depth: Int) throws(MalformedDocument) -> PlistValue
+    {
+        try count()
+        guard tag.name == "dict" || tag.name == "array" else { return PlistValue(try scalar(tag), line: line) }
+        guard depth < PolicyLimits.nesting else { throw fault(PolicyLimits.nestingMessage) }
+        if tag.name == "dict" { return PlistValue(.dictionary(try entries(depth: depth + 1)), line: line) }
+        var items: [PlistValue] = []
+        while let item = try xml.child() { items.append(try value(item, line: item.line, depth: depth + 1)) }
+        return PlistValue(.array(items), line: line)
+    }
+
+    private mutating func entries(depth: Int) throws(MalformedDocument) -> [PlistValue.Entry] {
+        var entries: [PlistValue.Entry] = []
+        while let keyTag = try xml.child() {
+            guard keyTag.name == "key" else {
+                throw fault("<\(keyTag.name.excerpt)> has no key; in a <dict>, put a <key> before each value")
+            }
+            try count()
+            let key: String = try xml.text()
+            guard let tag = try xml.child(), tag.name != "key" else {
+                throw MalformedDocument("the key \(key.quoted) has no value; add one after it", line: keyTag.line)
+            }
+            entries.append(PlistValue.Entry(key: key, value: try value(tag, line: keyTag.line, depth: depth)))
+        }
+        return entries
+    }
+
+    private mutating func scalar(_ tag: XMLTokenizer.Tag) throws(MalformedDocument) -> PlistValue.Content {
+        switch tag.name {
+        case "string":
+            return .string(try xml.text())
+        case "true", "false":
+            guard try xml.child() == nil else { throw fault("<\(tag.name)> holds something; write <\(tag.name)/>") }
+            return .boolean(tag.name == "true")
+        case "integer":
+            let text: String = try xml.text().trimmed
+            let number: Int? = text.hasPrefix("0x") ? Int(text.dropFirst(2), radix: 16) : Int(text)
+            return number.map { .integer($0) } ?? .unreadable("a bad <integer>")
+        case "real":
+            return Double(try xml.text().trimmed).map { .real($0) } ?? .unreadable("a bad <real>")
+        case "date":
+            let text: String = try xml.text().trimmed
+            return Date(iso8601: text).map { .date($0) } ?? .unreadable("the impossible date \(text.prefix(bytes: 40))")
+        case "data":
+            let data: Data? = Data(lenientBase64: try xml.text().utf8.lazy.filter { !$0.isWhiteSpace })
+            return data.map { .data([UInt8]($0)) } ?? .unreadable("<data> that is not base64")
+        default:
+            throw fault(
+                "<\(tag.name.excerpt)> can't stand here; write <dict>, <array>, <string>, <true/>, <false/>, <date>, "
+                    + "<data>, <integer> or <real>")
+        }
+    }
+
+    private mutating func count() throws(MalformedDocument) {
+        valueCount += 1
+        guard valueCount <= PolicyLimits.values else {
+            throw fault("the policy passes the limit of \(PolicyLimits.values.grouped) keys and values")
+        }
+    }
+
+    private func fault(_ message: String) -> MalformedDocument { MalformedDocument(message, line: xml.line) }
+}
+
+extension String {
+    /// The first bytes, with all but visible ASCII replaced. It is cheap enough to keep for a million values.
+    fileprivate func prefix(bytes count: Int) -> String {
+        String(decoding: utf8.prefix(count).map { $0 >= 0x20 && $0 < 0x7f ? $0 : .ascii("?") }, as: UTF8.self)
+    }
+}

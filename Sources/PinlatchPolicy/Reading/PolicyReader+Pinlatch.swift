@@ -1,0 +1,117 @@
+import Foundation
+
+/// The `Pinlatch` key.
+extension PolicyReader {
+    func readPinlatch(_ parent: Field) {
+        readFields(of: parent) { field in
+            switch field.key {
+            case "FormatVersion": checkFormatVersion(field)
+            case "Domains": readDomains(of: field, readDomain)
+            case "UnlistedDomains": builder.setUnlistedDomains(choice(field) ?? .refuse, at: field.place)
+            case "AdditionalAnchors":
+                builder.setAdditionalAnchors(list(field, files.certificates) ?? [], at: field.place)
+            case "ClientIdentities", "BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires":
+                unsupported(field)
+            default: unknown(field, among: .pinlatch)
+            }
+        }
+    }
+
+    private func checkFormatVersion(_ field: Field) {
+        switch field.value.content {
+        case .integer(1): break
+        case .integer(let version) where version > 1:
+            log.error(at: field.place, "format \(version) is newer than format 1, which this library reads; upgrade it")
+        default: wrongType(field, expected: "<integer>1</integer>")
+        }
+    }
+
+    private func readDomain(_ domain: Field) {
+        var policy: DomainPolicy = DomainPolicy()
+        readFields(of: domain) { field in
+            switch field.key {
+            case "Pins": policy.pins = pins(field, pin)
+            case "Anchors": policy.anchors = anchors(field)
+            case "IncludesSubdomains": policy.includesSubdomains = boolean(field) ?? false
+            case "WhenPinsExpire": policy.whenPinsExpire = choice(field) ?? .refuse
+            case "ReportOnly": policy.isReportOnly = boolean(field) ?? false
+            case "InsecureDropsParentRules": policy.insecureDropsParentRules = boolean(field) ?? false
+            case "RequiresCertificateTransparency": if boolean(field) == true { unsupported(field) }
+            case "ReportURLs", "RevocationLists", "Stapling": unsupported(field)
+            default: unknown(field, among: .domain)
+            }
+        }
+        builder.addDomain(domain.key, policy, at: domain.place)
+    }
+
+    private func pin(_ item: Field) -> [Pin]? {
+        guard item.value.entries != nil else { return hash(item).map { [Pin(key: $0)] } }
+        var key: SPKIHash?
+        var certificates: [X509Certificate]?
+        var position: Pin.Position = .any
+        let window: ValidityWindow? = readWindow(of: item) { field in
+            switch field.key {
+            case "SPKI-SHA256-BASE64": key = hash(field)
+            case "Certificate": certificates = files.certificates(field)
+            case "Position": position = choice(field) ?? .any
+            default: unknown(field, among: .pin)
+            }
+        }
+        guard let window else { return nil }
+        switch (key, certificates) {
+        case (let key?, nil): return [Pin(key: key, position: position, window: window)]
+        case (nil, let certificates?):
+            if position == .any { warnOfChain(certificates, at: item.place) }
+            return certificates.map { Pin(certificate: $0, position: position, window: window) }
+        default:
+            log.error(at: item.place, "a pin needs exactly one of SPKI-SHA256-BASE64 and Certificate")
+            return nil
+        }
+    }
+
+    /// A server's `fullchain.pem` would pin its CA too, and so admit all else that the CA signs.
+    private func warnOfChain(_ certificates: [X509Certificate], at place: Place) {
+        guard certificates.count > 1, certificates[0].issuer != certificates[0].subject,
+            certificates[0].issuer == certificates[1].subject
+        else { return }
+        log.warning(
+            at: place, "the file is a chain, so its CA is pinned too; set Position to leaf to pin the server alone")
+    }
+
+    private func anchors(_ field: Field) -> [Anchor] {
+        guard let anchors = list(field, anchor) else { return [] }
+        builder.check(anchors, at: field.place)
+        return anchors
+    }
+
+    private func anchor(_ item: Field) -> [Anchor]? {
+        guard item.value.entries != nil else { return files.certificates(item)?.map { Anchor($0) } }
+        var certificates: [X509Certificate]?
+        let window: ValidityWindow? = readWindow(of: item) { field in
+            if field.key == "Certificate" {
+                certificates = files.certificates(field)
+            } else {
+                unknown(field, among: .anchor)
+            }
+        }
+        guard let window else { return nil }
+        if certificates == nil { log.error(at: item.place, "names no certificate; add the key Certificate") }
+        return certificates?.map { Anchor($0, window: window) }
+    }
+
+    /// Reads a dictionary's window, and hands its other fields on. Nil if any field had an error.
+    private func readWindow(of item: Field, others: (Field) -> Void) -> ValidityWindow? {
+        var notBefore: Date?
+        var notAfter: Date?
+        let isSound: Bool = readFields(of: item) { field in
+            switch field.key {
+            case "NotBefore": notBefore = date(field)
+            case "NotAfter": notAfter = date(field)
+            default: others(field)
+            }
+        }
+        let window: ValidityWindow = ValidityWindow(notBefore: notBefore, notAfter: notAfter)
+        builder.check(window, at: item.place)
+        return isSound ? window : nil
+    }
+}

@@ -1,0 +1,128 @@
+import Foundation
+
+/// Reading where every mistake is an error. A nil result has been reported.
+extension PolicyReader {
+    func wrongType(_ field: Field, expected: String) {
+        let note: String =
+            field.value.string?.holdsBuildVariable == true ? ", a build variable that nothing expands" : ""
+        log.error(at: field.place, "found \(field.value.summary)\(note); write \(expected)")
+    }
+
+    func unknown(_ field: Field, among keys: PolicyKeys) {
+        log.error(at: field.place, keys.advice(for: field.key))
+    }
+
+    /// A key of the format that this version can't enforce. To accept it would promise what isn't done.
+    func unsupported(_ field: Field) {
+        log.error(at: field.place, "\(field.key) is not supported yet, and would have no effect; remove it")
+    }
+
+    /// Reads each field of a dictionary, and says whether there was no error in it.
+    @discardableResult
+    func readFields(of parent: Field, _ read: (Field) -> Void) -> Bool {
+        guard let entries = parent.value.entries else {
+            wrongType(parent, expected: "a <dict>")
+            return false
+        }
+        let errorsBefore: Int = log.errorCount
+        var seen: Set<String> = []
+        for entry in entries {
+            guard !log.isFull else { return false }
+            let field: Field = Field(entry, in: parent)
+            if !seen.insert(entry.key).inserted {
+                log.error(at: field.place, "the key appears twice, so one value would be lost; merge the two")
+            }
+            read(field)
+        }
+        return log.errorCount == errorsBefore
+    }
+
+    /// Reads each entry of a dictionary of domains. The builder finds repeats, in whatever spelling.
+    func readDomains(of parent: Field, _ read: (Field) -> Void) {
+        guard let entries = parent.value.entries else {
+            return wrongType(parent, expected: "a <dict> with a key for each domain")
+        }
+        guard builder.admit(domains: entries.count, at: parent.place) else { return }
+        for entry in entries where !log.isFull {
+            let field: Field = Field(entry, in: parent)
+            if field.value.entries == nil {
+                wrongType(field, expected: "a <dict> of the domain's rules")
+            } else {
+                read(field)
+            }
+        }
+    }
+
+    /// Reads an array of pins or anchors, where one item may give several. Nil if any of them failed.
+    func list<Element>(_ parent: Field, _ read: (Field) -> [Element]?) -> [Element]? {
+        guard let items = parent.value.items else {
+            wrongType(parent, expected: "an <array>")
+            return nil
+        }
+        var all: [Element] = []
+        var isComplete: Bool = true
+        for (index, item) in items.enumerated() {
+            guard !log.isFull else { return nil }
+            guard let some = read(Field(item: item, at: index, in: parent)) else {
+                isComplete = false
+                continue
+            }
+            guard builder.admit(pinsOrAnchors: some.count, at: parent.place) else { return nil }
+            all += some
+        }
+        return isComplete ? all : nil
+    }
+
+    /// Reads and checks a list of pins. One that failed comes back empty, so that its key still counts as present.
+    func pins(_ field: Field, _ read: (Field) -> [Pin]?) -> [Pin] {
+        guard let pins = list(field, read) else { return [] }
+        builder.check(pins, at: field.place)
+        return pins
+    }
+
+    func string(_ field: Field, expected: @autoclosure () -> String) -> String? {
+        if let text = field.value.string, !text.holdsBuildVariable { return text }
+        wrongType(field, expected: expected())
+        return nil
+    }
+
+    /// Build tools and hand-written TrustKit files often give a Boolean as a string.
+    func boolean(_ field: Field) -> Bool? {
+        switch field.value.content {
+        case .boolean(let flag): return flag
+        case .string("YES"), .string("true"): return true
+        case .string("NO"), .string("false"): return false
+        default:
+            wrongType(field, expected: "<true/> or <false/>")
+            return nil
+        }
+    }
+
+    func choice<Choice: RawRepresentable<String> & CaseIterable>(_ field: Field) -> Choice? {
+        if let choice = field.value.string.flatMap(Choice.init) { return choice }
+        let words: [String] = Choice.allCases.map(\.rawValue)
+        let hint: String? = field.value.string.flatMap { Spelling($0).nearest(in: words) }
+        wrongType(
+            field, expected: "one of \(words.joined(separator: ", "))" + (hint.map { "; did you mean \($0)?" } ?? ""))
+        return nil
+    }
+
+    func date(_ field: Field) -> Date? {
+        if case .date(let date) = field.value.content { return date }
+        if let date = field.value.string.flatMap({ Date(iso8601: $0.trimmed) }) { return date }
+        wrongType(field, expected: "a real date, such as 2027-03-01 or 2027-03-01T09:30:00Z")
+        return nil
+    }
+
+    func hash(_ field: Field) -> SPKIHash? {
+        guard let text = string(field, expected: "a <string> with the key's SHA-256 hash in base64") else { return nil }
+        do {
+            let hash: SPKIHash = try SPKIHash(text)
+            builder.check(hash, at: field.place)
+            return hash
+        } catch {
+            log.error(at: field.place, error.description)
+            return nil
+        }
+    }
+}

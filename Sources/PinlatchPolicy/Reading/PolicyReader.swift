@@ -1,0 +1,98 @@
+import Foundation
+
+/// Gives a property list its meaning as a policy. It goes on past a mistake, so that all are reported at once.
+final class PolicyReader {
+    let builder: PolicyBuilder
+    let log: FindingLog
+    let detector: TighteningDetector
+    let files: PolicyFiles
+    private var appKeyCount: Int = 0
+
+    init(builder: PolicyBuilder, resources: PolicyResources) {
+        self.builder = builder
+        log = builder.log
+        detector = TighteningDetector(log: builder.log)
+        files = PolicyFiles(resources: resources, log: builder.log)
+    }
+
+    func readRoot(_ root: Field) {
+        guard let entries = root.value.entries else { return wrongType(root, expected: "a <dict> at the top level") }
+        let isBare: Bool =
+            !entries.isEmpty
+            && entries.allSatisfy { $0.key == "Pinlatch" || PolicyKeys.transportSecurity.names.contains($0.key) }
+        let ours: [PlistValue.Entry] = entries.filter { PolicyKeys.root.names.contains($0.key) }
+        for field in lastOfEach(ours, in: root) {
+            switch field.key {
+            case "Pinlatch": readPinlatch(field)
+            case "TSKConfiguration": readTrustKit(field)
+            default: readTransportSecurity(field)
+            }
+        }
+        if isBare { return readTransportSecurity(entries.filter { $0.key != "Pinlatch" }, in: root) }
+
+        for entry in entries where !PolicyKeys.root.names.contains(entry.key) && !log.isFull {
+            inspectAppKey(Field(entry, in: root))
+        }
+        guard ours.isEmpty else { return }
+        let lack: String = "found none of NSAppTransportSecurity, TSKConfiguration and Pinlatch"
+        if entries.contains(where: { $0.key == "CFBundleIdentifier" }) {
+            log.warning(at: root.place, "\(lack), so the defaults apply and nothing is pinned")
+        } else {
+            log.error(at: root.place, "\(lack); check that this is the right file, and put its rules under one of them")
+        }
+    }
+
+    /// The other top-level keys are the app's, unless they look like a part of the policy that has gone astray.
+    private func inspectAppKey(_ field: Field) {
+        let isPlainKey: Bool = PolicyKeys.pinlatch.names.contains(field.key)
+        if Self.policyKeys.contains(field.key) || (isPlainKey && detector.tightens(field.key, field.value))
+            || resemblesPolicyKey(field)
+        {
+            return ignore(field, because: PolicyKeys.root.advice(for: field.key))
+        }
+        findBuriedPolicy(in: field)
+    }
+
+    /// Past more keys than any real app has, spelling is no longer compared, and the contents decide.
+    private func resemblesPolicyKey(_ field: Field) -> Bool {
+        appKeyCount += 1
+        guard appKeyCount <= PolicyLimits.unknownKeys else {
+            return field.value.isContainer && detector.holdsTightening(field.value)
+        }
+        let spelling: Spelling = Spelling(field.key)
+        if field.value.isContainer, PolicyKeys.root.names.contains(where: spelling.isNear) { return true }
+        return field.key.utf8.starts(with: "NS".utf8) && Self.appleKeys.contains(where: spelling.isNear)
+            || field.value.isContainer && spelling.isNear("NSPinnedDomains")
+    }
+
+    private func findBuriedPolicy(in parent: Field) {
+        for (index, item) in (parent.value.items ?? []).enumerated() where item.isContainer && !log.isFull {
+            findBuriedPolicy(in: Field(item: item, at: index, in: parent))
+        }
+        for entry in parent.value.entries ?? [] where entry.value.isContainer && !log.isFull {
+            let field: Field = Field(entry, in: parent)
+            if Self.policyKeys.contains(entry.key) {
+                ignore(field, because: PolicyKeys.nowhere.advice(for: entry.key))
+            } else {
+                findBuriedPolicy(in: field)
+            }
+        }
+    }
+
+    private static let appleKeys: [String] =
+        ["NSAppTransportSecurity"] + PolicyKeys.transportSecurity.names + PolicyKeys.exception.names
+    static let policyKeys: Set<String> = TighteningDetector.pinningKeys.union(appleKeys)
+}
+
+extension TransportPolicy {
+    /// Reads an XML or binary property list. `file` is the name that findings and rules give as their source.
+    package init(plist: Data, file: String?, resources: PolicyResources, at now: Date) throws(PolicyError) {
+        let root: PlistValue
+        do { root = try PlistValue(parsing: plist) } catch {
+            throw PolicyError(file: file, line: error.line, message: error.message)
+        }
+        let builder: PolicyBuilder = PolicyBuilder(file: file, now: now)
+        PolicyReader(builder: builder, resources: resources).readRoot(Field(root: root))
+        self = try builder.finish()
+    }
+}

@@ -1,0 +1,17 @@
+import Foundation
+
+/// What reading a policy needs from outside this module. The description of a thrown error becomes a finding.
+package struct PolicyResources {
+    /// Reads the file at a path that the policy gives. This is the only way to the disk, so a policy that may name no
+    /// local file is read with a closure that throws.
+    let readFile: (_ path: String) throws -> Data
+    /// Parses the contents of a certificate file.
+    let parseCertificates: (_ contents: Data) throws -> [X509Certificate]
+
+    package init(
+        readFile: @escaping (String) throws -> Data, parseCertificates: @escaping (Data) throws -> [X509Certificate]
+    ) {
+        self.readFile = readFile
+        self.parseCertificates = parseCertificates
+    }
+}

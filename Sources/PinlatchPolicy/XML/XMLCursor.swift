@@ -1,0 +1,63 @@
+/// A position in UTF-8 text that moves only forward, and knows its line.
+struct XMLCursor {
+    private let bytes: [UInt8]
+    private let end: Int
+    private(set) var offset: Int = 0
+    private(set) var line: Int = 1
+    /// The byte at the position. At the end it is zero, which XML allows nowhere.
+    private(set) var byte: UInt8
+
+    init(_ bytes: [UInt8]) {
+        self.bytes = bytes
+        end = bytes.count
+        byte = bytes.first ?? 0
+    }
+
+    var isAtEnd: Bool { offset >= end }
+
+    /// The byte after this one.
+    var next: UInt8 { offset + 1 < end ? bytes[offset + 1] : 0 }
+
+    mutating func advance() {
+        guard offset < end else { return }
+        let passed: UInt8 = byte
+        offset += 1
+        byte = offset < end ? bytes[offset] : 0
+        if passed == 0x0a || (passed == 0x0d && byte != 0x0a) { line += 1 }
+    }
+
+    mutating func skipWhiteSpace() {
+        while byte.isWhiteSpace { advance() }
+    }
+
+    /// Moves past the byte if it comes next.
+    mutating func skip(byte expected: UInt8) -> Bool {
+        guard byte == expected else { return false }
+        advance()
+        return true
+    }
+
+    /// Moves past the text if it comes next.
+    mutating func skip(_ text: String) -> Bool {
+        guard byte == text.utf8.first, bytes[offset...].starts(with: text.utf8) else { return false }
+        for _ in text.utf8 { advance() }
+        return true
+    }
+
+    /// Moves past the next `terminator`, and returns what stood before it.
+    mutating func skip(past terminator: String, closing what: String) throws(MalformedDocument) -> ArraySlice<UInt8> {
+        let (start, startLine): (Int, Int) = (offset, line)
+        let first: UInt8? = terminator.utf8.first
+        while !isAtEnd {
+            let stop: Int = offset
+            if byte == first, skip(terminator) { return bytes[start..<stop] }
+            advance()
+        }
+        throw MalformedDocument("\(what) is never closed; end it with \(terminator)", line: startLine)
+    }
+
+    /// What has been passed since `start`.
+    func passed(since start: Int) -> ArraySlice<UInt8> { bytes[start..<offset] }
+
+    func fault(_ message: String) -> MalformedDocument { MalformedDocument(message, line: line) }
+}

@@ -1,0 +1,45 @@
+/// Turns a document into UTF-8, whatever an editor saved it as (XML 1.0, appendix F).
+enum XMLEncoding {
+    /// A byte order mark is kept, as UTF-8's. The first bytes outrank the declaration, which editors leave stale.
+    static func utf8(from bytes: [UInt8]) throws(MalformedDocument) -> [UInt8] {
+        guard bytes.count >= 2 else { return bytes }
+        switch (bytes[0], bytes[1]) {
+        case (0xfe, 0xff), (0, _): return try utf8(fromUTF16: bytes, highByte: 0)
+        case (0xff, 0xfe), (_, 0): return try utf8(fromUTF16: bytes, highByte: 1)
+        default: return declaresLatin1(bytes) ? utf8(fromLatin1: bytes[...]) : bytes
+        }
+    }
+
+    static func utf8(fromLatin1 bytes: ArraySlice<UInt8>) -> [UInt8] {
+        var result: [UInt8] = []
+        for byte in bytes {
+            if byte >= 0x80 { result.append(0xc0 | byte >> 6) }
+            result.append(byte >= 0x80 ? 0x80 | byte & 0x3f : byte)
+        }
+        return result
+    }
+
+    private static func utf8(fromUTF16 bytes: [UInt8], highByte: Int) throws(MalformedDocument) -> [UInt8] {
+        var result: [UInt8] = []
+        result.reserveCapacity(bytes.count / 2 * 3)
+        var index: Int = 0
+        let units: AnyIterator<UInt16> = AnyIterator {
+            guard index + 1 < bytes.count else { return nil }
+            defer { index += 2 }
+            return UInt16(bytes[index + highByte]) << 8 | UInt16(bytes[index + 1 - highByte])
+        }
+        let isDamaged: Bool = transcode(units, from: UTF16.self, to: UTF8.self, stoppingOnError: true) {
+            result.append($0)
+        }
+        guard !isDamaged, index == bytes.count else {
+            throw MalformedDocument("the file begins like UTF-16 text, but is not; save it as UTF-8")
+        }
+        return result
+    }
+
+    private static func declaresLatin1(_ bytes: [UInt8]) -> Bool {
+        let declaration: [UInt8] = bytes.prefix(100).prefix { $0 != .ascii(">") }.map(\.lowercased)
+        return declaration.starts(with: "<?xml".utf8) && declaration.firstRange(of: Array("iso-8859-1".utf8)) != nil
+            && String(validating: bytes, as: UTF8.self) == nil
+    }
+}

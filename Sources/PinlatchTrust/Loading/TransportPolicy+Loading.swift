@@ -1,0 +1,65 @@
+import Foundation
+import PinlatchPolicy
+import PinlatchSupport
+
+extension TransportPolicy {
+    /// Loads an XML or binary property list: an app's whole `Info.plist`, or a file that holds only a policy.
+    ///
+    /// The certificate files that it names are read now, relative to its folder.
+    ///
+    /// - Parameters:
+    ///   - url: A local file.
+    ///   - now: The time from which pins that end soon are warned of.
+    /// - Throws: Every mistake that could leave the policy weaker than its author meant. The others are in `warnings`.
+    public init(contentsOf url: URL, at now: Date = Date()) throws(PolicyError) {
+        let plist: Data
+        do { plist = try Data(readingFile: url) } catch {
+            throw PolicyError(file: url.lastPathComponent, message: error.description)
+        }
+        let folder: URL = url.absoluteURL.deletingLastPathComponent()
+        try self.init(plist: plist, file: url.lastPathComponent, resources: .local(in: folder), at: now)
+    }
+
+    /// Loads an XML or binary property list from memory.
+    ///
+    /// - Parameters:
+    ///   - plist: The contents of the file.
+    ///   - folder: The folder that relative paths start from. Without one, a relative path is an error.
+    ///   - now: The time from which pins that end soon are warned of.
+    /// - Throws: Every mistake that could leave the policy weaker than its author meant. The others are in `warnings`.
+    public init(plist: Data, relativeTo folder: URL? = nil, at now: Date = Date()) throws(PolicyError) {
+        try self.init(plist: plist, file: nil, resources: .local(in: folder), at: now)
+    }
+}
+
+extension PolicyResources {
+    fileprivate static func local(in folder: URL?) -> PolicyResources {
+        PolicyResources(
+            readFile: { try read($0, in: folder) }, parseCertificates: { try X509Certificate.all(in: $0) })
+    }
+
+    private static func read(_ path: String, in folder: URL?) throws -> Data {
+        guard !path.utf8.contains(0) else { throw UnusablePath(path: path, reason: "it is not a valid path") }
+        var full: String = path
+        if path.utf8.first != UInt8(ascii: "/") {
+            // The working directory is no fallback: whoever starts the process would choose the certificates.
+            guard let folder, folder.isFileURL else {
+                throw UnusablePath(path: path, reason: "the path is relative; pass a local folder as relativeTo")
+            }
+            full = folder.path + "/" + path
+        }
+        // Opening a pipe would wait for ever.
+        var status: stat = stat()
+        if stat(full, &status) == 0, status.st_mode & S_IFMT != S_IFREG {
+            throw UnusablePath(path: full, reason: "it is not a regular file")
+        }
+        return try Data(readingFile: URL(filePath: full, directoryHint: .notDirectory))
+    }
+}
+
+private struct UnusablePath: Error, CustomStringConvertible {
+    let path: String
+    let reason: String
+
+    var description: String { "can't read \(path.printable): \(reason)" }
+}
