@@ -1,0 +1,97 @@
+import Foundation
+import Pinlatch
+import PinlatchTesting
+import Testing
+
+@Suite struct RedirectScenarios {
+    @Test func eachHopIsJudgedByItsOwnRules() async throws {
+        let stage = try Stage(.tls12)
+        let (secure, plain) = (try stage.server(), try TestServer(identity: nil))
+        let cases: [(TestServer, TransportPolicy, Refusal.Code)] = [
+            (secure, try .pinning(.stranger()), .pinMismatch),
+            (secure, try .excepting(DomainException(minimumTLS: .tls13)), .tlsVersion),
+            (plain, try .excepting(DomainException(allowsInsecureHTTPLoads: true), for: other), .cleartext),
+        ]
+        for (target, policy, code) in cases {
+            let front = try stage.server { _ in .redirect(to: try target.url(host: api)) }
+            let before = target.receivedByteCount
+            let refusal = try await expectRefusal(code) { try await stage.client(policy).get(front.url(host: other)) }
+            #expect(refusal.host.description == api)
+            #expect(target.receivedByteCount == before)
+            let control = try stage.client(.excepting(DomainException(allowsInsecureHTTPLoads: true)))
+            #expect(try await control.get(front.url(host: other)).url == target.url(host: api))
+        }
+    }
+
+    @Test(arguments: [
+        "file:///etc/hostname", "ftp://127.0.0.1/", "gopher://127.0.0.1/", "data:,x", "https://", "https:x",
+    ])
+    func onlyHTTPAndHTTPSExist(location: String) async throws {
+        let stage = try Stage()
+        let server = try stage.server { _ in .redirect(to: location) }
+        try await expectFailure(.badRedirect) { try await stage.client().get(server.url(host: api)) }
+        await #expect(throws: RequestError.self) { try await stage.client().get(url(location)) }
+    }
+
+    @Test(arguments: ["none", "host", "port", "scheme"])
+    func theCallersHeadersStayWithTheirOrigin(change: String) async throws {
+        let stage = try Stage()
+        let second = try change == "scheme" ? TestServer(identity: nil) : stage.server()
+        let first = try stage.server { request in
+            guard request.path == "/" else { return .ok }
+            let sameAuthority = request.header("Host") ?? ""
+            switch change {
+            case "none": return .redirect(to: "next")
+            case "host": return .redirect(to: "//\(sameAuthority.replacing(api, with: other))/next")
+            default: return .redirect(to: try second.url(host: api, path: "/next"))
+            }
+        }
+        let headers: HeaderFields = [
+            "Authorization": "Bearer s", "Cookie": "a=s", "X-API-Key": "s", "Accept": "text/x", "User-Agent": "App",
+        ]
+        let client = try stage.client(.excepting(DomainException(allowsInsecureHTTPLoads: true)))
+        _ = try await client.get(first.url(host: api), headers: headers)
+        let last = try #require((first.requests + second.requests).first { $0.path == "/next" })
+        let kept = headers.filter { last.header($0.name) == $0.value }.map(\.name)
+        #expect(kept == (change == "none" ? headers.map(\.name) : ["Accept", "User-Agent"]))
+    }
+
+    @Test func aBodyCrossesOriginsOnlyWithLeave() async throws {
+        let stage = try Stage()
+        let target = try stage.server()
+        let front = try stage.server { _ in .redirect(to: try target.url(host: other), status: 307) }
+        var request = PinnedRequest(
+            try front.url(host: api), method: .post, headers: ["Content-Type": "a/b"], body: Data("s".utf8))
+        try await expectFailure(.badRedirect) { try await stage.client().send(request) }
+        #expect(target.connectionCount == 0)
+        request.allowsBodyAcrossOrigins = true
+        _ = try await stage.client().send(request)
+        #expect(target.requests.map { [$0.text, $0.header("Content-Type")] } == [["s", "a/b"]])
+    }
+
+    @Test(arguments: [
+        (301, "POST", "GET"), (302, "POST", "GET"), (303, "POST", "GET"), (303, "PUT", "GET"), (301, "PUT", "PUT"),
+        (302, "DELETE", "DELETE"), (307, "POST", "POST"), (308, "POST", "POST"),
+    ])
+    func theStatusDecidesTheMethodAndBody(status: Int, method: String, expected: String) async throws {
+        let stage = try Stage()
+        let server = try stage.server { $0.path == "/" ? .redirect(to: "/next", status: status) : .ok }
+        _ = try await stage.client().send(
+            PinnedRequest(
+                server.url(host: api), method: RequestMethod(rawValue: method), headers: ["Content-Type": "a/b"],
+                body: Data("b".utf8)))
+        let last = try #require(server.requests.last)
+        #expect([last.path, last.method] == ["/next", expected])
+        #expect([last.text, last.header("Content-Type")] == (expected == "GET" ? ["", nil] : ["b", "a/b"]))
+    }
+
+    @Test func tenRedirectsAreFollowedAndElevenAreNot() async throws {
+        let stage = try Stage()
+        let server = try stage.server { request in
+            let left = Int(request.path.dropFirst()) ?? 0
+            return left == 0 ? .ok : .redirect(to: "/\(left - 1)")
+        }
+        #expect(try await stage.client().get(server.url(host: api, path: "/10")).status == 200)
+        try await expectFailure(.tooManyRedirects) { try await stage.client().get(server.url(host: api, path: "/11")) }
+    }
+}
