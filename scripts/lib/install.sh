@@ -1,0 +1,135 @@
+# Finds what this machine lacks, and installs that alone. Source it with the package's root as the working directory.
+
+tools="$PWD/.build/tools"
+venv="$PWD/.build/venv"
+missing=()
+has_package_lists=false
+
+say() { printf '%s\n' "$*" >&2; }
+fail() { say "error: $*"; exit 1; }
+has() { command -v "$1" >/dev/null; }
+uses_apt() { has apt-get && has dpkg-query; }
+has_package() { uses_apt && dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null; }
+
+# want PACKAGE COMMAND...: notes Debian's PACKAGE as missing unless COMMAND succeeds.
+want() {
+    local package=$1
+    shift
+    "$@" >/dev/null 2>&1 || has_package "$package" || missing+=("$package")
+}
+
+apt_as_root() {
+    # NEEDRESTART_SUSPEND keeps Ubuntu from restarting the machine's services afterwards.
+    local command=(env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq -o DPkg::Lock::Timeout=120 "$@")
+    if [[ $(id -u) == 0 ]]; then
+        "${command[@]}" >&2
+    elif has sudo; then
+        sudo "${command[@]}" >&2
+    else
+        fail "sudo is not installed. As root, run: apt-get update && apt-get install ${missing[*]}"
+    fi
+}
+
+update_package_lists() {
+    "$has_package_lists" && return
+    # One dead source fails the update, though the others may have all that is needed.
+    apt_as_root update || say "apt-get update failed; trying the package lists that are here."
+    has_package_lists=true
+}
+
+install_missing() {
+    ((${#missing[@]})) || return 0
+    if ! uses_apt; then
+        say "Install these, or your distribution's equivalents, and run this again:"
+        local package
+        for package in "${missing[@]}"; do
+            case $package in
+            libssl-dev) say "  $package (Fedora: openssl-devel; SUSE: libopenssl-devel)" ;;
+            libcurl4-openssl-dev) say "  $package (Fedora and SUSE: libcurl-devel)" ;;
+            python3-venv) say "  $package (Fedora and SUSE: python3)" ;;
+            *) say "  $package" ;;
+            esac
+        done
+        exit 1
+    fi
+    say "Installing with apt-get: ${missing[*]}"
+    update_package_lists
+    # libcurl4-openssl-dev displaces libcurl's other flavours, and that is the user's choice to make.
+    apt_as_root install -y --no-install-recommends --no-remove "${missing[@]}" ||
+        fail "nothing is removed unasked, and this did not go through: apt-get install ${missing[*]}"
+    missing=()
+}
+
+has_libcurl() {
+    pkg-config --exists libcurl && ! has_package libcurl4-gnutls-dev && ! has_package libcurl4-nss-dev
+}
+
+want_libraries() {
+    has swift || fail "swift is not in PATH. Install Swift 6.1 or later: https://www.swift.org/install/"
+    want pkg-config has pkg-config
+    want libssl-dev pkg-config --exists openssl
+    want libcurl4-openssl-dev has_libcurl
+}
+
+# require_version NAME MINIMUM
+require_version() {
+    pkg-config --atleast-version="$2" "$1" ||
+        fail "$1 is $(pkg-config --modversion "$1"), and Pinlatch needs $2 or later (Debian 12, Ubuntu 24.04)."
+}
+
+check_libraries() {
+    require_version openssl 3.0.0
+    require_version libcurl 7.87.0
+}
+
+has_nginx() { PATH="$PATH:/usr/sbin:/usr/local/sbin" has nginx; }
+
+# Installing Debian's package would start a service on port 80 and enable it. The tests need only the program.
+unpack_nginx() (
+    say "Unpacking the nginx package's program into .build/tools; no service is installed."
+    download=$(mktemp -d)
+    trap 'rm -rf "$download"' EXIT
+    cd "$download"
+    # As root, apt downloads under this account.
+    chown _apt . 2>/dev/null || true
+    if ! apt-get -qq download nginx 2>/dev/null; then
+        missing=(nginx)
+        update_package_lists
+        apt-get -qq download nginx
+    fi
+    dpkg-deb -x nginx_*.deb files
+    files/usr/sbin/nginx -v || fail "the unpacked nginx does not run here; install nginx and run this again."
+    install -D files/usr/sbin/nginx "$tools/nginx"
+)
+
+# Running it finds a half-made or moved environment too.
+has_mitmdump() { [[ -n ${PINLATCH_MITMDUMP:-} ]] || has mitmdump || "$venv/bin/mitmdump" --version >/dev/null 2>&1; }
+
+install_mitmdump() {
+    say "Installing mitmproxy with pip into .build/venv"
+    rm -rf "$venv"
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check 'mitmproxy>=11,<13' >&2
+}
+
+prepare_build() {
+    want_libraries
+    install_missing
+    check_libraries
+}
+
+prepare_tests() {
+    export PATH="$PATH:$tools"
+    local program needs_mitmdump=false
+    want_libraries
+    for program in curl mkcert openssl; do want "$program" has "$program"; done
+    if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
+    if ! has_mitmdump; then
+        needs_mitmdump=true
+        want python3-venv python3 -c 'import ensurepip, venv'
+    fi
+    install_missing
+    check_libraries
+    if ! has_nginx; then unpack_nginx; fi
+    if "$needs_mitmdump"; then install_mitmdump; fi
+}
