@@ -1,0 +1,57 @@
+import Foundation
+import PinlatchTestSupport
+import Testing
+
+/// Keeps the docs' code from going stale: each Swift block must also stand in a file under Examples/, where the
+/// compiler sees it. Indentation, blank lines and imports don't count.
+struct DocumentationTests {
+    private static let examples: URL = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "Examples")
+
+    @Test func everySwiftBlockIsCompiled() throws {
+        let sources: [[String]] = try Self.files(in: Self.examples, ending: "swift").map {
+            Self.code(in: try Self.lines(of: $0))
+        }
+        var count: Int = 0
+        for page in try Self.pages() {
+            for block in Self.swiftBlocks(in: try Self.lines(of: page)) where block.first != "// Package.swift" {
+                count += 1
+                let isCompiled: Bool = sources.contains { $0.contains(Self.code(in: block)) }
+                #expect(isCompiled, "\(page.lastPathComponent): add to Examples/\n\(block.joined(separator: "\n"))")
+            }
+        }
+        #expect(count > 0)
+    }
+
+    @Test func everyLinkToAFileResolves() throws {
+        for page in try Self.pages() {
+            for link in try String(contentsOf: page, encoding: .utf8).matches(of: #/\]\(([^):#\s]+)[)#]/#) {
+                let target: URL = page.deletingLastPathComponent().appending(path: link.1)
+                #expect(FileManager.default.fileExists(atPath: target.path), "\(page.lastPathComponent): \(link.1)")
+            }
+        }
+    }
+
+    private static func pages() throws -> [URL] {
+        try [Locations.package.appending(path: "README.md")]
+            + files(in: Locations.package.appending(path: "docs"), ending: "md")
+    }
+
+    private static func files(in folder: URL, ending suffix: String) throws -> [URL] {
+        try FileManager.default.subpathsOfDirectory(atPath: folder.path).map { folder.appending(path: $0) }
+            .filter { $0.pathExtension == suffix }
+    }
+
+    private static func lines(of file: URL) throws -> [String] {
+        try String(contentsOf: file, encoding: .utf8).split(whereSeparator: \.isNewline)
+            .map { $0.trimmingCharacters(in: .whitespaces) }
+    }
+
+    private static func swiftBlocks(in lines: [String]) -> [[String]] {
+        lines.indices.filter { lines[$0].hasPrefix("```swift") }
+            .map { Array(lines[($0 + 1)...].prefix { $0 != "```" }) }
+    }
+
+    private static func code(in lines: [String]) -> [String] {
+        lines.filter { !$0.isEmpty && !$0.hasPrefix("import ") }
+    }
+}
