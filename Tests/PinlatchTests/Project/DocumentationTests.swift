@@ -3,7 +3,7 @@ import PinlatchTestSupport
 import Testing
 
 /// Keeps the docs' code from going stale: each Swift block must also stand in a file under Examples/, where the
-/// compiler sees it. Indentation, blank lines and imports don't count.
+/// compiler sees it. Spacing, blank lines and imports don't count.
 struct DocumentationTests {
     private static let examples: URL = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "Examples")
 
@@ -43,7 +43,7 @@ struct DocumentationTests {
 
     private static func lines(of file: URL) throws -> [String] {
         try String(contentsOf: file, encoding: .utf8).split(whereSeparator: \.isNewline)
-            .map { $0.trimmingCharacters(in: .whitespaces) }
+            .map { $0.split(whereSeparator: \.isWhitespace).joined(separator: " ") }
     }
 
     private static func swiftBlocks(in lines: [String]) -> [[String]] {
