@@ -2,6 +2,8 @@
 #pragma once
 
 #include <curl/curl.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <stdint.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -69,6 +71,19 @@ static inline int pinlatch_multi_set_callbacks(CURLM *multi, void *owner, curl_s
              curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, owner) ||
              curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, timer) ||
              curl_multi_setopt(multi, CURLMOPT_TIMERDATA, owner));
+}
+
+static inline int pinlatch_local_port(int socket) {
+    struct sockaddr_storage address;
+    socklen_t length = sizeof address;
+    if (getsockname(socket, (struct sockaddr *)&address, &length) != 0) return -1;
+    if (address.ss_family == AF_INET) return ntohs(((struct sockaddr_in *)&address)->sin_port);
+    return address.ss_family == AF_INET6 ? ntohs(((struct sockaddr_in6 *)&address)->sin6_port) : -1;
+}
+// poll's own name for this bit needs _GNU_SOURCE.
+static inline int pinlatch_is_closed_by_peer(int socket) {
+    struct pollfd watched = {socket, EPOLLRDHUP, 0};
+    return poll(&watched, 1, 0) > 0;
 }
 
 static inline CURLcode pinlatch_global_init(void) { return curl_global_init(CURL_GLOBAL_DEFAULT); }

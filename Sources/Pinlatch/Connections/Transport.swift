@@ -48,6 +48,8 @@ final class Transport: Sendable {
     private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?) async throws -> TransferResult
     {
         var hasLeftStalePool: Bool = false
+        // Each such try uses up one of the pool's connections.
+        var closedConnectionsLeft: Int = configuration.maximumConnectionsPerHost + 8
         while true {
             let term: PolicyTerm = self.term.current
             let rules: HostRules = term.evaluator.policy.rules(for: origin.host)
@@ -72,6 +74,8 @@ final class Transport: Sendable {
                 hasLeftStalePool = true
             case .refused(let refusal):
                 throw refusal
+            case nil where failure.kind == .closedBeforeUse && closedConnectionsLeft > 0:
+                closedConnectionsLeft -= 1
             case nil where failure.kind == .chainTooLarge:
                 throw PresentedChain.oversizeRefusal(of: origin.host)
             case nil where failure.kind == .barred:

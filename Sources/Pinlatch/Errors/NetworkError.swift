@@ -63,7 +63,7 @@ public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
             case .cannotConnect: .cannotConnect
             case .proxy: .proxy
             case .timedOut: .timedOut
-            case .connectionLost: .connectionLost
+            case .connectionLost, .closedBeforeUse: .connectionLost
             case .badResponse: .badResponse
             case .headersTooLarge: .headersTooLarge
             case .bodyTooLarge: .bodyTooLarge

@@ -6,6 +6,7 @@ final class PoolDriver {
     /// Every transfer that has not ended, running or waiting.
     private(set) var transfers: [ObjectIdentifier: Transfer] = [:]
     private var queues: [String: OriginQueue] = [:]
+    private let sockets: SocketDirectory = SocketDirectory()
     private var spareHandles: [EasyHandle] = []
 
     init(for pool: ConnectionPool, poller: Poller) throws(TransferFailure) {
@@ -51,7 +52,7 @@ final class PoolDriver {
     private func start(_ transfer: Transfer) throws(TransferFailure) {
         let handle: EasyHandle = if let spare = spareHandles.popLast() { spare } else { try EasyHandle() }
         try handle.configure(for: transfer.plan)
-        try transfer.connect(to: handle)
+        try transfer.connect(to: handle, among: sockets)
         try multi.add(handle)
     }
 

@@ -4,11 +4,11 @@ import PinlatchOpenSSL
 
 extension Transfer {
     /// Routes the handle's callbacks here. The pool keeps the transfer alive for as long as the handle is in use.
-    func connect(to handle: EasyHandle) throws(TransferFailure) {
+    func connect(to handle: EasyHandle, among sockets: SocketDirectory) throws(TransferFailure) {
         let status: Int32 = pinlatch_set_callbacks(
             handle.pointer, Unmanaged.passUnretained(self).toOpaque(),
             { _, context, owner in prepareContext(context, owner) },
-            { owner, _, _, _, _ in beforeRequest(owner) },
+            { owner, _, _, _, localPort in beforeRequest(owner, localPort: localPort) },
             { owner, _, address in openSocket(address, owner) },
             { buffer, size, count, owner in
                 Transfer.owning(owner)?.fill(UnsafeMutableRawBufferPointer(start: buffer, count: size * count)) ?? 0
@@ -25,6 +25,7 @@ extension Transfer {
             })
         guard status != 0 else { throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs") }
         self.handle = handle
+        self.sockets = sockets
     }
 
     static func owning(_ owner: UnsafeMutableRawPointer?) -> Transfer? {
@@ -39,16 +40,17 @@ private func prepareContext(_ context: UnsafeMutableRawPointer?, _ owner: Unsafe
     return CURLE_OK
 }
 
-private func beforeRequest(_ owner: UnsafeMutableRawPointer?) -> Int32 {
+private func beforeRequest(_ owner: UnsafeMutableRawPointer?, localPort: Int32) -> Int32 {
     guard let transfer = Transfer.owning(owner), let handle = transfer.handle else { return CURL_PREREQFUNC_ABORT }
     let connection: ClientConnection? = OpaquePointer(pinlatch_get_ssl(handle.pointer)).map(ClientConnection.init)
-    return transfer.mayRequest(on: connection) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+    return transfer.mayRequest(on: connection, localPort: localPort) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
 }
 
 /// libcurl's own sockets would be inherited by the app's child processes.
 private func openSocket(_ address: UnsafeMutablePointer<curl_sockaddr>?, _ owner: UnsafeMutableRawPointer?) -> Int32 {
     guard let address = address?.pointee else { return CURL_SOCKET_BAD }
     let descriptor: Int32 = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
-    if descriptor < 0 { Transfer.owning(owner)?.noteSocketFailure(errno) }
+    let code: Int32 = errno
+    Transfer.owning(owner)?.note(socket: descriptor, errno: code)
     return descriptor
 }

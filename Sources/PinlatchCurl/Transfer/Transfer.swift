@@ -15,6 +15,7 @@ final class Transfer: @unchecked Sendable {
 
     var completion: Completion?
     var handle: EasyHandle?
+    var sockets: SocketDirectory?
     /// Set if the task was cancelled before the transfer reached the engine.
     var isCancelled: Bool = false
 
@@ -22,6 +23,7 @@ final class Transfer: @unchecked Sendable {
     private var failure: TransferFailure?
     private var reader: ResponseHeadReader = ResponseHeadReader()
     private var body: Data = Data()
+    private var openedSockets: [Int32] = []
     private var uploaded: Int = 0
     /// Nil until the request goes out: up to then libcurl's connect time-out applies.
     private var lastProgress: ContinuousClock.Instant?
@@ -60,12 +62,18 @@ final class Transfer: @unchecked Sendable {
         return true
     }
 
-    func mayRequest(on connection: ClientConnection?) -> Bool {
+    func mayRequest(on connection: ClientConnection?, localPort: Int32) -> Bool {
         // libcurl silently sends a request again when a pooled connection dies, though the server may have acted on it.
         guard lastProgress == nil || plan.isRepeatable else {
             return stop(
                 TransferFailure(
                     .connectionLost, "the connection closed before the answer, and a \(plan.method) is not sent twice"))
+        }
+        if !openedSockets.isEmpty {
+            sockets?.add(oneOf: openedSockets, localPort: localPort)
+            openedSockets = []
+        } else if sockets?.isClosedByPeer(localPort: localPort) == true {
+            return stop(TransferFailure(.closedBeforeUse, "the server closes each connection before it can be used"))
         }
         guard gate.admits(connection) else { return stop(TransferFailure(.barred)) }
         failure = nil
@@ -74,7 +82,8 @@ final class Transfer: @unchecked Sendable {
         return true
     }
 
-    func noteSocketFailure(_ code: Int32) {
+    func note(socket: Int32, errno code: Int32) {
+        guard socket < 0 else { return openedSockets.append(socket) }
         // A missing address family is no fault: libcurl goes on to the next address.
         guard [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(code) else { return }
         failure = TransferFailure(.unavailable, "can't open a socket: \(String(errno: code))")

@@ -6,6 +6,8 @@ package struct TransferFailure: Error {
         case cancelled
         /// The gate said no.
         case barred
+        /// The server had closed the pooled connection. Nothing was written, so any request may start over.
+        case closedBeforeUse
         case hostNotFound
         case cannotConnect
         case proxy

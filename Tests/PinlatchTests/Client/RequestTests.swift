@@ -68,6 +68,24 @@ import Testing
         #expect(server.requests.map(\.method) == ["GET", "POST"])
     }
 
+    @Test(arguments: bothVersions, [RequestMethod.get, .post])
+    func connectionsThatTheServerClosedWhileIdleArePassedOver(version: TLSProtocolVersion, method: RequestMethod)
+        async throws
+    {
+        let stage = try Stage(version)
+        let gate = try ReplyGate()
+        let server = try stage.server { _ in .ok.held(by: gate) }
+        let client = try stage.client { $0.allowsHTTP2 = false }
+        try await withThrowingDiscardingTaskGroup { group in
+            for _ in 1...12 { group.addTask { _ = try await client.get(server.url(host: api)) } }
+            try await server.waitForRequests(12)
+            gate.open()
+        }
+        try await server.move(to: stage.identity)
+        #expect(try await client.send(PinnedRequest(server.url(host: api), method: method)).status == 200)
+        #expect(server.requests.count == 13)
+    }
+
     @Test(.enabled(if: Program.nginx.isUsable))
     func concurrentRequestsShareOneHTTP2Connection() async throws {
         let stage = try Stage()
