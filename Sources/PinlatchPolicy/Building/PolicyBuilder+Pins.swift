@@ -25,7 +25,7 @@ extension PolicyBuilder {
         guard !pins.isEmpty else {
             return log.error(at: place, "is empty; add a pin, or remove the key if the host is not to be pinned")
         }
-        let live: [Pin] = pins.filter { $0.window.notAfter.map { $0 > now } ?? true }
+        let live: LazyFilterSequence<[Pin]> = pins.lazy.filter { [now] in $0.window.notAfter.map { $0 > now } ?? true }
         guard let first = live.first else {
             return log.warning(at: place, "every pin has ended; add the server's current key")
         }

@@ -8,12 +8,15 @@ struct DomainTable<Value: Sendable>: Sendable {
     }
 
     private var entries: [HostName: Entry] = [:]
+    /// The lengths of the names that include subdomains. A parent of any other length needs no look-up.
+    private var parentLengths: Set<Int> = []
 
     subscript(host: HostName) -> Entry? { entries[host] }
 
     /// Adds an entry, and returns the one that it replaces.
     mutating func insert(_ entry: Entry) -> Entry? {
-        entries.updateValue(entry, forKey: entry.domain)
+        if entry.includesSubdomains { parentLengths.insert(entry.domain.description.utf8.count) }
+        return entries.updateValue(entry, forKey: entry.domain)
     }
 
     /// The host's own entry, or else the nearest parent's that includes subdomains.
@@ -23,11 +26,14 @@ struct DomainTable<Value: Sendable>: Sendable {
 
     /// The entry that would cover the host if it had none of its own.
     func entry(above host: HostName) -> Entry? {
-        if entries.isEmpty { return nil }
-        var name: HostName = host
-        while let parent = name.parent {
-            if let entry = entries[parent], entry.includesSubdomains { return entry }
-            name = parent
+        if parentLengths.isEmpty { return nil }
+        var length: Int = host.description.utf8.count
+        for byte in host.description.utf8 {
+            length -= 1
+            guard byte == .ascii("."), parentLengths.contains(length), let parent = host.parent(length: length),
+                let entry = entries[parent], entry.includesSubdomains
+            else { continue }
+            return entry
         }
         return nil
     }

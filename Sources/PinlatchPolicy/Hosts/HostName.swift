@@ -64,6 +64,11 @@ public struct HostName: Hashable, Sendable, CustomStringConvertible {
         return HostName(canonicalName: String(description[description.utf8.index(after: dot)...]))
     }
 
+    /// The last `length` bytes of the name, which must follow a dot.
+    func parent(length: Int) -> HostName? {
+        address == nil ? HostName(canonicalName: String(decoding: description.utf8.suffix(length), as: UTF8.self)) : nil
+    }
+
     /// Whether `NSAllowsLocalNetworking` covers this host.
     var isLocal: Bool {
         address?.isLocal ?? (!description.utf8.contains(.ascii(".")) || description.hasSuffix(".local"))

@@ -67,7 +67,7 @@ struct XMLPlistReader {
             return Double(try xml.text().trimmed).map { .real($0) } ?? .unreadable("a bad <real>")
         case "date":
             let text: String = try xml.text().trimmed
-            return Date(iso8601: text).map { .date($0) } ?? .unreadable("the impossible date \(text.prefix(bytes: 40))")
+            return Date(iso8601: text).map { .date($0) } ?? .unreadable("an impossible date")
         case "data":
             let data: Data? = Data(lenientBase64: try xml.text().utf8.lazy.filter { !$0.isWhiteSpace })
             return data.map { .data([UInt8]($0)) } ?? .unreadable("<data> that is not base64")
@@ -86,11 +86,4 @@ struct XMLPlistReader {
     }
 
     private func fault(_ message: String) -> MalformedDocument { MalformedDocument(message, line: xml.line) }
-}
-
-extension String {
-    /// The first bytes, with all but visible ASCII replaced. It is cheap enough to keep for a million values.
-    fileprivate func prefix(bytes count: Int) -> String {
-        String(decoding: utf8.prefix(count).map { $0 >= 0x20 && $0 < 0x7f ? $0 : .ascii("?") }, as: UTF8.self)
-    }
 }

@@ -59,7 +59,9 @@ extension PolicyReader {
             wrongType(parent, expected: "an <array>")
             return nil
         }
+        guard builder.admit(pinsOrAnchors: items.count, at: parent.place) else { return nil }
         var all: [Element] = []
+        all.reserveCapacity(items.count)
         var isComplete: Bool = true
         for (index, item) in items.enumerated() {
             guard !log.isFull else { return nil }
@@ -67,7 +69,7 @@ extension PolicyReader {
                 isComplete = false
                 continue
             }
-            guard builder.admit(pinsOrAnchors: some.count, at: parent.place) else { return nil }
+            guard builder.admit(pinsOrAnchors: some.count - 1, at: parent.place) else { return nil }
             all += some
         }
         return isComplete ? all : nil

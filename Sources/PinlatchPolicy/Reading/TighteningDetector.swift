@@ -88,7 +88,8 @@ extension PlistValue {
     var mayMeanTLS13: Bool {
         switch content {
         case .string(let text):
-            let spelling: Spelling = Spelling(text.trimmed)
+            guard text.utf8.count <= Spelling.longest else { return true }
+            let spelling: Spelling = Spelling(text)
             return text.holdsBuildVariable
                 || (text.utf8.contains(.ascii("3")) && !spelling.contains("sslv3") && !spelling.contains("ssl3"))
                 || ["1.3", "772", "latest", "newest", "highest", "max"].contains(where: spelling.contains)

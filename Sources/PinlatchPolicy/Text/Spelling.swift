@@ -3,8 +3,10 @@ struct Spelling {
     private let letters: [UInt8]
 
     /// No key is this long, so what lies beyond can't make a near miss.
+    static let longest: Int = 96
+
     init(_ word: String) {
-        letters = word.utf8.prefix(96).filter { !$0.isWhiteSpace }.map(\.lowercased)
+        letters = word.utf8.prefix(Self.longest).filter { !$0.isWhiteSpace }.map(\.lowercased)
     }
 
     func isNear(_ word: String) -> Bool { distance(to: word) != nil }

@@ -12,6 +12,8 @@ extension String {
 
     /// The text without the white space around it.
     var trimmed: String {
+        // Nearly all text starts and ends with visible ASCII, and Unicode's tables are slow.
+        if (0x21...0x7e).contains(utf8.first ?? 0), (0x21...0x7e).contains(utf8.last ?? 0) { return self }
         guard let first = unicodeScalars.firstIndex(where: { !$0.properties.isWhitespace }),
             let last = unicodeScalars.lastIndex(where: { !$0.properties.isWhitespace })
         else { return "" }

@@ -29,7 +29,7 @@ struct MistakeTests {
         Mistake("is empty", .pinnedDomains(["a.test": ["NSPinnedLeafIdentities": []]])),
         Mistake("pins nothing", .pinnedDomains(["a.test": ["NSIncludesSubdomains": true]])),
         Mistake("pins nothing", .trustKit(["a.test": ["TSKEnforcePinning": true]])),
-        Mistake("NotAfter: found the impossible date", .pin(["NotAfter": .date("2027-13-01T00:00:00Z")])),
+        Mistake("NotAfter: found an impossible date", .pin(["NotAfter": .date("2027-13-01T00:00:00Z")])),
         Mistake("a real date", .pin(["SPKI-SHA256-BASE64": .hash(1), "NotAfter": "2027-02-29"])),
         Mistake("a real date", .trustKit(["a.test": ["TSKPublicKeyHashes": .hashes, "TSKExpirationDate": "1/2/27"]])),
         Mistake(
