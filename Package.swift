@@ -9,6 +9,7 @@ let package: Package = Package(
         .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
         .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
+        .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
     ],
     targets: [
         .target(name: "PinlatchSupport"),
@@ -23,11 +24,15 @@ let package: Package = Package(
         .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy", "PinlatchOpenSSL"]),
         .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
         .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
+        .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
+        .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTestingTests", dependencies: ["PinlatchTesting", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchTestSupport"]),
+        .testTarget(
+            name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
     ]
 )

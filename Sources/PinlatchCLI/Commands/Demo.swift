@@ -1,0 +1,93 @@
+import Foundation
+import Pinlatch
+import PinlatchCommandLine
+import PinlatchSupport
+import PinlatchTesting
+
+/// `pinlatch demo`.
+struct Demo {
+    static let command: Command = Command(
+        "demo",
+        summary: "Show interception, pinning, a key rollover and an exception, with real handshakes on loopback",
+        example: "pinlatch demo"
+    ) { try await Demo(stage: DemoStage(output: $1.output)).run() }
+
+    private static let api: String = "api.example.test"
+    private static let legacy: String = "legacy.example.test"
+
+    let stage: DemoStage
+
+    private func run() async throws -> ExitStatus {
+        try await interception()
+        try await rollover()
+        try await exception()
+        stage.output.line("\nEvery step turned out as expected.")
+        return .success
+    }
+
+    private func interception() async throws {
+        let identity: TestIdentity = try stage.authority.issue(for: Self.api)
+        let server: TestServer = try TestServer(identity: identity)
+        let proxy: RogueProxy = try RogueProxy(
+            authority: TestAuthority(name: "Rogue Proxy CA"), upstreamRoots: [stage.authority.certificate],
+            resolve: ["\(Self.api):\(server.port)": server.address])
+
+        stage.heading("1. An unpinned client, on a machine that trusts a rogue proxy's CA")
+        try await stage.request(Self.api, on: server, under: TransportPolicy(), through: proxy, expecting: nil)
+        let stolen: String = proxy.capturedRequests
+        try stage.observe("the proxy read the token:", holds: stolen.contains(stage.token))
+        stage.quote(stolen)
+
+        stage.heading("2. The same request, with the server's key pinned")
+        let pins: [Pin] = [Pin(key: identity.key.hash), Pin(key: try TestKey().hash)]
+        let policy: TransportPolicy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
+        let refusal: Refusal? = try await stage.request(
+            Self.api, on: server, under: policy, through: proxy, expecting: .pinMismatch)
+        stage.quote(refusal?.description ?? "")
+        let captured: Int = proxy.capturedRequests.utf8.count - stolen.utf8.count
+        try stage.observe("the proxy captured \(captured) bytes", holds: captured == 0)
+        stage.say("With the proxy out of the way:")
+        try await stage.request(Self.api, on: server, under: policy, expecting: nil)
+    }
+
+    private func rollover() async throws {
+        let old: TestIdentity = try stage.authority.issue(for: Self.api)
+        let new: TestIdentity = try stage.authority.issue(for: Self.api)
+        let end: Date = Date(timeIntervalSinceNow: 60 * 86_400)
+        let pins: [Pin] = [Pin(key: old.key.hash, window: ValidityWindow(notAfter: end)), Pin(key: new.key.hash)]
+        let policy: TransportPolicy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
+        let server: TestServer = try TestServer(identity: old)
+
+        stage.heading("3. A key rollover: one policy pins the old key until \(end.timestamp), and the new key")
+        stage.say("The server has the old key, \(old.key.hash):")
+        try await stage.request(Self.api, on: server, under: policy, expecting: nil)
+        stage.say("It changes to the new key, \(new.key.hash):")
+        try server.replaceIdentity(new)
+        try await stage.request(Self.api, on: server, under: policy, expecting: nil)
+        stage.say("With the client's clock past the old pin's end, the new key still works:")
+        try await stage.request(Self.api, on: server, under: policy, at: end + 1, expecting: nil)
+        stage.say("A server that has the old key then does not:")
+        try server.replaceIdentity(old)
+        try await stage.request(Self.api, on: server, under: policy, at: end + 1, expecting: .pinMismatch)
+    }
+
+    private func exception() async throws {
+        let old: TestServer = try TestServer(
+            identity: stage.authority.issue(for: Self.legacy, Self.api), versions: .tls10 ... .tls10)
+        let plain: TestServer = try TestServer(identity: nil)
+
+        stage.heading("4. A TLS 1.0 server and an http server, under the default rules")
+        try await stage.request(Self.legacy, on: old, under: TransportPolicy(), expecting: .tlsVersion)
+        try await stage.request(Self.legacy, on: plain, under: TransportPolicy(), expecting: .cleartext)
+
+        stage.heading("5. The same servers, with an exception for \(Self.legacy)")
+        let exception: DomainException = DomainException(allowsInsecureHTTPLoads: true, minimumTLS: .tls10)
+        let policy: TransportPolicy = try TransportPolicy(
+            appTransportSecurity: AppTransportSecurity(exceptions: [Self.legacy: exception]))
+        try await stage.request(Self.legacy, on: old, under: policy, expecting: nil)
+        try await stage.request(Self.legacy, on: plain, under: policy, expecting: nil)
+        stage.say("Any other domain keeps the defaults:")
+        try await stage.request(Self.api, on: old, under: policy, expecting: .tlsVersion)
+        try await stage.request(Self.api, on: plain, under: policy, expecting: .cleartext)
+    }
+}

@@ -1,0 +1,60 @@
+import Foundation
+import Pinlatch
+import PinlatchCommandLine
+import PinlatchSupport
+
+/// `pinlatch explain`.
+enum Explain {
+    static let command: Command = Command(
+        "explain", summary: "Show the rules for a URL, and the key that each comes from", operands: .one("URL"),
+        options: [.policy, .roots, .at, .json],
+        example: "pinlatch explain --policy Info.plist https://api.example.com/",
+        action: run)
+
+    private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
+        _ = try arguments.roots()
+        for operand in arguments.operands {
+            let explanation: Explanation = Explanation(
+                host: try URLArgument(operand).host, policy: try arguments.policy(warningOn: console),
+                rootsFile: try arguments.value(.roots) { $0 }, now: try arguments.time() ?? Date())
+            console.output.line(
+                arguments.has(.json) ? try json(of: explanation).text() : text(of: explanation, for: console.output))
+        }
+        return .success
+    }
+
+    private static func text(of explanation: Explanation, for stream: ConsoleStream) -> String {
+        func lines(_ items: [Explanation.Item]) -> [String] {
+            items.flatMap { item in
+                ["  \(item.topic): \(item.statement)"] + item.details.map { "    " + $0 }
+                    + ["    from \(item.keyPath ?? "the defaults")"]
+            }.map(\.printable)
+        }
+        var all: [String] = [stream.styled("Rules for \(explanation.rules.host)", .heading)] + lines(explanation.items)
+        if !explanation.weakenings.isEmpty {
+            all += [stream.styled("Weakened by", .warning)] + lines(explanation.weakenings)
+        }
+        return all.joined(separator: "\n")
+    }
+
+    private static func json(of explanation: Explanation) -> JSON {
+        func list(_ items: [Explanation.Item]) -> JSON {
+            .array(
+                items.map {
+                    .object([
+                        "topic": .string($0.topic), "statement": .string($0.statement),
+                        "details": .array($0.details.map { .string($0) }), "keyPath": .string($0.keyPath),
+                    ])
+                })
+        }
+        let rules: HostRules = explanation.rules
+        return .object([
+            "host": .string(rules.host.description), "allowsCleartext": .boolean(rules.allowsCleartext),
+            "minimumTLS": .string(rules.minimumTLS.description),
+            "forwardSecrecy": .boolean(rules.requiresForwardSecrecy), "pinned": .boolean(explanation.isPinned),
+            // A policy that asks for Certificate Transparency does not load.
+            "requiresTransparency": .boolean(false), "refusedAsUnlisted": .boolean(rules.unlistedRefusal != nil),
+            "rules": list(explanation.items), "weakenings": list(explanation.weakenings),
+        ])
+    }
+}

@@ -1,0 +1,70 @@
+import Foundation
+import Pinlatch
+import PinlatchCommandLine
+import PinlatchSupport
+
+extension Option {
+    static let policy: Option = Option("--policy", value: "FILE", help: "An Info.plist or a policy file")
+    static let roots: Option = Option("--roots", value: "FILE", help: "Trust these roots in place of the system's")
+    static let at: Option = Option("--at", value: "TIME", help: "Judge as at this ISO 8601 time")
+    static let json: Option = Option("--json", help: "Print the result as JSON")
+    static let proxy: Option = Option("--proxy", "-x", value: "URL", help: "Use this proxy, or with \"\" none")
+    static let resolve: Option = Option(
+        "--resolve", value: "HOST:PORT:ADDRESS", help: "Use this address in place of DNS"
+    ).repeating()
+}
+
+extension Arguments {
+    /// Nil means the real clock.
+    func time() throws -> Date? {
+        try value(.at) { text in
+            guard let date = Date(iso8601: text) else {
+                throw CommandFailure("\(text.printable) is not a time; write 2027-03-01 or 2027-03-01T12:00:00Z")
+            }
+            return date
+        }
+    }
+
+    func roots() throws -> TrustRoots { try value(.roots) { try TrustRoots(contentsOf: .file($0)) } ?? .system }
+
+    /// Each policy, with its warnings printed. With no `--policy`, the defaults.
+    func policies(warningOn console: Console) throws -> [(path: String?, policy: TransportPolicy)] {
+        let now: Date = try time() ?? Date()
+        let files: [(String, URL)] = try values(.policy) { ($0, try .file($0)) }
+        guard !files.isEmpty else { return [(nil, TransportPolicy())] }
+        return try files.map { path, url in
+            let policy: TransportPolicy = try TransportPolicy(contentsOf: url, at: now)
+            for warning in policy.warnings { console.note(warning.description) }
+            return (path, policy)
+        }
+    }
+
+    /// For a command that takes `--policy` once.
+    func policy(warningOn console: Console) throws -> TransportPolicy {
+        try policies(warningOn: console).first?.policy ?? TransportPolicy()
+    }
+
+    func clientConfiguration(reportingOn console: Console) throws -> ClientConfiguration {
+        var configuration: ClientConfiguration = ClientConfiguration()
+        configuration.roots = try roots()
+        configuration.onEvent = { console.note($0) }
+        configuration.addressOverrides = try values(.resolve) { try ResolveArgument($0).override }
+        configuration.proxy = try value(.proxy, ProxySetting.init(argument:)) ?? .environment
+        if let time = try time() { configuration.now = { time } }
+        return configuration
+    }
+}
+
+extension ProxySetting {
+    fileprivate init(argument text: String) throws {
+        guard !text.isEmpty else {
+            self = .direct
+            return
+        }
+        let full: String = text.contains("://") ? text : "http://" + text
+        guard let url = URL(string: full, encodingInvalidCharacters: false) else {
+            throw CommandFailure("write a URL such as http://proxy.example.com:3128")
+        }
+        self = .server(url)
+    }
+}

@@ -1,0 +1,62 @@
+import Foundation
+import Pinlatch
+import PinlatchCommandLine
+import PinlatchSupport
+
+/// A URL as it was typed. It is checked before Foundation sees it, which would encode a line break and carry on.
+struct URLArgument {
+    let url: URL
+    let host: HostName
+
+    init(_ text: String) throws {
+        guard
+            !text.unicodeScalars.contains(where: {
+                $0.properties.isWhitespace || $0.properties.generalCategory == .control
+            })
+        else { throw CommandFailure("the URL holds a space or a control character; remove it or percent-encode it") }
+        guard let separator = text.range(of: "://", options: .literal) else {
+            throw CommandFailure("the URL must start with https:// or http://")
+        }
+        let rest: Substring.UTF8View = text[separator.upperBound...].utf8
+        let authority: Substring.UTF8View = rest.prefix { !"/?#".utf8.contains($0) }
+        let resource: Substring.UTF8View = rest[authority.endIndex...].prefix { $0 != UInt8(ascii: "#") }
+        let target: RequestTarget = try RequestTarget(
+            text[..<separator.upperBound] + Self.ascii(authority: authority) + Self.encoded(Array(resource)))
+        guard let url = URL(string: target.text, encodingInvalidCharacters: false) else {
+            throw CommandFailure("the URL can't be read; percent-encode its special characters")
+        }
+        self.url = url
+        host = target.origin.host
+    }
+
+    /// A user name is left for `RequestTarget` to refuse.
+    private static func ascii(authority: Substring.UTF8View) throws -> String {
+        guard authority.contains(where: { $0 >= 0x80 }), !authority.contains(UInt8(ascii: "@")) else {
+            return String(Substring(authority))
+        }
+        let name: Substring.UTF8View = authority.prefix { $0 != UInt8(ascii: ":") }
+        return try HostName(String(Substring(name))).description + Substring(authority[name.endIndex...])
+    }
+
+    /// Encodes what RFC 3986 §3.3 and §3.4 leave out. Foundation would also encode the escapes that are there already.
+    private static func encoded(_ bytes: [UInt8]) -> String {
+        bytes.indices.map { index in
+            let character: Character = Character(Unicode.Scalar(bytes[index]))
+            let digits: Int = bytes[index...].dropFirst().prefix(2).count { Character(Unicode.Scalar($0)).isHexDigit }
+            let isKept: Bool =
+                character == "%"
+                ? digits == 2
+                : character.isASCII
+                    && (character.isLetter || character.isNumber || "-._~!$&'()*+,;=:@/?".contains(character))
+            return isKept ? String(character) : "%" + [bytes[index]].hex.uppercased()
+        }.joined()
+    }
+}
+
+extension URL {
+    /// An empty name, as an unset variable gives, would be read as the working directory.
+    static func file(_ path: String) throws -> URL {
+        guard !path.isEmpty else { throw CommandFailure("the file name is empty") }
+        return URL(filePath: path)
+    }
+}

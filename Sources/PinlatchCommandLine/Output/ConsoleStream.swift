@@ -1,0 +1,68 @@
+import Foundation
+import PinlatchSupport
+
+/// One of the standard streams. Nothing is buffered, and writes from several threads don't mix.
+package final class ConsoleStream: Sendable {
+    /// The raw values are ECMA-48's SGR codes.
+    package enum Style: Int, Sendable {
+        case heading = 1
+        case bad = 31
+        case good = 32
+        case warning = 33
+    }
+
+    package let isTerminal: Bool
+    private let usesColour: Bool
+    private let descriptor: Int32
+    private let errorCode: Locked<Int32?> = Locked(nil)
+
+    init(_ descriptor: Int32) {
+        let environment: [String: String] = ProcessInfo.processInfo.environment
+        self.descriptor = descriptor
+        isTerminal = isatty(descriptor) == 1
+        usesColour = isTerminal && environment["NO_COLOR", default: ""].isEmpty && environment["TERM"] != "dumb"
+    }
+
+    /// Why output was lost, if it was. A reader that stopped reading has lost nothing that it wanted.
+    var failure: String? { errorCode.current.flatMap { $0 == EPIPE ? nil : String(errno: $0) } }
+
+    package func write(_ data: Data) {
+        errorCode.withLock { if $0 == nil { $0 = data.write(toDescriptor: descriptor) } }
+    }
+
+    package func line(_ text: String = "") { write(Data((text + "\n").utf8)) }
+
+    package func styled(_ text: String, _ style: Style) -> String {
+        usesColour ? "\u{1B}[\(style.rawValue)m\(text)\u{1B}[0m" : text
+    }
+}
+
+extension Data {
+    /// Writes every byte, or returns the `errno` that stopped it.
+    func write(toDescriptor descriptor: Int32) -> Int32? {
+        var rest: Data = self
+        while !rest.isEmpty {
+            let piece: [UInt8] = Array(rest.prefix(64 << 10))
+            let written: Int = Glibc.write(descriptor, piece, piece.count)
+            if written >= 0 {
+                rest = rest.dropFirst(written)
+            } else if errno == EAGAIN {
+                var request: pollfd = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+                poll(&request, 1, -1)
+            } else if errno != EINTR {
+                return errno
+            }
+        }
+        return nil
+    }
+}
+
+extension String {
+    /// As `printable`, but line breaks and tabs are kept.
+    package var printableLines: String {
+        split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" }.map { line in
+            line.split(separator: "\t", omittingEmptySubsequences: false).map { String($0).printable }
+                .joined(separator: "\t")
+        }.joined(separator: "\n")
+    }
+}
