@@ -127,8 +127,8 @@ final class Transfer: @unchecked Sendable {
             return .success(TransferResult(head: reader.head, body: body))
         }
         if let failure { return .failure(failure) }
-        // libcurl reports its limit on one header line as a lack of memory.
-        if code == CURLE_OUT_OF_MEMORY, lastProgress != nil, !reader.isComplete {
+        // libcurl reports its limit on one header line as a lack of memory, and from 8.6 as CURLE_TOO_LARGE.
+        if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, lastProgress != nil, !reader.isComplete {
             return .failure(TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line"))
         }
         return .failure(

@@ -67,7 +67,7 @@ private func verify(_ store: OpaquePointer?) -> Int32 {
 
 private func noteAlert(on connection: OpaquePointer?, event: Int32, alert: Int32) {
     guard event & SSL_CB_ALERT != 0, let connection, SSL_in_init(connection) == 1 else { return }
-    let precedesServerHello: Bool = event & SSL_CB_READ != 0 && SSL_get_state(connection) == TLS_ST_CW_CLNT_HELLO
+    let precedesServerHello: Bool = event & SSL_CB_READ != 0 && SSL_get_pending_cipher(connection) == nil
     switch alert & 0xFF {
     case TLS1_AD_PROTOCOL_VERSION:
         judge(of: connection)?.negotiationFailed(.version)

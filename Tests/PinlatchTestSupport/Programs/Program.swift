@@ -18,7 +18,8 @@ package struct Program: Sendable {
     package let path: String?
 
     package static let curl: Program = named("curl")
-    package static let nginx: Program = named("nginx")
+    package static let nginx: Program = named(
+        "nginx", orIn: ["/usr/sbin", Locations.package.appending(path: ".build/tools").path])
     package static let openssl: Program = named("openssl")
     package static let mitmdump: Program =
         ProcessInfo.processInfo.environment["PINLATCH_MITMDUMP"].map { at(URL(filePath: $0)) }
