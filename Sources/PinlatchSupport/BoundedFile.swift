@@ -5,6 +5,11 @@ package struct UnreadableFile: Error, CustomStringConvertible {
     package let path: String
     package let reason: String
 
+    package init(path: String, reason: String) {
+        self.path = path
+        self.reason = reason
+    }
+
     package var description: String { "can't read \(path.printable): \(reason)" }
 }
 

@@ -12,7 +12,9 @@ struct XMLPlistReader {
 
     private mutating func document() throws(MalformedDocument) -> PlistValue {
         guard let root = try xml.root(), root.name == "plist" || root.name == "dict" else {
-            throw fault("this is not a property list; write XML with a <plist> element, or a binary property list")
+            throw fault(
+                "this is not a property list; write XML with only comments before its <plist> element, or a binary list"
+            )
         }
         guard let first = root.name == "plist" ? try xml.child() : root else {
             throw fault("<plist> is empty; put a <dict> in it")

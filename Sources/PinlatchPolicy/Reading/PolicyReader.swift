@@ -30,8 +30,9 @@ final class PolicyReader {
         }
         if isBare { return readTransportSecurity(entries.filter { $0.key != "Pinlatch" }, in: root) }
 
+        let isStrict: Bool = entries.contains(where: Self.asksForTLS13)
         for entry in entries where !PolicyKeys.root.names.contains(entry.key) && !log.isFull {
-            inspectAppKey(Field(entry, in: root))
+            inspectAppKey(Field(entry, in: root), isBesideStrictRule: isStrict)
         }
         guard ours.isEmpty else { return }
         let lack: String = "found none of NSAppTransportSecurity, TSKConfiguration and Pinlatch"
@@ -43,12 +44,13 @@ final class PolicyReader {
     }
 
     /// The other top-level keys are the app's, unless they look like a part of the policy that has gone astray.
-    private func inspectAppKey(_ field: Field) {
+    private func inspectAppKey(_ field: Field, isBesideStrictRule: Bool) {
         let isPlainKey: Bool = PolicyKeys.pinlatch.names.contains(field.key)
         if Self.policyKeys.contains(field.key) || (isPlainKey && detector.tightens(field.key, field.value))
             || resemblesPolicyKey(field)
         {
-            return ignore(field, because: PolicyKeys.root.advice(for: field.key))
+            return ignore(
+                field, isBesideStrictRule: isBesideStrictRule, because: PolicyKeys.root.advice(for: field.key))
         }
         findBuriedPolicy(in: field)
     }
@@ -69,14 +71,23 @@ final class PolicyReader {
         for (index, item) in (parent.value.items ?? []).enumerated() where item.isContainer && !log.isFull {
             findBuriedPolicy(in: Field(item: item, at: index, in: parent))
         }
-        for entry in parent.value.entries ?? [] where entry.value.isContainer && !log.isFull {
-            let field: Field = Field(entry, in: parent)
-            if Self.policyKeys.contains(entry.key) {
-                ignore(field, because: PolicyKeys.nowhere.advice(for: entry.key))
-            } else {
-                findBuriedPolicy(in: field)
+        for entry in parent.value.entries ?? [] where !log.isFull {
+            if Self.policyKeys.contains(entry.key) || Self.isStrayDomainRule(entry, under: parent.key) {
+                ignore(Field(entry, in: parent), because: PolicyKeys.nowhere.advice(for: entry.key))
+            } else if entry.value.isContainer {
+                findBuriedPolicy(in: Field(entry, in: parent))
             }
         }
+    }
+
+    /// An app may have `Pins` and `Anchors` of its own, but hardly under a host's name, or holding a key's hash.
+    private static func isStrayDomainRule(_ entry: PlistValue.Entry, under parent: String) -> Bool {
+        guard PolicyKeys.domain.names.contains(entry.key) else { return false }
+        if parent == "localhost" || (parent.utf8.contains(.ascii(".")) && (try? HostName(parent)) != nil) {
+            return true
+        }
+        let values: [PlistValue] = entry.value.items ?? [entry.value]
+        return entry.key == "Pins" && values.contains { $0.string.flatMap { try? SPKIHash($0) } != nil }
     }
 
     private static let appleKeys: [String] =

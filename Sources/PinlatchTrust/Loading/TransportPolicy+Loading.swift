@@ -39,27 +39,20 @@ extension PolicyResources {
     }
 
     private static func read(_ path: String, in folder: URL?) throws -> Data {
-        guard !path.utf8.contains(0) else { throw UnusablePath(path: path, reason: "it is not a valid path") }
+        guard !path.utf8.contains(0) else { throw UnreadableFile(path: path, reason: "it is not a valid path") }
         var full: String = path
         if path.utf8.first != UInt8(ascii: "/") {
             // The working directory is no fallback: whoever starts the process would choose the certificates.
             guard let folder, folder.isFileURL else {
-                throw UnusablePath(path: path, reason: "the path is relative; pass a local folder as relativeTo")
+                throw UnreadableFile(path: path, reason: "the path is relative; pass a local folder as relativeTo")
             }
             full = folder.path + "/" + path
         }
         // Opening a pipe would wait for ever.
         var status: stat = stat()
         if stat(full, &status) == 0, status.st_mode & S_IFMT != S_IFREG {
-            throw UnusablePath(path: full, reason: "it is not a regular file")
+            throw UnreadableFile(path: full, reason: "it is not a regular file")
         }
         return try Data(readingFile: URL(filePath: full, directoryHint: .notDirectory))
     }
-}
-
-private struct UnusablePath: Error, CustomStringConvertible {
-    let path: String
-    let reason: String
-
-    var description: String { "can't read \(path.printable): \(reason)" }
 }
