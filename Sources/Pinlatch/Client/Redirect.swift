@@ -34,6 +34,7 @@ enum Redirect {
 
         var next: PinnedRequest = request
         next.url = url
+        next.isRedirected = true
         let becomesGet: Bool = status == 303 ? request.method != .head : status <= 302 && request.method == .post
         if becomesGet { (next.method, next.body) = (.get, nil) }
         let crosses: Bool = nextOrigin != origin

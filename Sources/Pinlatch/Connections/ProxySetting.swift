@@ -60,6 +60,10 @@ struct ProxyServer: Sendable {
         guard userInfo.dropLast().utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F && !"/?#@\\".utf8.contains($0) }) else {
             throw RequestError("its user name or password holds a character that must be percent-encoded")
         }
+        // libcurl can't read such a proxy, and would then connect directly.
+        guard userInfo.removingPercentEncoding?.utf8.allSatisfy({ $0 >= 0x20 && $0 != 0x7F }) == true else {
+            throw RequestError("its user name or password holds a control character or a broken percent-escape")
+        }
         origin = try RequestTarget((parts.count == 2 ? parts[0] : "http") + "://" + rest.dropFirst(userInfo.count))
             .origin
     }

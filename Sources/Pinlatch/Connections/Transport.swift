@@ -38,7 +38,7 @@ final class Transport: Sendable {
                 url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
                 body: result.body, httpVersion: result.head.version)
         } catch var refusal as Refusal {
-            refusal.remedy += " Nothing was sent."
+            refusal.remedy += request.isRedirected ? " Nothing was sent to \(refusal.host)." : " Nothing was sent."
             configuration.onEvent(TrustEvent(refused: refusal))
             throw refusal
         }

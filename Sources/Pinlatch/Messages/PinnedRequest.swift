@@ -15,6 +15,8 @@ public struct PinnedRequest: Sendable {
     /// Whether a 307 or 308 may take the body to another scheme, host or port. By default that is an error.
     public var allowsBodyAcrossOrigins: Bool = false
 
+    var isRedirected: Bool = false
+
     /// Makes a request. Nothing is checked until it is sent.
     public init(_ url: URL, method: RequestMethod = .get, headers: HeaderFields = [:], body: Data? = nil) {
         self.url = url

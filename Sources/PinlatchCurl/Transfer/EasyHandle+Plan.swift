@@ -20,6 +20,8 @@ extension EasyHandle {
         // The judge has its own roots. Left set, these make libcurl parse the whole bundle for each connection.
         try clear(CURLOPT_CAINFO)
         try clear(CURLOPT_CAPATH)
+        // Not the machine's list, which might equal the proxy's marker. The judge replaces this too.
+        try set(CURLOPT_SSL_CIPHER_LIST, "ECDHE-ECDSA-AES128-GCM-SHA256")
         // Otherwise cancelling during a slow DNS look-up blocks the whole loop.
         try set(CURLOPT_QUICK_EXIT, true)
     }

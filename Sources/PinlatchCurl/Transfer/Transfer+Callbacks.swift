@@ -48,7 +48,7 @@ private func beforeRequest(_ owner: UnsafeMutableRawPointer?, localPort: Int32) 
 
 /// libcurl's own sockets would be inherited by the app's child processes.
 private func openSocket(_ address: UnsafeMutablePointer<curl_sockaddr>?, _ owner: UnsafeMutableRawPointer?) -> Int32 {
-    guard let address = address?.pointee else { return CURL_SOCKET_BAD }
+    guard let address = address?.pointee, Transfer.owning(owner)?.mayTryAgain() == true else { return CURL_SOCKET_BAD }
     let descriptor: Int32 = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
     let code: Int32 = errno
     Transfer.owning(owner)?.note(socket: descriptor, errno: code)

@@ -34,6 +34,8 @@ final class Transfer: @unchecked Sendable {
         self.gate = gate
     }
 
+    private var hasGoneOut: Bool { lastProgress != nil }
+
     var isMultiplexed: Bool { reader.head.version == "2" }
 
     // MARK: Time
@@ -55,6 +57,7 @@ final class Transfer: @unchecked Sendable {
     // MARK: libcurl's callbacks
 
     func prepare(_ context: borrowing ClientContext) -> Bool {
+        guard mayTryAgain() else { return false }
         guard let judge = gate.judge(forProxy: context.offersOnly(suite: EasyHandle.proxyMarkerSuite)) else {
             return stop(TransferFailure(.barred))
         }
@@ -63,12 +66,7 @@ final class Transfer: @unchecked Sendable {
     }
 
     func mayRequest(on connection: ClientConnection?, localPort: Int32) -> Bool {
-        // libcurl silently sends a request again when a pooled connection dies, though the server may have acted on it.
-        guard lastProgress == nil || plan.isRepeatable else {
-            return stop(
-                TransferFailure(
-                    .connectionLost, "the connection closed before the answer, and a \(plan.method) is not sent twice"))
-        }
+        guard mayTryAgain() else { return false }
         if !openedSockets.isEmpty {
             sockets?.add(oneOf: openedSockets, localPort: localPort)
             openedSockets = []
@@ -80,6 +78,13 @@ final class Transfer: @unchecked Sendable {
         uploaded = 0
         lastProgress = .now
         return true
+    }
+
+    /// libcurl silently starts over when a pooled connection dies, though the server may have acted on the request.
+    func mayTryAgain() -> Bool {
+        guard hasGoneOut, !plan.isRepeatable else { return true }
+        let fault: String = "the connection closed before the answer, and a \(plan.method) is not sent twice"
+        return stop(TransferFailure(.connectionLost, fault))
     }
 
     func note(socket: Int32, errno code: Int32) {
@@ -128,7 +133,7 @@ final class Transfer: @unchecked Sendable {
         }
         if let failure { return .failure(failure) }
         // libcurl reports its limit on one header line as a lack of memory, and from 8.6 as CURLE_TOO_LARGE.
-        if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, lastProgress != nil, !reader.isComplete {
+        if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, hasGoneOut, !reader.isComplete {
             return .failure(TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line"))
         }
         return .failure(

@@ -68,6 +68,20 @@ import Testing
         #expect(server.requests.map(\.method) == ["GET", "POST"])
     }
 
+    @Test func aPostThatWentOutIsNeitherRepeatedNorCalledUnsentAfterAPolicyChange() async throws {
+        let stage = try Stage()
+        let client = try stage.client()
+        let server = try stage.server { request in
+            guard request.method == "POST" else { return .ok }
+            try client.replacePolicy(.pinning(stage.pin))
+            return .hangUp
+        }
+        try await client.expectReaches(server)
+        try await expectFailure(.connectionLost) { try await client.post(server.url(host: api), body: Data([1])) }
+        #expect(server.requests.map(\.method) == ["GET", "POST"])
+        #expect(server.connectionCount == 1)
+    }
+
     @Test(arguments: bothVersions, [RequestMethod.get, .post])
     func connectionsThatTheServerClosedWhileIdleArePassedOver(version: TLSProtocolVersion, method: RequestMethod)
         async throws

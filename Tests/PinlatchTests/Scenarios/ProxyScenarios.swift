@@ -29,7 +29,10 @@ import Testing
         #expect(proxy.requests.count == tunnels)
     }
 
-    @Test(arguments: ["socks5://u:s3cret@127.0.0.1:1", "http://u:s3cret@127.0.0.1:0", "http://u:s3cret\r\n@127.0.0.1"])
+    @Test(arguments: [
+        "socks5://u:s3cret@127.0.0.1:1", "u:s3cret%0a@127.0.0.1:1", "u%00:s3cret@127.0.0.1:1",
+        "http://u:s3cret@127.0.0.1:0", "http://u:s3cret\r\n@127.0.0.1",
+    ])
     func anUnusableProxyIsAnErrorAndNeverBypassed(text: String) async throws {
         let stage = try Stage()
         let server = try stage.server()
