@@ -19,6 +19,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     private let term: PolicyTerm
     private let proxy: Origin?
     private let recorded: Locked<Obstacle?> = Locked(nil)
+    private let admitted: Locked<TLSDetails?> = Locked(nil)
 
     init(to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?) {
         self.origin = origin
@@ -28,6 +29,8 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     }
 
     var obstacle: Obstacle? { recorded.current }
+    /// The connection that the request went out on.
+    var details: TLSDetails? { admitted.current }
 
     // MARK: A new connection
 
@@ -57,17 +60,20 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     // MARK: Every request
 
     func admits(_ connection: ClientConnection?) -> Bool {
-        guard !origin.isSecure || hasGoodStamp(connection) else { return false }
+        if origin.isSecure {
+            guard let connection, let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else {
+                return false
+            }
+            admitted.withLock { $0 = TLSDetails(of: connection, chain: stamp.verdict.chain) }
+        }
         guard term.isCurrent else { return bar(.policyReplaced) }
         // An obstacle means that nothing went out, so one from an earlier attempt must not outlive this.
         recorded.withLock { $0 = nil }
         return true
     }
 
-    private func hasGoodStamp(_ connection: ClientConnection?) -> Bool {
-        guard let stamp = connection?.attachment as? ConnectionStamp, stamp.term === term,
-            stamp.verdict.chain.host == origin.host
-        else { return false }
+    private func isGood(_ stamp: ConnectionStamp) -> Bool {
+        guard stamp.term === term, stamp.verdict.chain.host == origin.host else { return false }
         let now: Date = term.now()
         if stamp.verdict.validity.contains(now) { return true }
 
