@@ -41,5 +41,6 @@ static inline int pinlatch_peer_declined_renegotiation(void) {
     return ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL && ERR_GET_REASON(ERR_peek_error()) == SSL_R_NO_RENEGOTIATION;
 }
 
-// glibc declares accept4 only under _GNU_SOURCE. Including <sys/socket.h> here would hide its names from Glibc.
+// glibc declares these only under _GNU_SOURCE. Including <sys/socket.h> here would hide its names from Glibc.
 extern int pinlatch_accept4(int listener, void *address, void *length, int flags) __asm__("accept4");
+extern int pinlatch_dup3(int from, int to, int flags) __asm__("dup3");

@@ -19,10 +19,17 @@ package final class ServingContext: @unchecked Sendable {
         }
     }
 
+    /// Whether clients are asked for a certificate.
+    package enum Clients: Sendable {
+        case unasked
+        case asked
+        case required(roots: [Data])
+    }
+
     private let pointer: OpaquePointer
 
     /// `suites` is the whole offer, so a version for which it has no suite is not served.
-    package init(versions: ClosedRange<Int>, suites: [String]?) throws(OpenSSLError) {
+    package init(versions: ClosedRange<Int>, suites: [String]?, clients: Clients = .unasked) throws(OpenSSLError) {
         pointer = try require(SSL_CTX_new(TLS_server_method()), "make a server context")
         var lowest: Int32 = Int32(clamping: versions.lowerBound)
         var highest: Int32 = Int32(clamping: versions.upperBound)
@@ -39,6 +46,11 @@ package final class ServingContext: @unchecked Sendable {
         }
         try check(pinlatch_serve_versions(pointer, lowest, highest), "serve these TLS versions")
         try check(pinlatch_serve_as_told(pointer), "offer the signature algorithms")
+        switch clients {
+        case .unasked: break
+        case .asked: try Self.askForCertificates(on: pointer, requiring: nil)
+        case .required(let roots): try Self.askForCertificates(on: pointer, requiring: roots)
+        }
     }
 
     deinit { SSL_CTX_free(pointer) }

@@ -1,3 +1,4 @@
+import CPinlatchOpenSSL
 import Foundation
 
 /// A TCP socket. Its descriptor is closed only with the object, so no thread can use a number that was given anew.
@@ -63,6 +64,18 @@ package final class StreamSocket: ByteChannel {
 
     /// Ends both directions, which wakes every thread that is blocked on the socket.
     package func disconnect() { shutdown(descriptor, Int32(SHUT_RDWR)) }
+
+    /// Aborts the connection with a TCP reset.
+    package func reset() {
+        setOption(SOL_SOCKET, SO_LINGER, linger(l_onoff: 1, l_linger: 0))
+        // Only closing sends the reset. An unconnected socket takes the descriptor's number, so that it stays ours.
+        let stand: Int32 = socket(AF_INET, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
+        guard stand >= 0 else { return disconnect() }
+        defer { close(stand) }
+        // A thread that is blocked in a read would keep the connection open.
+        shutdown(descriptor, Int32(SHUT_RD))
+        _ = pinlatch_dup3(stand, descriptor, O_CLOEXEC)
+    }
 
     /// Makes a read give up, as if the stream had ended, after this long without a byte.
     package func limitReads(toSeconds seconds: Int) {

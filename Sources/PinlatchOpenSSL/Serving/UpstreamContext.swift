@@ -15,12 +15,7 @@ package final class UpstreamContext: @unchecked Sendable {
             try check(SSL_CTX_set_default_verify_paths(pointer), "load the system's roots")
             return
         }
-        let store: OpaquePointer? = SSL_CTX_get_cert_store(pointer)
-        try check(X509_STORE_set_flags(store, UInt(X509_V_FLAG_PARTIAL_CHAIN)), "trust the given roots")
-        for der in roots {
-            let root: ParsedCertificate = try ParsedCertificate(der: der)
-            try check(withExtendedLifetime(root) { X509_STORE_add_cert(store, root.pointer) }, "trust a root")
-        }
+        try trust(roots, in: pointer)
     }
 
     deinit { SSL_CTX_free(pointer) }
@@ -35,5 +30,15 @@ package final class UpstreamContext: @unchecked Sendable {
             }
             SSL_set_connect_state(ssl)
         }
+    }
+}
+
+/// Puts certificates in a context's store, each as an anchor.
+func trust(_ roots: [Data], in context: OpaquePointer) throws(OpenSSLError) {
+    let store: OpaquePointer? = SSL_CTX_get_cert_store(context)
+    try check(X509_STORE_set_flags(store, UInt(X509_V_FLAG_PARTIAL_CHAIN)), "trust the given roots")
+    for der in roots {
+        let root: ParsedCertificate = try ParsedCertificate(der: der)
+        try check(withExtendedLifetime(root) { X509_STORE_add_cert(store, root.pointer) }, "trust a root")
     }
 }

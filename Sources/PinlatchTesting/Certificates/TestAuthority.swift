@@ -64,6 +64,18 @@ public struct TestAuthority: Sendable {
             for: key, issuer: self, signature: signature, validity: validity, configure: configure)
         return TestIdentity(certificate: leaf, key: key, intermediates: intermediates)
     }
+
+    /// Issues a client's certificate, for mutual TLS, with `name` as its common name.
+    public func issueClient(
+        named name: String = "Pinlatch test client", key: TestKey? = nil, signature: TestSignature = .sha256,
+        validity: TestValidity = .current, configure: (inout TestCertificateTemplate) -> Void = { _ in }
+    ) throws(TestKitError) -> TestIdentity {
+        try issue(key: key, signature: signature, validity: validity) {
+            $0.subject = [("CN", name)]
+            $0.extensions["extendedKeyUsage"] = "clientAuth"
+            configure(&$0)
+        }
+    }
 }
 
 extension TestKey {

@@ -1,4 +1,4 @@
-/// What a server shows: a certificate, its key, and the chain that it sends.
+/// What a server or client shows: a certificate, its key, and the chain that it sends.
 public struct TestIdentity: Sendable {
     /// The server's own certificate.
     public let certificate: X509Certificate

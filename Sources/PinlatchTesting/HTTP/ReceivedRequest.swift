@@ -12,6 +12,8 @@ public struct ReceivedRequest: Sendable {
     public let headers: [(name: String, value: String)]
     /// The body, without any chunked framing.
     public internal(set) var body: Data = Data()
+    /// The size of the body, even where the server discarded it.
+    public internal(set) var bodyByteCount: Int = 0
     /// Which connection carried it, counting from 0.
     public let connection: Int
     /// That connection's handshake, or nil without TLS.

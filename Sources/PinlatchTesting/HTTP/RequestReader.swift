@@ -5,8 +5,10 @@ import PinlatchSupport
 /// Reads HTTP/1.1 requests from a channel (RFC 9112), strictly, so that a client's mistake shows.
 struct RequestReader {
     let channel: any ByteChannel
+    let socket: StreamSocket
     let connection: Int
     var handshake: TestHandshake?
+    var uploads: UploadHandling = .keep
     /// Sees every byte before it is parsed.
     var observe: (Data) -> Void = { _ in }
     /// Bytes that were received after the last request.
@@ -31,8 +33,8 @@ struct RequestReader {
         }
         switch (request.header("Transfer-Encoding")?.lowercased(), request.header("Content-Length")) {
         case (nil, nil): break
-        case (nil, let length?): request.body = try bytes(Self.size(length, radix: 10, limit: Self.bodyLimit))
-        case ("chunked", nil): request.body = try chunks()
+        case (nil, let length?): try readBody(size(length, radix: 10), into: &request)
+        case ("chunked", nil): try readChunks(into: &request)
         default: throw TestKitError("a body takes either Content-Length or Transfer-Encoding: chunked")
         }
         return request
@@ -51,18 +53,28 @@ struct RequestReader {
         return fields
     }
 
-    private mutating func chunks() throws(TestKitError) -> Data {
-        var body: Data = Data()
+    private mutating func readChunks(into request: inout ReceivedRequest) throws(TestKitError) {
         while true {
             var budget: Int = Self.headLimit
             let digits: String = String(try line(within: &budget).prefix { $0 != ";" })
-            let size: Int = try Self.size(digits, radix: 16, limit: Self.bodyLimit - body.count)
+            let size: Int = try size(digits, radix: 16)
             if size == 0 {
                 _ = try fields(within: &budget)
-                return body
+                return
             }
-            body += try bytes(size)
+            try readBody(size, into: &request)
             guard try bytes(2) == Self.lineEnd else { throw TestKitError("a chunk is longer than its size") }
+        }
+    }
+
+    private mutating func readBody(_ count: Int, into request: inout ReceivedRequest) throws(TestKitError) {
+        var left: Int = count
+        while left > 0 {
+            guard !unread.isEmpty || fill() else { throw Self.cutShort }
+            let part: Data = unread.prefix(left)
+            unread = unread.dropFirst(part.count)
+            left -= part.count
+            try uploads.take(part, into: &request, on: socket)
         }
     }
 
@@ -101,13 +113,15 @@ struct RequestReader {
         return true
     }
 
-    private static func size(_ digits: String, radix: Int, limit: Int) throws(TestKitError) -> Int {
-        guard digits.allSatisfy(\.isHexDigit), let size = Int(digits, radix: radix), size <= limit else {
-            throw TestKitError("the body's length is no number within the limit of \(bodyLimit.byteSize)")
-        }
+    private func size(_ digits: String, radix: Int) throws(TestKitError) -> Int {
+        guard digits.allSatisfy(\.isHexDigit), let size = Int(digits, radix: radix),
+            size <= Self.bodyLimit || !uploads.keepsBytes
+        else { throw Self.badLength }
         return size
     }
 
     private static let lineEnd: Data = Data("\r\n".utf8)
-    private static let cutShort: TestKitError = TestKitError("the connection ended inside a request")
+    static let badLength: TestKitError = TestKitError(
+        "the body's length is no number within the limit of \(bodyLimit.byteSize)")
+    static let cutShort: TestKitError = TestKitError("the connection ended inside a request")
 }

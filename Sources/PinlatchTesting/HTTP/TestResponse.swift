@@ -12,7 +12,12 @@ public struct TestResponse: Sendable {
     public var closesConnection: Bool = false
 
     var rawBytes: Data?
-    var hold: (gate: ReplyGate, offset: Int)?
+    var hold: (gate: ReplyGate, offset: Int, isInBody: Bool)?
+    /// With no offset, not even the head is sent.
+    var cut: (interruption: Interruption, offset: Int?)?
+    var generatedCount: Int?
+    var framing: BodyFraming = .length
+    var hasEndlessHeaders: Bool = false
     var renegotiates: Bool = false
 
     /// A reply with any bytes as its body.
@@ -55,7 +60,7 @@ public struct TestResponse: Sendable {
     /// the start of the status line, are sent at once.
     public func held(by gate: ReplyGate, afterBytes: Int = 0) -> Self {
         var response: Self = self
-        response.hold = (gate, max(afterBytes, 0))
+        response.hold = (gate, max(afterBytes, 0), false)
         return response
     }
 
@@ -67,21 +72,34 @@ public struct TestResponse: Sendable {
         return response
     }
 
-    func encoded(for method: String = "GET") -> Data {
-        if let rawBytes { return rawBytes }
-        let mayHaveBody: Bool = !(100..<200).contains(status) && status != 204 && status != 304
+    func hasBody(for method: String) -> Bool {
+        rawBytes == nil && !(100..<200).contains(status) && status != 204 && status != 304 && method != "HEAD"
+    }
+
+    /// The headers, and the length where one is due.
+    var fields: [(name: String, value: String)] {
         let isFramed: Bool = headers.contains {
             ["content-length", "transfer-encoding"].contains($0.name.lowercased())
         }
-        var head: String = "HTTP/1.1 \(status) \(status == 200 ? "OK" : "")\r\n"
-        for (name, value) in headers { head += "\(name): \(value)\r\n" }
-        if mayHaveBody, !isFramed { head += "Content-Length: \(body.count)\r\n" }
-        return Data((head + "\r\n").utf8) + (mayHaveBody && method != "HEAD" ? body : Data())
+        return headers
+            + (framing == .length && hasBody(for: "GET") && !isFramed ? [("Content-Length", "\(bodyCount)")] : [])
     }
+
+    /// The status line and the fields in HTTP/1.1.
+    var head: Data {
+        var head: String = "HTTP/1.1 \(status) \(status == 200 ? "OK" : "")\r\n"
+        for (name, value) in fields { head += "\(name): \(value)\r\n" }
+        if framing == .chunks { head += "Transfer-Encoding: chunked\r\n" }
+        return Data((head + "\r\n").utf8)
+    }
+
+    /// Negative if the reply is held inside its head.
+    var bodyBytesBeforeHold: Int? { hold.map { $0.offset - ($0.isInBody ? 0 : (rawBytes ?? head).count) } }
 
     /// The last reply on a connection that can't go on.
     static func failure(_ status: Int, _ reason: String) -> Data {
-        Self(status: status, headers: ["Connection": "close", "Content-Type": "text/plain"], text: reason + "\n")
-            .encoded()
+        let response: Self = Self(
+            status: status, headers: ["Connection": "close", "Content-Type": "text/plain"], text: reason + "\n")
+        return response.head + response.body
     }
 }

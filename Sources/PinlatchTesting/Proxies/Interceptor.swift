@@ -42,7 +42,7 @@ final class Interceptor: Sendable {
     }
 
     func serve(_ connection: ServedConnection) {
-        guard let target = connection.readConnect(recording: keep) else { return }
+        guard let target = connection.readConnect(on: connection.socket, recording: keep) else { return }
         let report: @Sendable (InterceptionEvent.Kind, Data) -> Void = { [self] kind, data in
             publish(
                 InterceptionEvent(
@@ -52,7 +52,7 @@ final class Interceptor: Sendable {
         do { client = try serving.channel(over: connection.socket, showing: forgery(for: target.host)) } catch {
             return connection.refuse(500, "\(error)", on: connection.socket)
         }
-        connection.confirmTunnel()
+        connection.confirmTunnel(on: connection.socket)
         connection.secure(with: client)
         do { try client.handshake() } catch {
             report(.refused, Data(error.description.utf8))

@@ -3,29 +3,29 @@ import PinlatchOpenSSL
 
 extension ServedConnection {
     /// Reads a proxy's first request. Anything but a good CONNECT is answered with an error, and gives nil.
-    func readConnect(recording record: (ReceivedRequest) -> Void) -> TunnelTarget? {
-        var reader: RequestReader = RequestReader(channel: socket, connection: index)
+    func readConnect(on channel: any ByteChannel, recording record: (ReceivedRequest) -> Void) -> TunnelTarget? {
+        var reader: RequestReader = RequestReader(channel: channel, socket: socket, connection: index)
         do {
             guard let request = try reader.next() else { return nil }
             record(request)
             if request.method != "CONNECT" {
-                refuse(405, "this proxy takes only CONNECT", on: socket)
+                refuse(405, "this proxy takes only CONNECT", on: channel)
             } else if !reader.unread.isEmpty {
-                refuse(400, "wait for the reply to CONNECT before sending more", on: socket)
+                refuse(400, "wait for the reply to CONNECT before sending more", on: channel)
             } else if let target = TunnelTarget(request.target) {
                 return target
             } else {
-                refuse(400, "CONNECT takes HOST:PORT", on: socket)
+                refuse(400, "CONNECT takes HOST:PORT", on: channel)
             }
         } catch {
-            refuse(400, error.description, on: socket)
+            refuse(400, error.description, on: channel)
         }
         return nil
     }
 
-    func confirmTunnel(headers: [(name: String, value: String)] = []) {
+    func confirmTunnel(on channel: any ByteChannel, headers: [(name: String, value: String)] = []) {
         let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
-        socket.write(Data("HTTP/1.1 200 Connection established\r\n\(fields)\r\n".utf8))
+        channel.write(Data("HTTP/1.1 200 Connection established\r\n\(fields)\r\n".utf8))
     }
 
     func refuse(_ status: Int, _ reason: String, on channel: any ByteChannel) {

@@ -7,30 +7,39 @@ import PinlatchOpenSSL
 /// 127.0.0.1. So a `TestServer` can be reached through it under any name.
 public final class TunnelProxy: Sendable {
     private let service: LoopbackService
-    private let received: Watched<[ReceivedRequest]>
+    private let record: Watched<TunnelSession.Record>
 
-    /// The URL to give a client as its proxy.
+    /// The URL to give a client as its proxy. It holds no credentials.
     public let url: URL
 
-    /// Starts a proxy on a free port of 127.0.0.1. Its replies to CONNECT carry `replyHeaders`.
-    public init(replyHeaders: KeyValuePairs<String, String> = [:]) throws(TestKitError) {
-        let received: Watched<[ReceivedRequest]> = Watched([])
-        let headers: [(name: String, value: String)] = replyHeaders.map { ($0.key, $0.value) }
-        self.received = received
-        service = try LoopbackService(address: "127.0.0.1", port: 0) { connection in
-            guard let target = connection.readConnect(recording: { request in received.update { $0.append(request) } })
-            else { return }
-            let address: SocketAddress? = [target.host, "127.0.0.1"]
-                .compactMap { SocketAddress(literal: $0, port: target.port) }.first(where: \.isLoopback)
-            do {
-                let upstream: StreamSocket = try connection.connectUpstream(to: address.map { [$0] } ?? [])
-                connection.confirmTunnel(headers: headers)
-                connection.relay(connection.socket, upstream)
-            } catch {
-                connection.refuse(502, "\(error)", on: connection.socket)
-            }
+    /// Starts a proxy on a free port of 127.0.0.1.
+    ///
+    /// - Parameters:
+    ///   - identity: Makes it an https proxy. It then asks each client for a certificate, and needs none.
+    ///   - credentials: What a client must send by Basic authentication. Anything else is answered with 407.
+    ///   - replyHeaders: Sent in its replies to CONNECT.
+    /// - Throws: If the identity can't be served.
+    public init(
+        identity: TestIdentity? = nil, credentials: (user: String, password: String)? = nil,
+        replyHeaders: KeyValuePairs<String, String> = [:]
+    ) throws(TestKitError) {
+        let session: TunnelSession = try TestKitError.wrapping {
+            TunnelSession(
+                tls: try identity.map {
+                    (
+                        try ServingContext(
+                            versions: TLSProtocolVersion.tls12.wireValue...TLSProtocolVersion.tls13.wireValue,
+                            suites: nil, clients: .asked), try $0.credentials()
+                    )
+                },
+                authorization: credentials.map {
+                    "Basic " + Data("\($0.user):\($0.password)".utf8).base64EncodedString()
+                },
+                replyHeaders: replyHeaders.map { ($0.key, $0.value) })
         }
-        url = try service.url(scheme: "http", host: nil, path: "")
+        record = session.record
+        service = try LoopbackService(address: "127.0.0.1", port: 0, serve: session.serve)
+        url = try service.url(scheme: identity == nil ? "http" : "https", host: nil, path: "")
     }
 
     deinit { service.stop() }
@@ -39,7 +48,13 @@ public final class TunnelProxy: Sendable {
     public var port: Int { service.address.port }
 
     /// The requests made to the proxy itself, in order. Those other than CONNECT were answered with 405.
-    public var requests: [ReceivedRequest] { received.current }
+    public var requests: [ReceivedRequest] { record.current.requests }
+
+    /// Every certificate that clients showed to the proxy itself.
+    public var clientCertificatesSeen: [X509Certificate] { record.current.clientCertificates }
+
+    /// How many connections were made.
+    public var connectionCount: Int { service.connectionCount }
 
     /// Waits until no connection is open. Throws when the time is up.
     public func waitUntilIdle(timeLimit: Duration = .seconds(30)) async throws {

@@ -6,6 +6,8 @@ struct ServerState: Sendable {
     var identity: (given: TestIdentity, credentials: ServingContext.Credentials)?
     var requests: [ReceivedRequest] = []
     var receivedByteCount: Int = 0
+    var sentBodyByteCount: Int = 0
+    var clientCertificates: [X509Certificate] = []
     var handshakes: [TestHandshake] = []
     var handshakeFailures: [String] = []
     var serverNames: [String] = []
@@ -16,6 +18,7 @@ struct ServerState: Sendable {
 struct ServerSession {
     let connection: ServedConnection
     let state: Watched<ServerState>
+    let uploads: UploadHandling
     let handler: TestServer.Handler
 
     /// Serves plain HTTP if `context` is nil.
@@ -35,17 +38,19 @@ struct ServerSession {
 
     private func shakeHands(on channel: TLSChannel) throws(OpenSSLError) -> TestHandshake {
         defer { if let name = channel.serverName { state.update { $0.serverNames.append(name) } } }
+        defer { state.update { $0.clientCertificates += channel.clientCertificates } }
         try channel.handshake()
         let handshake: TestHandshake = TestHandshake(
             serverName: channel.serverName, version: TLSProtocolVersion(wireValue: channel.version),
-            cipherSuite: channel.suite, isResumed: channel.isResumed)
+            cipherSuite: channel.suite, isResumed: channel.isResumed, clientChain: channel.clientCertificates)
         state.update { $0.handshakes.append(handshake) }
         return handshake
     }
 
     private func answerRequests(on channel: any ByteChannel, handshake: TestHandshake?) {
         var reader: RequestReader = RequestReader(
-            channel: channel, connection: connection.index, handshake: handshake, observe: count)
+            channel: channel, socket: connection.socket, connection: connection.index, handshake: handshake,
+            uploads: uploads, observe: count)
         do {
             while let request = try reader.next() {
                 state.update { $0.requests.append(request) }
@@ -70,10 +75,10 @@ struct ServerSession {
             state.update { $0.renegotiations.append(outcome) }
             guard outcome == .accepted || outcome == .unavailable else { return false }
         }
-        let bytes: Data = response.encoded(for: request.method)
-        guard let (gate, offset) = response.hold else { return channel.write(bytes) }
-        return channel.write(bytes.prefix(offset)) && connection.socket.wait(for: gate.latch)
-            && channel.write(bytes.dropFirst(min(offset, bytes.count)))
+        return ResponseWriter(response: response, method: request.method, channel: channel, socket: connection.socket) {
+            count in
+            state.update { $0.sentBodyByteCount += count }
+        }.write()
     }
 
     private func renegotiate(_ channel: any ByteChannel) -> RenegotiationOutcome {

@@ -8,6 +8,8 @@ public struct TestHandshake: Hashable, Sendable {
     public let cipherSuite: String
     /// Whether an earlier session was resumed, in which case no certificate was sent.
     public let isResumed: Bool
+    /// The certificates that the client sent, its own first. Empty if it sent none.
+    public let clientChain: [X509Certificate]
 }
 
 /// How a client answered a request to renegotiate.

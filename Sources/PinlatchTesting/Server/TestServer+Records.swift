@@ -7,6 +7,12 @@ extension TestServer {
     /// To prove that a client sent nothing, call `waitUntilIdle()` first, or bytes may still be on their way.
     public var receivedByteCount: Int { state.current.receivedByteCount }
 
+    /// How many bytes of reply bodies have been written. It stops growing while a client doesn't read.
+    public var sentBodyByteCount: Int { state.current.sentBodyByteCount }
+
+    /// Every certificate that clients sent, in failed handshakes too.
+    public var clientCertificatesSeen: [X509Certificate] { state.current.clientCertificates }
+
     /// How many connections were made.
     public var connectionCount: Int { service.connectionCount }
 
@@ -33,6 +39,16 @@ extension TestServer {
     public func waitForRequests(_ count: Int, timeLimit: Duration = .seconds(30)) async throws -> [ReceivedRequest] {
         try await state.wait(for: "\(count) requests", timeLimit: timeLimit) { $0.requests.count >= count }
         return requests
+    }
+
+    /// Waits until `receivedByteCount` reaches `count`. Throws when the time is up.
+    public func waitForReceivedBytes(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
+        try await state.wait(for: "\(count) bytes", timeLimit: timeLimit) { $0.receivedByteCount >= count }
+    }
+
+    /// Waits until `sentBodyByteCount` reaches `count`. Throws when the time is up.
+    public func waitForSentBodyBytes(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
+        try await state.wait(for: "\(count) bytes to go", timeLimit: timeLimit) { $0.sentBodyByteCount >= count }
     }
 
     /// Waits until no connection is open, after which the records are complete. Throws when the time is up.

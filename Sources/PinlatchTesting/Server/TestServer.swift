@@ -21,13 +21,16 @@ public final class TestServer: Sendable {
     ///   - versions: The TLS versions to accept.
     ///   - cipherSuites: The only suites to accept, by OpenSSL's names (`AES128-SHA`, `TLS_AES_128_GCM_SHA256`). A
     ///     version for which none is listed is not served. Nil means OpenSSL's defaults.
+    ///   - clientCertificates: Whether to ask clients for a certificate.
+    ///   - uploads: Whether to keep request bodies, and how fast to read them.
     ///   - address: A loopback address. Any other is an error.
     ///   - port: The port, or 0 for a free one.
     ///   - handler: Makes the replies. By default each is `TestResponse.ok`.
     /// - Throws: If the identity or a suite can't be served, or the address can't be listened on.
     public init(
         identity: TestIdentity?, versions: ClosedRange<TLSProtocolVersion> = .tls12 ... .tls13,
-        cipherSuites: [String]? = nil, address: String = "127.0.0.1", port: Int = 0,
+        cipherSuites: [String]? = nil, clientCertificates: ClientCertificateDemand = .none,
+        uploads: UploadHandling = .keep, address: String = "127.0.0.1", port: Int = 0,
         handler: @escaping Handler = { _ in .ok }
     ) throws(TestKitError) {
         let state: Watched<ServerState> = Watched(ServerState())
@@ -36,11 +39,13 @@ public final class TestServer: Sendable {
             let credentials: ServingContext.Credentials = try identity.credentials()
             state.update { $0.identity = (identity, credentials) }
             return try ServingContext(
-                versions: versions.lowerBound.wireValue...versions.upperBound.wireValue, suites: cipherSuites)
+                versions: versions.lowerBound.wireValue...versions.upperBound.wireValue, suites: cipherSuites,
+                clients: clientCertificates.clients)
         }
         self.state = state
         service = try LoopbackService(address: address, port: port) { connection in
-            ServerSession(connection: connection, state: state, handler: handler).run(context: context)
+            ServerSession(connection: connection, state: state, uploads: uploads, handler: handler).run(
+                context: context)
         }
     }
 
