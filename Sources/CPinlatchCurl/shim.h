@@ -44,6 +44,14 @@ static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_c
              curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write) || curl_easy_setopt(easy, CURLOPT_WRITEDATA, owner));
 }
 
+static inline int pinlatch_set_remarks(CURL *easy, void *owner, curl_debug_callback remark) {
+    return !(curl_easy_setopt(easy, CURLOPT_DEBUGFUNCTION, remark) || curl_easy_setopt(easy, CURLOPT_DEBUGDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_VERBOSE, 1L));
+}
+static inline CURLSHcode pinlatch_share_cookies(CURLSH *share) {
+    return curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+}
+
 static inline long pinlatch_get_long(CURL *easy, CURLINFO info) {
     long value = 0;
     return curl_easy_getinfo(easy, info, &value) == CURLE_OK ? value : 0;
@@ -89,5 +97,3 @@ static inline int pinlatch_is_closed_by_peer(int socket) {
 static inline CURLcode pinlatch_global_init(void) { return curl_global_init(CURL_GLOBAL_DEFAULT); }
 static const long pinlatch_http_2_over_tls = CURL_HTTP_VERSION_2TLS;
 static const long pinlatch_http_1_1 = CURL_HTTP_VERSION_1_1;
-static const long pinlatch_http_1_0 = CURL_HTTP_VERSION_1_0;
-static const long pinlatch_http_2 = CURL_HTTP_VERSION_2_0;

@@ -24,12 +24,15 @@ package final class TransferEngine: Sendable {
     package func perform(
         _ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate
     ) async -> Result<TransferResult, TransferFailure> {
-        let transfer: Transfer = Transfer(plan, in: pool, gate: gate)
-        return await withTaskCancellationHandler {
+        let transfer: Transfer = Transfer(plan, in: pool, gate: gate, on: loop)
+        let outcome: Result<TransferResult, TransferFailure> = await withTaskCancellationHandler {
             await withCheckedContinuation { loop.send(.start(transfer, $0)) }
         } onCancel: {
             loop.send(.cancel(transfer))
         }
+        guard let channel = transfer.channel, case .success(var result) = outcome else { return outcome }
+        result.body = .coming(ResponseStream(channel, of: transfer, on: loop))
+        return .success(result)
     }
 
     /// Closes a pool's connections once the transfers in it have ended.

@@ -13,19 +13,27 @@ package struct UnreadableFile: Error, CustomStringConvertible {
     package var description: String { "can't read \(path.printable): \(reason)" }
 }
 
+extension URL {
+    /// The path of a file URL.
+    package func localPath() throws(UnreadableFile) -> String {
+        guard isFileURL else {
+            throw UnreadableFile(path: absoluteString, reason: "it is not a file URL; use URL(filePath:)")
+        }
+        let local: String = path
+        guard !local.isEmpty, !local.utf8.contains(0) else {
+            throw UnreadableFile(path: absoluteString, reason: "it is not a valid path")
+        }
+        return local
+    }
+}
+
 extension Data {
     /// The largest policy, certificate file or list that is read.
     package static let fileLimit: Int = 32 << 20
 
     /// Reads a local file, and stops at `limit`, so that an endless one such as `/dev/zero` is an error.
     package init(readingFile url: URL, limit: Int = Data.fileLimit) throws(UnreadableFile) {
-        guard url.isFileURL else {
-            throw UnreadableFile(path: url.absoluteString, reason: "it is not a file URL; use URL(filePath:)")
-        }
-        let path: String = url.path
-        guard !path.isEmpty, !path.utf8.contains(0) else {
-            throw UnreadableFile(path: url.absoluteString, reason: "it is not a valid path")
-        }
+        let path: String = try url.localPath()
         let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC)
         guard descriptor >= 0 else { throw UnreadableFile(path: path, reason: String(errno: errno)) }
         defer { close(descriptor) }

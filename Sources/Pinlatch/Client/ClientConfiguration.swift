@@ -17,12 +17,20 @@ public struct ClientConfiguration: Sendable {
     public var addressOverrides: [AddressOverride] = []
     /// Whether HTTP/2 is offered on https connections. The default is true.
     public var allowsHTTP2: Bool = true
-    /// The most connections to one host and port; further requests wait their turn. The default is 64.
+    /// The most connections to one host and port; further requests wait their turn. The default is 64. Streamed
+    /// responses have a count of their own, so that they can't hold up the other requests.
     public var maximumConnectionsPerHost: Int = 64
+
+    /// The steps around each hop. The first is the outermost.
+    public var middleware: [any PinnedMiddleware] = []
+    /// Whether redirects are followed. If not, a redirect is returned as the response. The default is true.
+    public var followsRedirects: Bool = true
+    /// Whether cookies are kept, in memory, and sent back. The default is false.
+    public var keepsCookies: Bool = false
 
     /// The time limits for requests that have none of their own.
     public var timeouts: TimeLimits = TimeLimits()
-    /// The most bytes of a response body that are collected in memory. The default is 64 MiB.
+    /// The most bytes of a response body that are collected in memory, after decompression. The default is 64 MiB.
     public var maximumBodySize: Int = 64 << 20
 
     /// The default settings.

@@ -37,20 +37,50 @@ public final class PinnedClient: Sendable {
         try await send(PinnedRequest(url, method: .post, headers: headers, body: body))
     }
 
-    /// Sends a request and follows its redirects, judging each hop by its own host's rules.
+    /// Sends a POST with a body of any kind.
+    public func post(_ url: URL, headers: HeaderFields = [:], body: RequestBody) async throws -> PinnedResponse {
+        try await send(PinnedRequest(url, method: .post, headers: headers, body: body))
+    }
+
+    /// Sends a request and collects the response, decompressed. Each redirect is judged by its own host's rules.
     public func send(_ request: PinnedRequest) async throws -> PinnedResponse {
-        let limits: TimeLimits = try (request.timeouts ?? transport.configuration.timeouts).checked()
-        let deadline: ContinuousClock.Instant? = limits.total.map { .now + $0 }
+        let exchange: Exchange = try Exchange(request, isStreamed: false, configuration: transport.configuration)
+        let response: StreamedResponse = try await follow(request, in: exchange)
+        if let whole = response.body.whole { return response.map { _ in whole } }
+        let collected: Data = try await response.body.collect(upTo: exchange.bodyLimit ?? 0)
+        return response.map { _ in collected }
+    }
+
+    /// Sends a request, and returns once the response's head has come. The body has no size limit, and comes as the
+    /// server sent it: no compression is asked for or undone.
+    public func stream(_ request: PinnedRequest) async throws -> StreamedResponse {
+        try await follow(request, in: Exchange(request, isStreamed: true, configuration: transport.configuration))
+    }
+
+    /// Forgets every cookie, as an app does when its user signs out. A response that is on its way adds none.
+    public func clearCookies() { transport.clearCookies() }
+
+    private func follow(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        let configuration: ClientConfiguration = transport.configuration
         var hop: PinnedRequest = request
+        hop.deadline = exchange.deadline
         for _ in 0...Redirect.limit {
-            let response: PinnedResponse = try await transport.send(hop, limits: limits, deadline: deadline)
-            guard let next = try Redirect.next(after: hop, status: response.status, headers: response.headers) else {
-                return response
-            }
+            let response: StreamedResponse = try await run(hop, through: configuration.middleware[...], in: exchange)
+            guard request.followsRedirects ?? configuration.followsRedirects,
+                let next = try Redirect.next(after: hop, response: response)
+            else { return response }
+            response.body.cancel()
             hop = next
         }
         throw NetworkError(
             .tooManyRedirects, host: try RequestTarget(request.url).origin.host,
             "the request passed the limit of \(Redirect.limit) redirects")
+    }
+
+    private func run(
+        _ hop: PinnedRequest, through middleware: ArraySlice<any PinnedMiddleware>, in exchange: Exchange
+    ) async throws -> StreamedResponse {
+        guard let first = middleware.first else { return try await transport.send(hop, in: exchange) }
+        return try await first.handle(hop) { try await run($0, through: middleware.dropFirst(), in: exchange) }
     }
 }

@@ -16,9 +16,10 @@ enum Redirect {
     ]
 
     /// Nil if the response is no redirect.
-    static func next(after request: PinnedRequest, status: Int, headers: HeaderFields) throws -> PinnedRequest? {
+    static func next(after request: PinnedRequest, response: StreamedResponse) throws -> PinnedRequest? {
+        let status: Int = response.status
         guard (301...303).contains(status) || status == 307 || status == 308 else { return nil }
-        let locations: Set<String> = Set(headers.values(for: "Location"))
+        let locations: Set<String> = Set(response.headers.values(for: "Location"))
         guard let location = locations.first else { return nil }
 
         let origin: Origin = try RequestTarget(request.url).origin
@@ -26,7 +27,7 @@ enum Redirect {
             NetworkError(.badRedirect, host: origin.host, "the \(status) redirect can't be followed: \(fault)")
         }
         guard locations.count == 1 else { throw failure("it names several locations") }
-        guard let url = URL(string: location, relativeTo: request.url)?.absoluteURL else {
+        guard let url = URL(string: location, relativeTo: response.url)?.absoluteURL else {
             throw failure("its Location is not a URL")
         }
         let nextOrigin: Origin
@@ -38,7 +39,8 @@ enum Redirect {
         let becomesGet: Bool = status == 303 ? request.method != .head : status <= 302 && request.method == .post
         if becomesGet { (next.method, next.body) = (.get, nil) }
         let crosses: Bool = nextOrigin != origin
-        if crosses, next.body?.isEmpty == false, !request.allowsBodyAcrossOrigins {
+        guard next.body?.isRepeatable != false else { throw failure("a streamed body can't be sent again") }
+        if crosses, let body = next.body, body.data?.isEmpty != true, !request.allowsBodyAcrossOrigins {
             throw failure("it would take the body to \(nextOrigin); set allowsBodyAcrossOrigins to allow that")
         }
         next.headers = HeaderFields(

@@ -9,33 +9,35 @@ final class PolicyTerm: Sendable {
     let proxyEvaluator: TrustEvaluator
     let now: @Sendable () -> Date
 
-    private let currentPool: Locked<ConnectionPool>
+    private let pools: Locked<[ConnectionPool]>
     private let hasEnded: Locked<Bool> = Locked(false)
-    private let connectionsPerHost: Int
 
     init(_ policy: TransportPolicy, configuration: ClientConfiguration) {
         evaluator = TrustEvaluator(
             policy: policy, roots: configuration.roots, checks: configuration.checks, onEvent: configuration.onEvent)
         proxyEvaluator = TrustEvaluator(policy: policy, roots: configuration.roots)
         now = configuration.now
-        connectionsPerHost = configuration.maximumConnectionsPerHost
-        currentPool = Locked(ConnectionPool(connectionsPerHost: connectionsPerHost))
+        pools = Locked(
+            [true, false].map {
+                ConnectionPool(connectionsPerHost: configuration.maximumConnectionsPerHost, sharesConnections: $0)
+            })
     }
 
     var isCurrent: Bool { !hasEnded.current }
-    var pool: ConnectionPool { currentPool.current }
+
+    func pool(forStreams: Bool) -> ConnectionPool { pools.withLock { $0[forStreams ? 1 : 0] } }
 
     /// Leaves a pool that holds a connection which no longer passes. libcurl can't be made to drop one HTTP/2
     /// connection, and would pick it again.
     func abandon(_ stale: ConnectionPool, on engine: TransferEngine) {
-        currentPool.withLock { pool in
-            if pool === stale, isCurrent { pool = ConnectionPool(connectionsPerHost: connectionsPerHost) }
+        pools.withLock { pools in
+            if isCurrent { pools = pools.map { $0 === stale ? stale.successor : $0 } }
         }
         engine.retire(stale)
     }
 
     func end(on engine: TransferEngine) {
         hasEnded.withLock { $0 = true }
-        engine.retire(pool)
+        for pool in pools.current { engine.retire(pool) }
     }
 }

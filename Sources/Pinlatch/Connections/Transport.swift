@@ -7,6 +7,7 @@ final class Transport: Sendable {
     let configuration: ClientConfiguration
     private let engine: TransferEngine
     private let term: Locked<PolicyTerm>
+    private let cookies: Locked<CookieJar?> = Locked(nil)
 
     init(policy: TransportPolicy, configuration: ClientConfiguration) throws(NetworkError) {
         do { engine = try TransferEngine() } catch { throw NetworkError(error, host: nil) }
@@ -24,19 +25,23 @@ final class Transport: Sendable {
         }
     }
 
-    func send(_ request: PinnedRequest, limits: TimeLimits, deadline: ContinuousClock.Instant?) async throws
-        -> PinnedResponse
-    {
+    func clearCookies() { cookies.withLock { $0 = nil } }
+
+    func send(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
         let target: RequestTarget = try RequestTarget(request.url)
-        try request.checkSyntax()
         let proxy: ProxyServer? = try configuration.proxy.server(for: target.origin)
-        var plan: TransferPlan = TransferPlan(request, to: target, through: proxy, configuration: configuration)
-        (plan.connectTimeout, plan.idleTimeout, plan.deadline) = (limits.connect, limits.idle, deadline)
+        var plan: TransferPlan = try TransferPlan(request, to: target, in: exchange)
+        plan.route(to: target.origin, through: proxy, by: configuration)
+        if configuration.keepsCookies { plan.cookies = try cookieJar() }
         do {
-            let result: TransferResult = try await perform(plan, to: target.origin, through: proxy?.origin)
-            return PinnedResponse(
+            let (result, tls) = try await perform(plan, to: target.origin, through: proxy?.origin)
+            var response: StreamedResponse = StreamedResponse(
                 url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
-                body: result.body, httpVersion: result.head.version)
+                body: ResponseBody(result.body, from: target.origin.host))
+            (response.httpVersion, response.tls, response.timings) = (
+                result.head.version, tls, TransferTimings(of: result)
+            )
+            return response
         } catch var refusal as Refusal {
             refusal.remedy += request.isRedirected ? " Nothing was sent to \(refusal.host)." : " Nothing was sent."
             configuration.onEvent(TrustEvent(refused: refusal))
@@ -44,9 +49,22 @@ final class Transport: Sendable {
         }
     }
 
+    private func cookieJar() throws -> CookieJar {
+        try cookies.withLock { cookies in
+            do throws(TransferFailure) {
+                let jar: CookieJar = if let cookies { cookies } else { try CookieJar() }
+                cookies = jar
+                return jar
+            } catch {
+                throw NetworkError(error, host: nil)
+            }
+        }
+    }
+
     /// Starts over when the gate held the request back for a reason that may pass: nothing had been sent.
-    private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?) async throws -> TransferResult
-    {
+    private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?) async throws -> (
+        TransferResult, TLSDetails?
+    ) {
         var hasLeftStalePool: Bool = false
         // Each such try uses up one of the pool's connections.
         var closedConnectionsLeft: Int = configuration.maximumConnectionsPerHost + 8
@@ -56,11 +74,11 @@ final class Transport: Sendable {
             try rules.checkListed()
             if !origin.isSecure { try rules.checkCleartext() }
 
-            let pool: ConnectionPool = term.pool
+            let pool: ConnectionPool = term.pool(forStreams: plan.streamsResponse)
             let gate: ConnectionGate = ConnectionGate(to: origin, rules: rules, term: term, proxy: proxy)
             let failure: TransferFailure
             switch await engine.perform(plan, in: pool, gate: gate) {
-            case .success(let result): return result
+            case .success(let result): return (result, gate.details)
             case .failure(let reported): failure = reported
             }
             if failure.kind == .cancelled { throw CancellationError() }
@@ -81,7 +99,7 @@ final class Transport: Sendable {
             case nil where failure.kind == .barred:
                 throw NetworkError(.tls, host: origin.host, "the connection carries no verdict, so nothing was sent")
             case nil:
-                throw NetworkError(failure, host: origin.host)
+                throw failure.error(for: origin.host)
             }
         }
     }

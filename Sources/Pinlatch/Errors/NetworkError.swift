@@ -68,7 +68,7 @@ public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
             case .headersTooLarge: .headersTooLarge
             case .bodyTooLarge: .bodyTooLarge
             case .tls, .chainTooLarge, .barred: .tls
-            case .unavailable, .cancelled: .unavailable
+            case .unavailable, .cancelled, .badUpload: .unavailable
             }
         self.init(code, host: host, failure.detail)
     }

@@ -2,7 +2,7 @@ import PinlatchSupport
 
 extension PinnedRequest {
     /// Keeps a caller's text from being read as another header or another request.
-    func checkSyntax() throws(RequestError) {
+    func checkSyntax(of headers: HeaderFields, bodyLength: Int64?) throws(RequestError) {
         guard Self.isToken(method.rawValue) else {
             throw RequestError("the method is not an HTTP token; write it in letters, as in GET")
         }
@@ -27,7 +27,7 @@ extension PinnedRequest {
                 throw RequestError("the client frames each message itself; remove the \(name) header")
             }
         }
-        guard headers.values(for: "Content-Length").allSatisfy({ $0 == String(body?.count ?? 0) }) else {
+        guard headers.values(for: "Content-Length").allSatisfy({ $0 == bodyLength.map(String.init) }) else {
             throw RequestError("Content-Length is not the body's length; remove it, and the client will write it")
         }
     }

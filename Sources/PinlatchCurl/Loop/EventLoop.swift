@@ -7,6 +7,8 @@ final class EventLoop: @unchecked Sendable {
     enum Command {
         case start(Transfer, Transfer.Completion)
         case cancel(Transfer)
+        /// The app has made room for more of a response, or has more of a request.
+        case resume(Transfer)
         /// A pool was retired, and may be idle.
         case closeRetiredPools
         case stop
@@ -16,6 +18,7 @@ final class EventLoop: @unchecked Sendable {
         var commands: [Command] = []
         /// While the thread is awake it will look here again, so no system call is needed to tell it.
         var needsWaking: Bool = false
+        var isClosed: Bool = false
     }
 
     private let poller: Poller
@@ -30,6 +33,7 @@ final class EventLoop: @unchecked Sendable {
 
     func send(_ command: Command) {
         let needsWaking: Bool = inbox.withLock { inbox in
+            guard !inbox.isClosed else { return false }
             inbox.commands.append(command)
             defer { inbox.needsWaking = false }
             return inbox.needsWaking
@@ -49,6 +53,8 @@ final class EventLoop: @unchecked Sendable {
             if let nextSweep, nextSweep <= now { endOverdueTransfers(at: now) }
             drivers.removeAll { $0.transfers.isEmpty && (isStopping || $0.multi.pool.isRetired) }
         }
+        // A response's reader may outlive the thread, and its last words must not keep the transfer alive.
+        inbox.withLock { $0 = Inbox(isClosed: true) }
     }
 
     private func waitForSockets() {
@@ -77,10 +83,10 @@ final class EventLoop: @unchecked Sendable {
         case .start(let transfer, let completion):
             do { try start(transfer, completion) } catch { completion.resume(returning: .failure(error)) }
         case .cancel(let transfer):
-            transfer.isCancelled = true
-            if transfer.completion != nil {
-                driver(of: transfer.pool)?.end(transfer, with: .failure(TransferFailure(.cancelled)))
-            }
+            driver(running: transfer)?.end(transfer, with: .failure(TransferFailure(.cancelled)))
+            transfer.hasEnded = true
+        case .resume(let transfer):
+            driver(running: transfer)?.resume(transfer)
         case .closeRetiredPools:
             break
         case .stop:
@@ -90,12 +96,16 @@ final class EventLoop: @unchecked Sendable {
 
     private func start(_ transfer: Transfer, _ completion: Transfer.Completion) throws(TransferFailure) {
         let now: ContinuousClock.Instant = .now
-        if transfer.isCancelled { throw TransferFailure(.cancelled) }
-        if let timeout = transfer.timeout(at: now) { throw timeout }
+        if transfer.hasEnded { throw TransferFailure(.cancelled) }
+        if let timeout = transfer.clock.timeout(at: now) { throw timeout }
         if driver(of: transfer.pool) == nil { drivers.append(try PoolDriver(for: transfer.pool, poller: poller)) }
         transfer.completion = completion
         driver(of: transfer.pool)?.submit(transfer)
-        sweep(by: transfer.nextDeadline(after: now))
+        sweep(by: transfer.clock.nextDeadline(after: now))
+    }
+
+    private func driver(running transfer: Transfer) -> PoolDriver? {
+        drivers.first { $0.transfers[ObjectIdentifier(transfer)] != nil }
     }
 
     private func driver(of pool: ConnectionPool) -> PoolDriver? { drivers.first { $0.multi.pool === pool } }
@@ -105,10 +115,10 @@ final class EventLoop: @unchecked Sendable {
         nextSweep = nil
         for driver in drivers {
             for transfer in driver.transfers.values {
-                if let timeout = transfer.timeout(at: now) {
+                if let timeout = transfer.clock.timeout(at: now) {
                     driver.end(transfer, with: .failure(timeout))
                 } else {
-                    sweep(by: max(transfer.nextDeadline(after: now), now + .milliseconds(10)))
+                    sweep(by: max(transfer.clock.nextDeadline(after: now), now + .milliseconds(10)))
                 }
             }
         }

@@ -24,6 +24,8 @@ final class MultiHandle {
                 return 0
             })
         guard hasCallbacks != 0,
+            pinlatch_multi_set_long(pointer, CURLMOPT_PIPELINING, pool.sharesConnections ? CURLPIPE_MULTIPLEX : 0)
+                == CURLM_OK,
             pinlatch_multi_set_long(pointer, CURLMOPT_MAX_HOST_CONNECTIONS, pool.connectionsPerHost) == CURLM_OK,
             pinlatch_multi_set_long(pointer, CURLMOPT_MAXCONNECTS, max(256, pool.connectionsPerHost)) == CURLM_OK
         else { throw TransferFailure(.unavailable, "libcurl lacks an option that Pinlatch needs") }

@@ -22,7 +22,7 @@ struct OriginQueue {
                 waitingReversed.reverse()
             }
             guard let transfer = waitingReversed.popLast() else { return nil }
-            if transfer.completion != nil { return transfer }
+            if !transfer.hasEnded { return transfer }
         }
     }
 }

@@ -1,3 +1,5 @@
+import CPinlatchCurl
+
 /// Starts and ends the transfers of one pool. Only the engine's thread uses it.
 final class PoolDriver {
     private static let spareHandleLimit: Int = 128
@@ -20,7 +22,12 @@ final class PoolDriver {
     }
 
     func collectEnded() {
-        while let (transfer, code) = multi.nextEnded() { end(transfer, with: transfer.result(of: code)) }
+        while let (transfer, code) = multi.nextEnded() { end(transfer, with: transfer.outcome(of: code)) }
+    }
+
+    func resume(_ transfer: Transfer) {
+        let code: CURLcode = transfer.resume()
+        if code != CURLE_OK { end(transfer, with: transfer.outcome(of: code)) }
     }
 
     func end(_ transfer: Transfer, with result: Result<TransferResult, TransferFailure>) {
@@ -30,7 +37,9 @@ final class PoolDriver {
             handle.reset()
             if spareHandles.count < Self.spareHandleLimit { spareHandles.append(handle) }
             queues[transfer.plan.origin]?.running -= 1
-            if case .success = result { queues[transfer.plan.origin]?.isMultiplexed = transfer.isMultiplexed }
+            if case .success = result, multi.pool.sharesConnections {
+                queues[transfer.plan.origin]?.isMultiplexed = transfer.isMultiplexed
+            }
         }
         complete(transfer, with: result)
         startWaiting(for: transfer.plan.origin)
@@ -52,12 +61,13 @@ final class PoolDriver {
     private func start(_ transfer: Transfer) throws(TransferFailure) {
         let handle: EasyHandle = if let spare = spareHandles.popLast() { spare } else { try EasyHandle() }
         try handle.configure(for: transfer.plan)
-        try transfer.connect(to: handle, among: sockets)
+        try transfer.connect(to: handle)
+        transfer.start(on: handle, among: sockets)
         try multi.add(handle)
     }
 
     private func complete(_ transfer: Transfer, with result: Result<TransferResult, TransferFailure>) {
         transfers[ObjectIdentifier(transfer)] = nil
-        transfer.completion.take()?.resume(returning: result)
+        transfer.end(with: result)
     }
 }

@@ -30,7 +30,7 @@ extension EasyHandle {
         try set(CURLOPT_URL, plan.url)
         try set(CURLOPT_PATH_AS_IS, true)
         try set(CURLOPT_HTTP_VERSION, plan.allowsHTTP2 ? pinlatch_http_2_over_tls : pinlatch_http_1_1)
-        try set(CURLOPT_PIPEWAIT, plan.allowsHTTP2 && plan.url.hasPrefix("https"))
+        try set(CURLOPT_PIPEWAIT, plan.allowsHTTP2 && !plan.streamsResponse && plan.url.hasPrefix("https"))
         try set(CURLOPT_CONNECTTIMEOUT_MS, max(1, plan.connectTimeout.wholeMilliseconds))
         try set(CURLOPT_TCP_KEEPALIVE, true)
         if !plan.addresses.isEmpty { try set(CURLOPT_RESOLVE, list: plan.addresses) }
@@ -45,11 +45,20 @@ extension EasyHandle {
     }
 
     private func setMessage(_ plan: TransferPlan) throws(TransferFailure) {
+        var fields: [(name: String, value: String)] = plan.headers
+        if let jar = plan.cookies {
+            try use(jar)
+            // The caller's cookies join the jar's, since a request may have only one such field (RFC 6265 §5.4).
+            let own: [String] = fields.filter { $0.name.lowercased() == "cookie" }.map(\.value)
+            fields.removeAll { $0.name.lowercased() == "cookie" }
+            if !own.isEmpty { try set(CURLOPT_COOKIE, own.joined(separator: "; ")) }
+        }
+        if plan.decodesResponse { try set(CURLOPT_ACCEPT_ENCODING, "") }
         // `Name;` sends an empty value, and `Name:` keeps libcurl from adding a field of its own.
-        var lines: [String] = plan.headers.map { $0.value.isEmpty ? "\($0.name);" : "\($0.name): \($0.value)" }
+        var lines: [String] = fields.map { $0.value.isEmpty ? "\($0.name);" : "\($0.name): \($0.value)" }
         if let body = plan.body {
             try set(CURLOPT_POST, true)
-            try set(CURLOPT_POSTFIELDSIZE_LARGE, size: Int64(body.count))
+            try set(CURLOPT_POSTFIELDSIZE_LARGE, size: body.length ?? -1)
             // After `Expect: 100-continue` and a 417, libcurl would send the request again.
             lines += ["Expect:", "Content-Type:"]
         }

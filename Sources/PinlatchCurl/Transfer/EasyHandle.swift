@@ -5,6 +5,7 @@ final class EasyHandle {
     let pointer: UnsafeMutableRawPointer
     private let errorBuffer: UnsafeMutablePointer<CChar>
     private var lists: [UnsafeMutablePointer<curl_slist>] = []
+    private var cookies: CookieJar?
 
     init() throws(TransferFailure) {
         guard let pointer = curl_easy_init() else { throw TransferFailure(.unavailable, "libcurl is out of memory") }
@@ -21,6 +22,8 @@ final class EasyHandle {
 
     /// Forgets the last transfer, so that the handle can serve another.
     func reset() {
+        // A reset keeps the jar.
+        if let jar = cookies.take() { withExtendedLifetime(jar) { try? clear(CURLOPT_SHARE) } }
         curl_easy_reset(pointer)
         while let list = lists.popLast() { curl_slist_free_all(list) }
         errorBuffer.pointee = 0
@@ -28,6 +31,11 @@ final class EasyHandle {
 
     func keepErrorMessages() throws(TransferFailure) {
         try Self.check(pinlatch_set_pointer(pointer, CURLOPT_ERRORBUFFER, errorBuffer), CURLOPT_ERRORBUFFER)
+    }
+
+    func use(_ jar: CookieJar) throws(TransferFailure) {
+        cookies = jar
+        try Self.check(pinlatch_set_pointer(pointer, CURLOPT_SHARE, jar.pointer), CURLOPT_SHARE)
     }
 
     var errorMessage: String { String(cString: errorBuffer) }
@@ -63,6 +71,8 @@ final class EasyHandle {
     }
 
     func number(_ info: CURLINFO) -> Int { pinlatch_get_long(pointer, info) }
+
+    func time(_ info: CURLINFO) -> Duration { .microseconds(pinlatch_get_size(pointer, info)) }
 
     /// An option that didn't take may be a safeguard, so none is passed over.
     private static func check(_ code: CURLcode, _ option: CURLoption) throws(TransferFailure) {

@@ -7,6 +7,13 @@ package struct ResponseHead: Sendable {
     /// The version as the status line writes it, such as `1.1` or `2`.
     package var version: String = ""
     package var fields: [(name: String, value: String)] = []
+
+    /// The length that the body will have when it is delivered, if the head says.
+    func bodyLength(isDecoded: Bool) -> Int64? {
+        func value(_ name: String) -> String? { fields.first { $0.name.lowercased() == name }?.value }
+        guard value("transfer-encoding") == nil, !isDecoded || value("content-encoding") == nil else { return nil }
+        return value("content-length").flatMap(UInt64.init).flatMap(Int64.init(exactly:))
+    }
 }
 
 /// Gathers the header lines that libcurl has split and checked. Interim responses and trailers are counted and dropped.

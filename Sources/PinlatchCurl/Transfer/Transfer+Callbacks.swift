@@ -4,7 +4,7 @@ import PinlatchOpenSSL
 
 extension Transfer {
     /// Routes the handle's callbacks here. The pool keeps the transfer alive for as long as the handle is in use.
-    func connect(to handle: EasyHandle, among sockets: SocketDirectory) throws(TransferFailure) {
+    func connect(to handle: EasyHandle) throws(TransferFailure) {
         let status: Int32 = pinlatch_set_callbacks(
             handle.pointer, Unmanaged.passUnretained(self).toOpaque(),
             { _, context, owner in prepareContext(context, owner) },
@@ -20,12 +20,24 @@ extension Transfer {
                 return Transfer.owning(owner)?.receive(header: line) == true ? line.count : Int(CURL_WRITEFUNC_ERROR)
             },
             { bytes, size, count, owner in
-                let part: UnsafeRawBufferPointer = UnsafeRawBufferPointer(start: bytes, count: size * count)
-                return Transfer.owning(owner)?.receive(body: part) == true ? part.count : Int(CURL_WRITEFUNC_ERROR)
+                Transfer.owning(owner)?.receive(body: UnsafeRawBufferPointer(start: bytes, count: size * count))
+                    ?? Int(CURL_WRITEFUNC_ERROR)
             })
-        guard status != 0 else { throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs") }
-        self.handle = handle
-        self.sockets = sockets
+        guard status != 0, plan.isIdempotent || !plan.allowsHTTP2 || listenForRefusedStreams(on: handle) else {
+            throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs")
+        }
+    }
+
+    /// Only libcurl's running commentary tells a refused stream from a lost connection. If its wording changes, such a
+    /// request fails instead of going again.
+    private func listenForRefusedStreams(on handle: EasyHandle) -> Bool {
+        pinlatch_set_remarks(handle.pointer, Unmanaged.passUnretained(self).toOpaque()) { _, kind, text, count, owner in
+            let remark: UnsafeRawBufferPointer = UnsafeRawBufferPointer(start: text, count: count)
+            if kind == CURLINFO_TEXT, remark.starts(with: "REFUSED_STREAM, retrying".utf8) {
+                Transfer.owning(owner)?.noteRefusedStream()
+            }
+            return 0
+        } != 0
     }
 
     static func owning(_ owner: UnsafeMutableRawPointer?) -> Transfer? {

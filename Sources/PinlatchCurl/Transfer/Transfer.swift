@@ -11,50 +11,67 @@ final class Transfer: @unchecked Sendable {
 
     let plan: TransferPlan
     let pool: ConnectionPool
+    /// Where a streamed body goes. Without one the body is collected.
+    let channel: ResponseChannel?
     private let gate: any TransferGate
+    private unowned let loop: EventLoop
 
     var completion: Completion?
     var handle: EasyHandle?
     var sockets: SocketDirectory?
-    /// Set if the task was cancelled before the transfer reached the engine.
-    var isCancelled: Bool = false
+    /// It may be set before the transfer reaches the engine, by a task that was cancelled.
+    var hasEnded: Bool = false
 
     /// Our own reason for stopping libcurl, which says more than its code does.
     private var failure: TransferFailure?
+    private var openedSockets: [Int32] = []
+    private var hasGoneOut: Bool = false
+    private var upload: (any UploadReader)?
     private var reader: ResponseHeadReader = ResponseHeadReader()
     private var body: Data = Data()
-    private var openedSockets: [Int32] = []
-    private var uploaded: Int = 0
-    /// Nil until the request goes out: up to then libcurl's connect time-out applies.
-    private var lastProgress: ContinuousClock.Instant?
+    private var counts: ByteCounts = ByteCounts()
+    private var isNewConnection: Bool = false
+    private(set) var clock: TransferClock
 
-    init(_ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate) {
+    init(_ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate, on loop: EventLoop) {
         self.plan = plan
         self.pool = pool
         self.gate = gate
+        self.loop = loop
+        channel = plan.streamsResponse ? ResponseChannel() : nil
+        clock = TransferClock(idleTimeout: plan.idleTimeout, deadline: plan.deadline)
     }
-
-    private var hasGoneOut: Bool { lastProgress != nil }
 
     var isMultiplexed: Bool { reader.head.version == "2" }
 
-    // MARK: Time
+    // MARK: Connecting
 
-    /// The earliest moment at which a time limit could be passed.
-    func nextDeadline(after now: ContinuousClock.Instant) -> ContinuousClock.Instant {
-        let idle: ContinuousClock.Instant = (lastProgress ?? now) + plan.idleTimeout
-        return min(idle, plan.deadline ?? idle)
+    func start(on handle: EasyHandle, among sockets: SocketDirectory) {
+        self.handle = handle
+        self.sockets = sockets
+        clock.start()
     }
 
-    func timeout(at now: ContinuousClock.Instant) -> TransferFailure? {
-        if let deadline = plan.deadline, deadline <= now {
-            return TransferFailure(.timedOut, "the request passed its total time limit")
-        }
-        guard let lastProgress, lastProgress + plan.idleTimeout <= now else { return nil }
-        return TransferFailure(.timedOut, "nothing moved within the idle time limit of \(plan.idleTimeout)")
+    /// libcurl silently starts over when a pooled connection dies, though the server may have acted on the request.
+    func mayTryAgain() -> Bool {
+        guard hasGoneOut, !plan.isIdempotent || plan.body?.isRepeatable == false else { return true }
+        let what: String = plan.isIdempotent ? "streamed body" : plan.method
+        return stop(
+            TransferFailure(.connectionLost, "the connection closed before the answer, and a \(what) is not sent twice")
+        )
     }
 
-    // MARK: libcurl's callbacks
+    /// The server says that it did nothing with the request, so it may go again (RFC 9113 §8.7).
+    func noteRefusedStream() {
+        if plan.body?.isRepeatable != false { hasGoneOut = false }
+    }
+
+    func note(socket: Int32, errno code: Int32) {
+        guard socket < 0 else { return openedSockets.append(socket) }
+        // A missing address family is no fault: libcurl goes on to the next address.
+        guard [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(code) else { return }
+        failure = TransferFailure(.unavailable, "can't open a socket: \(String(errno: code))")
+    }
 
     func prepare(_ context: borrowing ClientContext) -> Bool {
         guard mayTryAgain() else { return false }
@@ -67,7 +84,8 @@ final class Transfer: @unchecked Sendable {
 
     func mayRequest(on connection: ClientConnection?, localPort: Int32) -> Bool {
         guard mayTryAgain() else { return false }
-        if !openedSockets.isEmpty {
+        isNewConnection = !openedSockets.isEmpty
+        if isNewConnection {
             sockets?.add(oneOf: openedSockets, localPort: localPort)
             openedSockets = []
         } else if sockets?.isClosedByPeer(localPort: localPort) == true {
@@ -75,46 +93,76 @@ final class Transfer: @unchecked Sendable {
         }
         guard gate.admits(connection) else { return stop(TransferFailure(.barred)) }
         failure = nil
-        uploaded = 0
-        lastProgress = .now
+        hasGoneOut = true
+        counts = ByteCounts(expectedToSend: plan.body.map(\.length) ?? 0)
+        upload = plan.body.map(makeReader)
+        clock.noteProgress()
         return true
     }
 
-    /// libcurl silently starts over when a pooled connection dies, though the server may have acted on the request.
-    func mayTryAgain() -> Bool {
-        guard hasGoneOut, !plan.isRepeatable else { return true }
-        let fault: String = "the connection closed before the answer, and a \(plan.method) is not sent twice"
-        return stop(TransferFailure(.connectionLost, fault))
+    private func makeReader(for source: UploadSource) -> any UploadReader {
+        switch source.content {
+        case .pieces(let pieces):
+            PieceReader(pieces)
+        case .stream(let producer):
+            StreamReader(length: source.length, producer: producer) { [loop, self] in loop.send(.resume(self)) }
+        }
     }
 
-    func note(socket: Int32, errno code: Int32) {
-        guard socket < 0 else { return openedSockets.append(socket) }
-        // A missing address family is no fault: libcurl goes on to the next address.
-        guard [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(code) else { return }
-        failure = TransferFailure(.unavailable, "can't open a socket: \(String(errno: code))")
-    }
+    // MARK: Moving bytes
 
     func fill(_ buffer: UnsafeMutableRawBufferPointer) -> Int {
-        let count: Int = plan.body?.dropFirst(uploaded).prefix(buffer.count).copyBytes(to: buffer) ?? 0
-        uploaded += count
-        lastProgress = .now
-        return count
+        do {
+            guard let count = try upload?.read(into: buffer) else {
+                clock.waitForApp()
+                return Int(CURL_READFUNC_PAUSE)
+            }
+            counts.sent += Int64(count)
+            noteProgress()
+            return count
+        } catch {
+            failure = error
+            return Int(CURL_READFUNC_ABORT)
+        }
     }
 
     func receive(header line: UnsafeRawBufferPointer) -> Bool {
+        let wasComplete: Bool = reader.isComplete
         do { try reader.read(line) } catch { return stop(error) }
-        if reader.isComplete { lastProgress = .now }
+        guard reader.isComplete, !wasComplete else { return true }
+        clock.noteHead()
+        if plan.onProgress != nil { counts.expectedToReceive = reader.head.bodyLength(isDecoded: plan.decodesResponse) }
+        if channel != nil { completion.take()?.resume(returning: .success(result(isWhole: false))) }
         return true
     }
 
-    func receive(body bytes: UnsafeRawBufferPointer) -> Bool {
-        guard bytes.count <= plan.bodyLimit - body.count else {
-            return stop(
-                TransferFailure(.bodyTooLarge, "the response body passes the limit of \(plan.bodyLimit.byteSize)"))
+    func receive(body bytes: UnsafeRawBufferPointer) -> Int {
+        if let channel {
+            guard channel.offer(bytes) else {
+                clock.waitForApp()
+                return Int(CURL_WRITEFUNC_PAUSE)
+            }
+        } else if bytes.count <= plan.bodyLimit - body.count {
+            body.append(bytes.bindMemory(to: UInt8.self))
+        } else {
+            failure = TransferFailure(.bodyTooLarge, "the response body passes the limit of \(plan.bodyLimit.byteSize)")
+            return Int(CURL_WRITEFUNC_ERROR)
         }
-        body.append(bytes.bindMemory(to: UInt8.self))
-        lastProgress = .now
-        return true
+        counts.received += Int64(bytes.count)
+        noteProgress()
+        return bytes.count
+    }
+
+    /// Goes on after the app has read or written. A direction that still has to wait pauses again.
+    func resume() -> CURLcode {
+        guard let handle else { return CURLE_OK }
+        clock.noteProgress()
+        return curl_easy_pause(handle.pointer, CURLPAUSE_CONT)
+    }
+
+    private func noteProgress() {
+        clock.noteProgress()
+        plan.onProgress?(counts)
     }
 
     private func stop(_ failure: TransferFailure) -> Bool {
@@ -124,14 +172,14 @@ final class Transfer: @unchecked Sendable {
 
     // MARK: The end
 
-    func result(of code: CURLcode) -> Result<TransferResult, TransferFailure> {
+    func outcome(of code: CURLcode) -> Result<TransferResult, TransferFailure> {
+        if let failure, code != CURLE_OK || failure.kind != .unavailable { return .failure(failure) }
         if code == CURLE_OK {
             guard reader.isComplete else {
                 return .failure(TransferFailure(.connectionLost, "the connection closed within the response headers"))
             }
-            return .success(TransferResult(head: reader.head, body: body))
+            return .success(result(isWhole: true))
         }
-        if let failure { return .failure(failure) }
         // libcurl reports its limit on one header line as a lack of memory, and from 8.6 as CURLE_TOO_LARGE.
         if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, hasGoneOut, !reader.isComplete {
             return .failure(TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line"))
@@ -139,5 +187,22 @@ final class Transfer: @unchecked Sendable {
         return .failure(
             TransferFailure(
                 code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0))
+    }
+
+    func end(with outcome: Result<TransferResult, TransferFailure>) {
+        hasEnded = true
+        upload = nil
+        completion.take()?.resume(returning: outcome)
+        channel?.finish(outcome.map { _ in })
+    }
+
+    private func result(isWhole: Bool) -> TransferResult {
+        var times: TransferResult.Times = TransferResult.Times(head: clock.head, total: isWhole ? clock.elapsed : nil)
+        if isNewConnection, let handle {
+            times.nameLookup = handle.time(CURLINFO_NAMELOOKUP_TIME_T)
+            times.connect = handle.time(CURLINFO_CONNECT_TIME_T)
+            times.handshake = handle.time(CURLINFO_APPCONNECT_TIME_T)
+        }
+        return TransferResult(head: reader.head, body: .whole(body), times: times, isNewConnection: isNewConnection)
     }
 }

@@ -8,6 +8,8 @@ package struct TransferFailure: Error {
         case barred
         /// The server had closed the pooled connection. Nothing was written, so any request may start over.
         case closedBeforeUse
+        /// The request's body could not be read as it was promised.
+        case badUpload
         case hostNotFound
         case cannotConnect
         case proxy
@@ -24,8 +26,11 @@ package struct TransferFailure: Error {
 
     package let kind: Kind
     package let detail: String
+    /// What the app's own code threw.
+    package let cause: (any Error)?
 
-    package init(_ kind: Kind, _ detail: String = "") {
+    package init(_ kind: Kind, _ detail: String = "", cause: (any Error)? = nil) {
+        self.cause = cause
         self.kind = kind
         self.detail = detail
     }

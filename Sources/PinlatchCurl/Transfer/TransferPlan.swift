@@ -1,4 +1,3 @@
-import Foundation
 import PinlatchOpenSSL
 
 /// Everything that libcurl is told about one request. The texts are checked before they get here.
@@ -8,9 +7,10 @@ package struct TransferPlan: Sendable {
     package var origin: String
     package var method: String = "GET"
     /// Whether the request may go out again when a pooled connection dies under it.
-    package var isRepeatable: Bool = true
+    package var isIdempotent: Bool = true
     package var headers: [(name: String, value: String)] = []
-    package var body: Data?
+    package var body: UploadSource?
+    package var cookies: CookieJar?
 
     /// Nil connects directly, whatever the environment says.
     package var proxy: String?
@@ -23,7 +23,14 @@ package struct TransferPlan: Sendable {
     package var connectTimeout: Duration = .seconds(10)
     package var idleTimeout: Duration = .seconds(60)
     package var deadline: ContinuousClock.Instant?
+
+    /// Whether the result comes with the head, and the body after it.
+    package var streamsResponse: Bool = false
+    /// Whether to ask for compression and undo it.
+    package var decodesResponse: Bool = false
+    /// For a body that is collected.
     package var bodyLimit: Int = .max
+    package var onProgress: (@Sendable (ByteCounts) -> Void)?
 
     package init(url: String, origin: String) {
         self.url = url
@@ -38,10 +45,4 @@ package protocol TransferGate: AnyObject, Sendable {
 
     /// Asked before each request is written, on a new or a pooled connection. Nil stands for no TLS.
     func admits(_ connection: ClientConnection?) -> Bool
-}
-
-/// A whole response.
-package struct TransferResult: Sendable {
-    package let head: ResponseHead
-    package let body: Data
 }

@@ -1,0 +1,13 @@
+/// A step around each hop of a request: a redirect runs it again.
+///
+/// `next` is the only way to the network, and the policy judges whatever is passed to it. What a middleware adds to a
+/// request is not carried to the next hop.
+public protocol PinnedMiddleware: Sendable {
+    /// Sends a request on, through the later middleware and then the policy.
+    typealias Next = @Sendable (PinnedRequest) async throws -> StreamedResponse
+
+    /// Handles one hop, calling `next` any number of times.
+    ///
+    /// Under `send`, the body that `next` returns is whole and can be read freely. Under `stream` it can be read once.
+    func handle(_ request: PinnedRequest, next: Next) async throws -> StreamedResponse
+}
