@@ -6,7 +6,7 @@ import Foundation
 /// sockets.
 ///
 /// A request throws `Refusal` when the policy forbids it, `RequestError` when it is malformed, `CancellationError`
-/// when its task is cancelled, and `NetworkError` otherwise.
+/// when its task is cancelled, `UnexpectedResponse` when a reply is not what the call expects, and `NetworkError` otherwise.
 public final class PinnedClient: Sendable {
     private let transport: Transport
 
@@ -65,7 +65,7 @@ public final class PinnedClient: Sendable {
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
         for _ in 0...Redirect.limit {
-            let response: StreamedResponse = try await run(hop, through: configuration.middleware[...], in: exchange)
+            let response: StreamedResponse = try await run(hop, in: exchange)
             guard request.followsRedirects ?? configuration.followsRedirects,
                 let next = try Redirect.next(after: hop, response: response)
             else { return response }
@@ -75,6 +75,25 @@ public final class PinnedClient: Sendable {
         throw NetworkError(
             .tooManyRedirects, host: try RequestTarget(request.url).origin.host,
             "the request passed the limit of \(Redirect.limit) redirects")
+    }
+
+    /// The engine keeps the deadline for a transfer, but not for a middleware's own wait.
+    private func run(_ hop: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        let middleware: ArraySlice<any PinnedMiddleware> = transport.configuration.middleware[...]
+        guard let deadline = exchange.deadline, !middleware.isEmpty else {
+            return try await run(hop, through: middleware, in: exchange)
+        }
+        return try await withThrowingTaskGroup(of: StreamedResponse.self) { group in
+            group.addTask { try await self.run(hop, through: middleware, in: exchange) }
+            group.addTask {
+                try await Task.sleep(until: deadline)
+                let host: HostName? = try? RequestTarget(hop.url).origin.host
+                throw NetworkError(.timedOut, host: host, "the request passed its total time limit")
+            }
+            defer { group.cancelAll() }
+            guard let first = try await group.next() else { throw CancellationError() }
+            return first
+        }
     }
 
     private func run(

@@ -1,7 +1,8 @@
 /// A step around each hop of a request: a redirect runs it again.
 ///
 /// `next` is the only way to the network, and the policy judges whatever is passed to it. What a middleware adds to a
-/// request is not carried to the next hop.
+/// request is not carried to the next hop. The time limits, the size limit and whether to follow redirects are
+/// fixed before the first hop, so a middleware can't change them.
 public protocol PinnedMiddleware: Sendable {
     /// Sends a request on, through the later middleware and then the policy.
     typealias Next = @Sendable (PinnedRequest) async throws -> StreamedResponse

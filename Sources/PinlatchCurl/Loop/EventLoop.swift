@@ -48,7 +48,7 @@ final class EventLoop: @unchecked Sendable {
             let now: ContinuousClock.Instant = .now
             for driver in drivers {
                 driver.multi.fireTimer(ifDueAt: now)
-                driver.collectEnded()
+                driver.catchUp()
             }
             if let nextSweep, nextSweep <= now { endOverdueTransfers(at: now) }
             drivers.removeAll { $0.transfers.isEmpty && (isStopping || $0.multi.pool.isRetired) }

@@ -5,7 +5,9 @@ struct OriginQueue {
     private static let streamsPerConnection: Int = 100
 
     var running: Int = 0
-    var isMultiplexed: Bool = false
+    /// Nil until a first transfer has a connection. The others wait for that, so that they may share it; libcurl 8's
+    /// own wait lasts until the first response has ended.
+    var isMultiplexed: Bool?
     private var waiting: [Transfer] = []
     private var waitingReversed: [Transfer] = []
 
@@ -15,7 +17,8 @@ struct OriginQueue {
 
     /// The next transfer, if there is room for one. Those that ended while they waited are dropped.
     mutating func next(connections: Int) -> Transfer? {
-        guard running < (isMultiplexed ? max(connections, Self.streamsPerConnection) : connections) else { return nil }
+        let room: Int = isMultiplexed.map { $0 ? max(connections, Self.streamsPerConnection) : connections } ?? 1
+        guard running < room else { return nil }
         while true {
             if waitingReversed.isEmpty {
                 swap(&waiting, &waitingReversed)

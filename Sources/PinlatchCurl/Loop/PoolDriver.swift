@@ -8,6 +8,8 @@ final class PoolDriver {
     /// Every transfer that has not ended, running or waiting.
     private(set) var transfers: [ObjectIdentifier: Transfer] = [:]
     private var queues: [String: OriginQueue] = [:]
+    /// The first transfer to each origin, until it has a connection.
+    private var scouts: [Transfer] = []
     private let sockets: SocketDirectory = SocketDirectory()
     private var spareHandles: [EasyHandle] = []
 
@@ -18,11 +20,20 @@ final class PoolDriver {
     func submit(_ transfer: Transfer) {
         transfers[ObjectIdentifier(transfer)] = transfer
         queues[transfer.plan.origin, default: OriginQueue()].append(transfer)
+        if !multi.pool.sharesConnections || !transfer.plan.allowsHTTP2 {
+            queues[transfer.plan.origin]?.isMultiplexed = false
+        }
         startWaiting(for: transfer.plan.origin)
     }
 
-    func collectEnded() {
+    /// Acts on what libcurl has done since the last call.
+    func catchUp() {
         while let (transfer, code) = multi.nextEnded() { end(transfer, with: transfer.outcome(of: code)) }
+        while let index = scouts.firstIndex(where: { $0.isMultiplexed != nil || $0.hasEnded }) {
+            let scout: Transfer = scouts.remove(at: index)
+            if !scout.hasEnded { queues[scout.plan.origin]?.isMultiplexed = scout.isMultiplexed }
+            startWaiting(for: scout.plan.origin)
+        }
     }
 
     func resume(_ transfer: Transfer) {
@@ -37,9 +48,8 @@ final class PoolDriver {
             handle.reset()
             if spareHandles.count < Self.spareHandleLimit { spareHandles.append(handle) }
             queues[transfer.plan.origin]?.running -= 1
-            if case .success = result, multi.pool.sharesConnections {
-                queues[transfer.plan.origin]?.isMultiplexed = transfer.isMultiplexed
-            }
+            // After a failure to connect, the others try side by side rather than run out their limits one by one.
+            queues[transfer.plan.origin]?.isMultiplexed = multi.pool.sharesConnections && transfer.isMultiplexed == true
         }
         complete(transfer, with: result)
         startWaiting(for: transfer.plan.origin)
@@ -50,6 +60,7 @@ final class PoolDriver {
             do {
                 try start(transfer)
                 queues[origin]?.running += 1
+                if queues[origin]?.isMultiplexed == nil { scouts.append(transfer) }
             } catch {
                 transfer.handle = nil
                 complete(transfer, with: .failure(error))
@@ -61,6 +72,8 @@ final class PoolDriver {
     private func start(_ transfer: Transfer) throws(TransferFailure) {
         let handle: EasyHandle = if let spare = spareHandles.popLast() { spare } else { try EasyHandle() }
         try handle.configure(for: transfer.plan)
+        // When a shared connection has closed, one transfer opens the next.
+        try handle.set(CURLOPT_PIPEWAIT, queues[transfer.plan.origin]?.isMultiplexed == true)
         try transfer.connect(to: handle)
         transfer.start(on: handle, among: sockets)
         try multi.add(handle)

@@ -30,7 +30,6 @@ extension EasyHandle {
         try set(CURLOPT_URL, plan.url)
         try set(CURLOPT_PATH_AS_IS, true)
         try set(CURLOPT_HTTP_VERSION, plan.allowsHTTP2 ? pinlatch_http_2_over_tls : pinlatch_http_1_1)
-        try set(CURLOPT_PIPEWAIT, plan.allowsHTTP2 && !plan.streamsResponse && plan.url.hasPrefix("https"))
         try set(CURLOPT_CONNECTTIMEOUT_MS, max(1, plan.connectTimeout.wholeMilliseconds))
         try set(CURLOPT_TCP_KEEPALIVE, true)
         if !plan.addresses.isEmpty { try set(CURLOPT_RESOLVE, list: plan.addresses) }

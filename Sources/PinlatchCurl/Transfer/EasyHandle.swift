@@ -36,6 +36,8 @@ final class EasyHandle {
     func use(_ jar: CookieJar) throws(TransferFailure) {
         cookies = jar
         try Self.check(pinlatch_set_pointer(pointer, CURLOPT_SHARE, jar.pointer), CURLOPT_SHARE)
+        // An empty name reads no file, and starts the engine.
+        try set(CURLOPT_COOKIEFILE, "")
     }
 
     var errorMessage: String { String(cString: errorBuffer) }

@@ -31,6 +31,8 @@ final class Transfer: @unchecked Sendable {
     private var body: Data = Data()
     private var counts: ByteCounts = ByteCounts()
     private var isNewConnection: Bool = false
+    /// Whether its connection takes several requests at once; nil until it has one.
+    private(set) var isMultiplexed: Bool?
     private(set) var clock: TransferClock
 
     init(_ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate, on loop: EventLoop) {
@@ -41,8 +43,6 @@ final class Transfer: @unchecked Sendable {
         channel = plan.streamsResponse ? ResponseChannel() : nil
         clock = TransferClock(idleTimeout: plan.idleTimeout, deadline: plan.deadline)
     }
-
-    var isMultiplexed: Bool { reader.head.version == "2" }
 
     // MARK: Connecting
 
@@ -94,6 +94,7 @@ final class Transfer: @unchecked Sendable {
         guard gate.admits(connection) else { return stop(TransferFailure(.barred)) }
         failure = nil
         hasGoneOut = true
+        isMultiplexed = connection?.isHTTP2 == true
         counts = ByteCounts(expectedToSend: plan.body.map(\.length) ?? 0)
         upload = plan.body.map(makeReader)
         clock.noteProgress()

@@ -40,6 +40,22 @@ import Testing
         #expect(error.reason.contains(word))
     }
 
+    @Test func theTotalLimitCoversAMiddlewaresOwnWait() async throws {
+        struct Sleeper: PinnedMiddleware {
+            func handle(_ request: PinnedRequest, next: Next) async throws -> StreamedResponse {
+                if request.url.path == "/slow" { try await Task.sleep(for: .seconds(600)) }
+                return try await next(request)
+            }
+        }
+        let stage = try Stage()
+        let server = try stage.server()
+        let client = try stage.client { ($0.middleware, $0.timeouts.total) = ([Sleeper()], .seconds(600)) }
+        try await client.expectReaches(server)
+        var request = PinnedRequest(try server.url(host: api, path: "/slow"))
+        request.timeouts = TimeLimits(total: .milliseconds(100))
+        try await expectFailure(.timedOut) { try await client.send(request) }
+    }
+
     @Test func aSilentProxyRunsIntoTheConnectLimit() async throws {
         let stage = try Stage()
         let gate = try ReplyGate()
