@@ -6,6 +6,7 @@ let package: Package = Package(
     name: "Pinlatch",
     products: [
         .library(name: "Pinlatch", targets: ["Pinlatch"]),
+        .library(name: "PinlatchFoundation", targets: ["PinlatchFoundation"]),
         .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
         .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
@@ -23,6 +24,7 @@ let package: Package = Package(
         .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
         .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy", "PinlatchOpenSSL"]),
         .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
+        .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
         .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
@@ -31,7 +33,8 @@ let package: Package = Package(
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTestingTests", dependencies: ["PinlatchTesting", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchFoundation", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
             name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
     ]

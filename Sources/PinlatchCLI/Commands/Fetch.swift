@@ -8,13 +8,15 @@ struct Fetch {
     static let command: Command = Command(
         "fetch", summary: "Request each URL under a policy, following redirects", operands: .oneOrMore("URL"),
         options: [
-            .policy, .method, .header, .data, .output, .include, .fail, .maxTime, .roots, .at, .resolve, .proxy, .json,
+            .policy, .method, .header, .data, .output, .include, .fail, .compressed, .maxTime, .roots, .at, .resolve,
+            .proxy, .json,
         ],
         example: "pinlatch fetch --policy Info.plist -H 'Accept: application/json' https://api.example.com/status"
-    ) { try await Fetch(arguments: $0, console: $1).run() }
+    ) { try await Fetch(arguments: $0, console: $1, progress: ProgressBar(on: $1.errors)).run() }
 
     let arguments: Arguments
     let console: Console
+    let progress: ProgressBar
 
     private func run() async throws -> ExitStatus {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
@@ -23,15 +25,17 @@ struct Fetch {
         let client: PinnedClient = try PinnedClient(
             policy: arguments.policy(warningOn: console),
             configuration: arguments.clientConfiguration(reportingOn: console))
+        StopSignal.beforeDying { [progress] in
+            for file in files { file?.abandon() }
+            progress.erase()
+        }
 
         var status: ExitStatus = .success
         var results: [JSON] = []
         for (url, file) in zip(urls, files) {
             var fields: [String: JSON] = ["url": .string(url.absoluteString)]
             do {
-                let response: PinnedResponse = try await client.send(template.request(to: url))
-                if arguments.has(.json) { fields.merge(response.fields(withBody: file == nil)) { $1 } }
-                try deliver(response, to: file)
+                try await fetch(template.request(to: url), with: client, to: file, fields: &fields)
             } catch let error as any StatusError {
                 status = status.combined(with: console.report(error))
                 fields.merge(Self.fields(of: error)) { $1 }
@@ -51,17 +55,57 @@ struct Fetch {
         return files.isEmpty ? Array(repeating: nil, count: count) : files
     }
 
-    private func deliver(_ response: PinnedResponse, to file: OutputFile?) throws {
+    private func fetch(
+        _ request: PinnedRequest, with client: PinnedClient, to file: OutputFile?, fields: inout [String: JSON]
+    ) async throws {
+        let embedsBody: Bool = arguments.has(.json) && file == nil
+        // Only a collected body is decoded.
+        let whole: PinnedResponse? = embedsBody || arguments.has(.compressed) ? try await client.send(request) : nil
+        let response: StreamedResponse =
+            if let whole { whole.map { ResponseBody($0) } } else { try await client.stream(request) }
+        fields.merge(response.fields) { $1 }
+        if embedsBody, let whole { fields.merge(whole.bodyField) { $1 } }
         if arguments.has(.fail), response.status >= 400 {
             throw CommandFailure("failed (http-status): the server answered \(response.status)", status: .network)
         }
+        if whole == nil, request.method != .head, request.headers["Accept-Encoding"] == nil,
+            let coding = response.headers["Content-Encoding"], coding.lowercased() != "identity"
+        {
+            console.note("warning: the body is encoded as \(coding.printable); \(Option.compressed) decodes it")
+        }
         let head: Data = arguments.has(.include) ? Data(response.head.utf8) : Data()
-        if let file { return try file.write(head + response.body) }
-        guard !arguments.has(.json) else { return }
-        console.output.write(head)
-        console.output.write(
-            console.output.isTerminal
-                ? Data(String(decoding: response.body, as: UTF8.self).printableLines.utf8) : response.body)
+        if let file {
+            try await save(head, response, to: file, showsProgress: whole == nil && file.isRegular)
+        } else if !embedsBody {
+            try await show(head, response.body)
+        }
+    }
+
+    private func save(_ head: Data, _ response: StreamedResponse, to file: OutputFile, showsProgress: Bool) async throws
+    {
+        let total: Int64? = response.headers["Content-Length"].flatMap { Int64($0) }
+        defer { progress.erase() }
+        try await file.write { write in
+            try await write(head)
+            var count: Int64 = 0
+            for try await chunk in response.body {
+                try await write(chunk)
+                count += Int64(chunk.count)
+                if showsProgress { progress.show(count, of: total) }
+            }
+        }
+    }
+
+    private func show(_ head: Data, _ body: ResponseBody) async throws {
+        let output: ConsoleStream = console.output
+        var text: TerminalText = TerminalText()
+        output.write(head)
+        defer { output.write(text.rest) }
+        for try await chunk in body {
+            output.write(output.isTerminal ? text.escape(chunk) : chunk)
+            // A body may have no end, so the transfer stops when its reader has gone.
+            if output.isBroken { return }
+        }
     }
 
     private static func fields(of error: any StatusError) -> [String: JSON] {
@@ -79,23 +123,6 @@ extension Option {
     fileprivate static let include: Option = Option(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
     fileprivate static let fail: Option = Option("--fail", "-f", help: "Treat a status of 400 or more as a failure")
-}
-
-extension PinnedResponse {
-    fileprivate var head: String {
-        (["HTTP/\(httpVersion) \(status)"] + headers.map { "\($0.name): \($0.value)" } + [""])
-            .map { $0.printable + "\r\n" }.joined()
-    }
-
-    fileprivate func fields(withBody: Bool) -> [String: JSON] {
-        var fields: [String: JSON] = [
-            "verdict": .string("accepted"), "code": .string(nil), "finalURL": .string(url.absoluteString),
-            "status": .number(status), "httpVersion": .string(httpVersion),
-            "headers": .array(headers.map { .object(["name": .string($0.name), "value": .string($0.value)]) }),
-        ]
-        guard withBody else { return fields }
-        let text: String? = String(validating: body, as: UTF8.self)
-        fields[text == nil ? "bodyBase64" : "body"] = .string(text ?? body.base64EncodedString())
-        return fields
-    }
+    fileprivate static let compressed: Option = Option(
+        "--compressed", help: "Ask for a compressed body, and decode up to 64 MiB of it")
 }

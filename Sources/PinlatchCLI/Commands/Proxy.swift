@@ -30,7 +30,7 @@ enum Proxy {
             resolve: Dictionary(addresses) { $1 }, address: address, port: port,
             onEvent: { console.output.line(describe($0, for: console.output)) })
         // Only now: if the port is taken, the file may belong to the proxy that has it.
-        try caFile.write(Data(proxy.authority.certificate.pem.utf8))
+        try await caFile.write(Data(proxy.authority.certificate.pem.utf8))
         console.output.line("listening on \(proxy.url.absoluteString)")
         await stop.wait()
         proxy.stop()

@@ -1,6 +1,7 @@
 import Foundation
 import Pinlatch
 import PinlatchCommandLine
+import PinlatchCurl
 import PinlatchSupport
 
 extension Option {
@@ -15,18 +16,20 @@ extension Option {
 /// The parts of a request that curl's flags describe.
 struct RequestOptions {
     private let method: RequestMethod
-    private let body: Data?
+    private let body: RequestBody?
     private let timeouts: TimeLimits?
     private var headers: HeaderFields = [:]
 
-    /// A body is held in memory.
+    /// For input of unknown length, such as a pipe, which is held in memory.
     private static let bodyLimit: Int = 256 << 20
+    /// Smaller files are read at once, since those in /proc and /sys misstate their size.
+    private static let smallestStreamedFile: Int = 128 << 10
 
     init(_ arguments: Arguments) throws {
         let lines: [(name: String, value: String?)] = try arguments.values(.header, Self.header)
         timeouts = try arguments.value(.maxTime, Self.limits)
-        let parts: [Data] = try arguments.bytes(.data).map(Self.bodyPart)
-        body = parts.isEmpty ? nil : parts.dropFirst().reduce(parts[0]) { $0 + "&".utf8 + $1 }
+        let parts: [UploadPart] = try arguments.bytes(.data).flatMap { [.data(Data("&".utf8)), try Self.bodyPart($0)] }
+        body = parts.isEmpty ? nil : RequestBody(parts: Array(parts.dropFirst()), contentType: nil)
         method = try arguments.value(.method) { RequestMethod(rawValue: $0) } ?? (body == nil ? .get : .post)
         for case (let name, let value?) in lines { headers.add(name, value) }
         if body != nil, !lines.contains(where: { $0.name.lowercased() == "content-type" }) {
@@ -35,7 +38,8 @@ struct RequestOptions {
     }
 
     func request(to url: URL) -> PinnedRequest {
-        var request: PinnedRequest = PinnedRequest(url, method: method, headers: headers, body: body)
+        var request: PinnedRequest = PinnedRequest(url, method: method, headers: headers)
+        request.body = body
         request.timeouts = timeouts
         return request
     }
@@ -50,10 +54,14 @@ struct RequestOptions {
         return (String(Substring(line.utf8[..<colon])), value.isEmpty ? nil : String(Substring(value)))
     }
 
-    private static func bodyPart(_ value: Data) throws -> Data {
-        guard value.first == UInt8(ascii: "@") else { return value }
+    private static func bodyPart(_ value: Data) throws -> UploadPart {
+        guard value.first == UInt8(ascii: "@") else { return .data(value) }
         let path: String = try Arguments.text(value.dropFirst(), of: "the file name after @")
-        return try path == "-" ? standardInput() : Data(readingFile: .file(path), limit: bodyLimit)
+        guard path != "-" else { return .data(try standardInput()) }
+        if let file = stat.of(path), file.isA(S_IFREG), file.st_size >= smallestStreamedFile, access(path, R_OK) == 0 {
+            return .file(try .file(path))
+        }
+        return .data(try Data(readingFile: .file(path), limit: bodyLimit))
     }
 
     /// Not by way of `/dev/stdin`, which can't be opened when it is a socket.

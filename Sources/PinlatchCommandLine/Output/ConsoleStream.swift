@@ -12,6 +12,8 @@ package final class ConsoleStream: Sendable {
     }
 
     package let isTerminal: Bool
+    /// Whether a line can be drawn over.
+    let canRedraw: Bool
     private let usesColour: Bool
     private let descriptor: Int32
     private let errorCode: Locked<Int32?> = Locked(nil)
@@ -20,7 +22,17 @@ package final class ConsoleStream: Sendable {
         let environment: [String: String] = ProcessInfo.processInfo.environment
         self.descriptor = descriptor
         isTerminal = isatty(descriptor) == 1
-        usesColour = isTerminal && environment["NO_COLOR", default: ""].isEmpty && environment["TERM"] != "dumb"
+        canRedraw = isTerminal && environment["TERM"] != "dumb"
+        usesColour = canRedraw && environment["NO_COLOR", default: ""].isEmpty
+    }
+
+    /// Whether a write has failed, after which all are dropped.
+    package var isBroken: Bool { errorCode.current != nil }
+
+    /// The terminal's width, or the usual one if it doesn't say.
+    var columns: Int {
+        var size: winsize = winsize()
+        return ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
     }
 
     /// Why output was lost, if it was. A reader that stopped reading has lost nothing that it wanted.
@@ -34,26 +46,6 @@ package final class ConsoleStream: Sendable {
 
     package func styled(_ text: String, _ style: Style) -> String {
         usesColour ? "\u{1B}[\(style.rawValue)m\(text)\u{1B}[0m" : text
-    }
-}
-
-extension Data {
-    /// Writes every byte, or returns the `errno` that stopped it.
-    func write(toDescriptor descriptor: Int32) -> Int32? {
-        var rest: Data = self
-        while !rest.isEmpty {
-            let piece: [UInt8] = Array(rest.prefix(64 << 10))
-            let written: Int = Glibc.write(descriptor, piece, piece.count)
-            if written >= 0 {
-                rest = rest.dropFirst(written)
-            } else if errno == EAGAIN {
-                var request: pollfd = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
-                poll(&request, 1, -1)
-            } else if errno != EINTR {
-                return errno
-            }
-        }
-        return nil
     }
 }
 

@@ -4,6 +4,7 @@ import Foundation
 package indirect enum JSON: Encodable, Sendable {
     case string(String?)
     case number(Int)
+    case decimal(Double?)
     case boolean(Bool)
     case array([JSON])
     case object([String: JSON])
@@ -13,6 +14,7 @@ package indirect enum JSON: Encodable, Sendable {
         switch self {
         case .string(let value): try container.encode(value)
         case .number(let value): try container.encode(value)
+        case .decimal(let value): try container.encode(value)
         case .boolean(let value): try container.encode(value)
         case .array(let value): try container.encode(value)
         case .object(let value): try container.encode(value)

@@ -1,56 +1,51 @@
 import Foundation
 import PinlatchSupport
 
-/// A file that is written whole or not at all.
+/// A file that the user named for a result. It is written whole or not at all, unless it is a device or a pipe.
 package struct OutputFile: Sendable {
     private let path: String
+    /// Nil for a device, a pipe or an open descriptor, which is written to and never replaced.
+    private let file: AtomicFile?
 
     /// Checks the place and touches nothing, so that a mistake shows before any work is done.
-    package init(_ given: String) throws(CommandFailure) {
+    package init(_ given: String) throws {
         guard !given.isEmpty else { throw CommandFailure("the file name is empty") }
         path = given
-        let existing: stat? = existing
-        if given.hasSuffix("/") || existing?.isA(S_IFDIR) == true { throw failure(EISDIR) }
-        if existing == nil, errno != ENOENT { throw failure(errno) }
-        if existing != nil, access(path, W_OK) != 0 { throw failure(errno) }
-        if !isStream, access(target.deletingLastPathComponent().path, W_OK | X_OK) != 0 { throw failure(errno) }
+        let isDescriptor: Bool = ["/dev/std", "/dev/fd/", "/proc/"].contains(where: given.hasPrefix)
+        if let existing = stat.of(given), !existing.isA(S_IFDIR), isDescriptor || !existing.isA(S_IFREG) {
+            guard access(given, W_OK) == 0 else { throw UnwritableFile(path: given, code: errno) }
+            file = nil
+        } else {
+            file = try AtomicFile(given)
+        }
     }
 
-    package func write(_ data: Data) throws(CommandFailure) {
-        if isStream { return try write(data, to: open(path, O_WRONLY | O_APPEND | O_CLOEXEC), syncing: false) }
-        let draft: String = target.deletingLastPathComponent().appending(path: ".\(UUID().uuidString).part").path
-        let mode: mode_t? = existing.map { $0.st_mode & 0o777 }
-        defer { unlink(draft) }
-        try write(data, to: open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode ?? 0o666), syncing: mode != nil)
-        guard mode.map({ chmod(draft, $0) }) ?? 0 == 0, rename(draft, target.path) == 0 else { throw failure(errno) }
+    /// False for a device, a pipe or an open descriptor.
+    package var isRegular: Bool { file != nil }
+
+    package func write(_ data: Data) async throws {
+        try await write { write in try await write(data) }
     }
 
-    private func write(_ data: Data, to descriptor: Int32, syncing: Bool) throws(CommandFailure) {
-        guard descriptor >= 0 else { throw failure(errno) }
-        var code: Int32? = data.write(toDescriptor: descriptor)
-        if code == nil, syncing, fsync(descriptor) != 0 { code = errno }
-        if close(descriptor) != 0, code == nil { code = errno }
-        if let code { throw failure(code) }
+    package func write(_ fill: (_ write: (Data) async throws -> Void) async throws -> Void) async throws {
+        if let file { return try await file.replace(fill) }
+        let queue: BlockingQueue = BlockingQueue()
+        let descriptor: Int32 = try await queue.runToEnd {
+            let opened: Int32 = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
+            guard opened >= 0 else { throw UnwritableFile(path: path, code: errno) }
+            return opened
+        }
+        defer { queue.enqueue { close(descriptor) } }
+        try await fill { data in
+            let code: Int32? = try await queue.run { data.write(toDescriptor: descriptor) }
+            if let code { throw UnwritableFile(path: path, code: code) }
+        }
     }
 
-    private var existing: stat? {
-        var status: stat = stat()
-        return stat(path, &status) == 0 ? status : nil
-    }
-
-    /// A device, a pipe or an open descriptor is written to, never replaced.
-    private var isStream: Bool {
-        existing.map { !$0.isA(S_IFREG) || ["/dev/std", "/dev/fd/", "/proc/"].contains(where: path.hasPrefix) } ?? false
-    }
-
-    /// A link stays, and the file that it names is replaced.
-    private var target: URL { URL(filePath: path).absoluteURL.resolvingSymlinksInPath() }
-
-    private func failure(_ code: Int32) -> CommandFailure {
-        CommandFailure("can't write \(path.printable): \(String(errno: code))")
-    }
+    /// Removes what has been written of a regular file.
+    package func abandon() { file?.abandon() }
 }
 
-extension stat {
-    fileprivate func isA(_ type: mode_t) -> Bool { st_mode & S_IFMT == type }
+extension UnwritableFile: StatusError {
+    package var exitStatus: ExitStatus { .usage }
 }

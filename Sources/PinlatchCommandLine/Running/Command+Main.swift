@@ -5,7 +5,9 @@ extension Command {
     package func main() async -> Never {
         // A reader that has left, such as `head`, must not replace the exit status with a signal.
         signal(SIGPIPE, SIG_IGN)
-        // Or a socket could be given the number of a closed standard stream, and receive what is printed.
+        // Passing `ulimit -f` is then a failed write, which is cleaned up and reported.
+        signal(SIGXFSZ, SIG_IGN)
+        // Without this, a socket could be given the number of a closed standard stream, and receive what is printed.
         for descriptor in STDIN_FILENO...STDERR_FILENO where fcntl(descriptor, F_GETFD) < 0 {
             _ = open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY)
         }

@@ -112,7 +112,8 @@ struct FetchTests {
         func onTerminal(_ command: String) async throws -> String {
             try await bench.shell("TERM=xterm SHELL=/bin/sh script -qc '\(command)' /dev/null").output
         }
-        #expect(try await onTerminal(fetch + " --roots roots.pem") == #"\u{1b}[2J"#)
+        let body: String = try await onTerminal(fetch + " --roots roots.pem")
+        #expect(body == #"\u{1b}[2J"#)
         #expect(try await onTerminal("NO_COLOR= " + fetch).hasPrefix("\u{1B}[31mpinlatch:"))
         #expect(try await onTerminal("NO_COLOR=1 " + fetch).hasPrefix("pinlatch: refused"))
     }

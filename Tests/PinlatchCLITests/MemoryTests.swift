@@ -1,0 +1,80 @@
+import Foundation
+import PinlatchSupport
+import PinlatchTestSupport
+import Testing
+
+/// Moves 1 GiB between `pinlatch fetch` and nginx, and reads the client's peak resident memory from the kernel.
+@Suite(.serialized, .enabled(if: Program.nginx.isUsable))
+struct MemoryTests {
+    private static let size: Int = 1 << 30
+    private static let limit: Int = 80_000_000
+
+    let bench: Bench
+
+    init() throws {
+        bench = try Bench()
+        try #require(truncate(bench.folder.write("site/large", "").path, Self.size) == 0)
+    }
+
+    @Test(arguments: ["1.1", "2"])
+    func aDownloadWithASlowReader(version: String) async throws {
+        let nginx: Nginx = try await serve(version)
+        try #require(mkfifo(bench.folder.url.path + "/pipe", 0o600) == 0)
+        // Each pause is long enough for the server to send far more than the limit.
+        let script: String = "(sleep 1; head -c 500M; sleep 1; cat) < pipe | wc -c"
+        let reader: ChildProcess = try ChildProcess(.named("sh"), ["-c", script], in: bench.folder.url)
+        try await measure("download", version, nginx, path: "/large", ["-o", "pipe"])
+        #expect(try await reader.waitForExit().output == "\(Self.size)\n")
+    }
+
+    @Test(arguments: ["1.1", "2"])
+    func anUploadToASlowPeer(version: String) async throws {
+        let nginx: Nginx = try await serve(version)
+        let stalls: Task<Void, any Error> = Task {
+            defer { nginx.process.signal(SIGCONT) }
+            for _ in 1...3 {
+                try await Task.sleep(for: .milliseconds(400))
+                nginx.process.signal(SIGSTOP)
+                try await Task.sleep(for: .milliseconds(600))
+                nginx.process.signal(SIGCONT)
+            }
+        }
+        defer { stalls.cancel() }
+        try await measure("upload", version, nginx, path: "/copy", ["-X", "PUT", "-d", "@site/large"])
+        #expect(stat.of(bench.folder.url.path + "/site/copy")?.st_size == Self.size)
+    }
+
+    private func serve(_ version: String) async throws -> Nginx {
+        try await Nginx(
+            identity: bench.identity, http2: version == "2", root: bench.folder.url.appending(path: "site"),
+            configuration: "dav_methods PUT; client_max_body_size 0; client_body_buffer_size 1m;")
+    }
+
+    private func measure(_ name: String, _ version: String, _ nginx: Nginx, path: String, _ flags: [String])
+        async throws
+    {
+        let fetch: ChildProcess = try ChildProcess(
+            .at(Bench.binary),
+            [
+                "fetch", try nginx.url(host: Bench.host, path: path).absoluteString, "--fail", "--policy",
+                "right.plist",
+                "--roots", "roots.pem", "--resolve", "\(Bench.host):\(nginx.port):127.0.0.1",
+            ] + flags, in: bench.folder.url)
+        var peak: Int = 0
+        let status: Int = try await fetch.wait(for: "its exit", timeLimit: .seconds(180)) {
+            peak = max(peak, Self.highWaterMark(of: fetch.id) ?? 0)
+            return fetch.status
+        }
+        try #require(status == 0, "\(fetch.errors)")
+        #expect(try await nginx.waitForRequests(1).map(\.httpVersion) == [version == "2" ? "HTTP/2.0" : "HTTP/1.1"])
+        #expect((1..<Self.limit).contains(peak))
+        print("1 GiB \(name) on HTTP/\(version): peak \(peak / 1_000_000) MB")
+    }
+
+    /// Nil once the process has ended.
+    private static func highWaterMark(of process: Int32) -> Int? {
+        guard let status = try? Data(readingFile: URL(filePath: "/proc/\(process)/status")) else { return nil }
+        return String(decoding: status, as: UTF8.self).firstMatch(of: #/VmHWM:\s*(\d+) kB/#)
+            .flatMap { Int($0.1) }.map { $0 << 10 }
+    }
+}
