@@ -10,7 +10,7 @@ static inline int pinlatch_client_set_groups(SSL_CTX *context, const char *list)
     return (int)SSL_CTX_set1_groups_list(context, list);
 }
 static inline int pinlatch_client_set_signatures(SSL_CTX *context, const char *list) {
-    return (int)SSL_CTX_set1_sigalgs_list(context, list);
+    return SSL_CTX_set1_sigalgs_list(context, list) && SSL_CTX_set1_client_sigalgs_list(context, list);
 }
 static inline void pinlatch_client_limit_chain(SSL_CTX *context, long bytes) {
     SSL_CTX_set_max_cert_list(context, bytes);
@@ -23,6 +23,7 @@ static inline void pinlatch_client_set_options(SSL_CTX *context) {
                                        SSL_OP_ALLOW_NO_DHE_KEX | SSL_OP_NO_EXTENDED_MASTER_SECRET |
                                        SSL_OP_NO_ENCRYPT_THEN_MAC | SSL_OP_DONT_INSERT_EMPTY_FRAGMENTS);
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_NO_COMPRESSION);
+    SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 }
 
@@ -32,3 +33,47 @@ static inline int pinlatch_client_suite_count(const SSL_CTX *context) {
 static inline const char *pinlatch_client_suite_name(const SSL_CTX *context, int i) {
     return SSL_CIPHER_get_name(sk_SSL_CIPHER_value(SSL_CTX_get_ciphers(context), i));
 }
+
+// A key that signs elsewhere. EC_KEY_METHOD is deprecated, but its successor is a provider, which would be loaded into
+// the whole process.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+
+typedef ECDSA_SIG *(*pinlatch_ec_signer)(const unsigned char *digest, int count, const BIGNUM *, const BIGNUM *,
+                                         EC_KEY *key);
+
+// OpenSSL's own method, with one step replaced.
+static inline EC_KEY_METHOD *pinlatch_ec_method_new(pinlatch_ec_signer signer) {
+    int (*encode)(int, const unsigned char *, int, unsigned char *, unsigned int *, const BIGNUM *, const BIGNUM *,
+                  EC_KEY *) = NULL;
+    EC_KEY_METHOD *method = EC_KEY_METHOD_new(EC_KEY_OpenSSL());
+    if (method == NULL) return NULL;
+    EC_KEY_METHOD_get_sign(method, &encode, NULL, NULL);
+    EC_KEY_METHOD_set_sign(method, encode, NULL, signer);
+    return method;
+}
+
+// A copy of a public key that signs through `method`. `inner` belongs to the result.
+static inline EVP_PKEY *pinlatch_ec_key_new(EVP_PKEY *public_key, const EC_KEY_METHOD *method, EC_KEY **inner) {
+    const EC_KEY *original = EVP_PKEY_get0_EC_KEY(public_key);
+    EC_KEY *copy = original == NULL ? NULL : EC_KEY_dup(original);
+    EVP_PKEY *key = EVP_PKEY_new();
+    // The method comes first: OpenSSL looks at it on assignment, to decide whether to keep the key from its providers.
+    if (copy != NULL && key != NULL && EC_KEY_set_method(copy, method) && EVP_PKEY_assign_EC_KEY(key, copy)) {
+        *inner = copy;
+        return key;
+    }
+    EC_KEY_free(copy);
+    EVP_PKEY_free(key);
+    return NULL;
+}
+
+static inline int pinlatch_ec_verify(EC_KEY *key, const unsigned char *digest, int count, const ECDSA_SIG *signature) {
+    return ECDSA_do_verify(digest, count, signature, key);
+}
+static inline void *pinlatch_ec_get_ex_data(const EC_KEY *key, int index) { return EC_KEY_get_ex_data(key, index); }
+static inline int pinlatch_ec_set_ex_data(EC_KEY *key, int index, void *data) {
+    return EC_KEY_set_ex_data(key, index, data);
+}
+
+#pragma clang diagnostic pop

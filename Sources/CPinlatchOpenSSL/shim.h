@@ -5,6 +5,7 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
+#include <openssl/pkcs12.h>
 #include <openssl/rand.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -14,11 +15,16 @@
 #endif
 
 static inline void pinlatch_free(void *pointer) { OPENSSL_free(pointer); }
+static inline void pinlatch_clear_free(void *pointer, size_t count) { OPENSSL_clear_free(pointer, count); }
+static inline int pinlatch_error_is_unsupported(unsigned long error) {
+    return ERR_GET_REASON(error) == ERR_R_UNSUPPORTED;
+}
 static inline long pinlatch_BIO_get_mem_data(BIO *bio, char **bytes) { return BIO_get_mem_data(bio, bytes); }
 static inline unsigned long pinlatch_name_flags(void) { return XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB; }
 
 static inline STACK_OF(X509) *pinlatch_sk_X509_new(void) { return sk_X509_new_null(); }
 static inline void pinlatch_sk_X509_free(STACK_OF(X509) *stack) { sk_X509_free(stack); }
+static inline void pinlatch_sk_X509_free_all(STACK_OF(X509) *stack) { sk_X509_pop_free(stack, X509_free); }
 static inline int pinlatch_sk_X509_push(STACK_OF(X509) *stack, X509 *item) { return sk_X509_push(stack, item); }
 static inline int pinlatch_sk_X509_num(const STACK_OF(X509) *stack) { return sk_X509_num(stack); }
 static inline X509 *pinlatch_sk_X509_value(const STACK_OF(X509) *stack, int i) { return sk_X509_value(stack, i); }

@@ -28,12 +28,14 @@ public struct TransportPolicy: Sendable {
     ///   - appTransportSecurity: Apple's keys.
     ///   - additionalAnchors: Certificates trusted beside the system's roots.
     ///   - unlistedDomains: What happens to a host with no pin and no entry in `domains`.
+    ///   - clientIdentities: The client's certificate for each host that may have one.
     ///   - now: The time from which pins that end soon are warned of.
     /// - Throws: Every mistake, at once.
     public init(
         domains: DomainEntries<DomainPolicy> = [:],
         appTransportSecurity: AppTransportSecurity = AppTransportSecurity(),
-        additionalAnchors: [X509Certificate] = [], unlistedDomains: UnlistedDomains = .allow, at now: Date = Date()
+        additionalAnchors: [X509Certificate] = [], unlistedDomains: UnlistedDomains = .allow,
+        clientIdentities: DomainEntries<DomainIdentity> = [:], at now: Date = Date()
     ) throws(PolicyError) {
         let builder: PolicyBuilder = PolicyBuilder(file: nil, now: now)
         let root: Place = Place.root.key("Pinlatch")
@@ -41,11 +43,27 @@ public struct TransportPolicy: Sendable {
         builder.add(domains, at: root.key("Domains"))
         builder.setAdditionalAnchors(additionalAnchors, at: root.key("AdditionalAnchors"))
         builder.setUnlistedDomains(unlistedDomains, at: root.key("UnlistedDomains"))
+        builder.add(clientIdentities: clientIdentities)
         self = try builder.finish()
     }
 
     init(tables: PolicyTables, warnings: [PolicyFinding]) {
         storage = Storage(tables: tables, warnings: warnings)
+    }
+
+    /// This policy with more client identities, such as one that needs a passphrase and so can't be in a file.
+    ///
+    /// - Throws: If a host is malformed, or already has an identity of its own.
+    public func adding(clientIdentities: DomainEntries<DomainIdentity>, at now: Date = Date()) throws(PolicyError)
+        -> TransportPolicy
+    {
+        let builder: PolicyBuilder = PolicyBuilder(file: nil, now: now)
+        builder.tables.clientIdentities = storage.tables.clientIdentities
+        builder.add(clientIdentities: clientIdentities)
+        let added: TransportPolicy = try builder.finish()
+        var tables: PolicyTables = storage.tables
+        tables.clientIdentities = added.storage.tables.clientIdentities
+        return TransportPolicy(tables: tables, warnings: warnings + added.warnings)
     }
 
     /// The rules for a host. The cost depends on the host's labels, not on the size of the policy.

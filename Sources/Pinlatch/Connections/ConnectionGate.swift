@@ -20,6 +20,9 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     private let proxy: Origin?
     private let recorded: Locked<Obstacle?> = Locked(nil)
     private let admitted: Locked<TLSDetails?> = Locked(nil)
+    private let exchange: CertificateExchange = CertificateExchange()
+    /// That of the connection that the request went out on, which another request may have opened.
+    private let admittedExchange: Locked<CertificateExchange?> = Locked(nil)
 
     init(to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?) {
         self.origin = origin
@@ -31,6 +34,14 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     var obstacle: Obstacle? { recorded.current }
     /// The connection that the request went out on.
     var details: TLSDetails? { admitted.current }
+
+    /// The error of a transfer that met no obstacle, made to name the client certificate where that was the cause.
+    func explaining(_ error: any Error) -> any Error {
+        guard let plain = error as? NetworkError, plain.code == .tls || plain.code == .connectionLost else {
+            return error
+        }
+        return exchange.error(for: rules) ?? admittedExchange.current?.error(for: rules) ?? exchange.annotate(plain)
+    }
 
     // MARK: A new connection
 
@@ -48,7 +59,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         switch judgement.result {
         case .success(let verdict):
             term.evaluator.publish(judgement.events)
-            return connection.attach(ConnectionStamp(verdict, of: presented, in: term))
+            return connection.attach(ConnectionStamp(verdict, of: presented, in: term, exchange: exchange))
         case .failure(let refusal):
             term.evaluator.publish(judgement.events.filter { $0.kind != .refused })
             return bar(.refused(refusal))
@@ -56,6 +67,15 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     }
 
     func negotiationFailed(_ failure: NegotiationFailure) { bar(.refused(rules.refusal(for: failure))) }
+
+    /// The identity needs what a request needs: a stamp that is good for this host, now, under the current policy.
+    func answersCertificateRequest(on connection: ClientConnection) -> Bool {
+        guard let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else { return false }
+        guard term.isCurrent else { return bar(.policyReplaced) }
+        return exchange.answer(with: rules.clientIdentity, on: connection)
+    }
+
+    func serverObjected(_ alert: String) { exchange.note(alert: alert) }
 
     // MARK: Every request
 
@@ -65,6 +85,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
                 return false
             }
             admitted.withLock { $0 = TLSDetails(of: connection, chain: stamp.verdict.chain) }
+            admittedExchange.withLock { $0 = stamp.exchange }
         }
         guard term.isCurrent else { return bar(.policyReplaced) }
         // An obstacle means that nothing went out, so one from an earlier attempt must not outlive this.
@@ -96,8 +117,10 @@ private final class ConnectionStamp {
     var verdict: Verdict
     let presented: PresentedChain
     let term: PolicyTerm
+    let exchange: CertificateExchange
 
-    init(_ verdict: Verdict, of presented: PresentedChain, in term: PolicyTerm) {
+    init(_ verdict: Verdict, of presented: PresentedChain, in term: PolicyTerm, exchange: CertificateExchange) {
+        self.exchange = exchange
         self.verdict = verdict
         self.presented = presented
         self.term = term

@@ -26,6 +26,11 @@ final class ProxyJudge: HandshakeJudge {
 
     func negotiationFailed(_ failure: NegotiationFailure) { report(rules.refusal(for: failure)) }
 
+    /// A proxy gets no certificate, even if the policy has an identity for its host.
+    func answersCertificateRequest(on connection: ClientConnection) -> Bool { true }
+
+    func serverObjected(_ alert: String) {}
+
     private func report(_ refusal: Refusal) {
         var refusal: Refusal = refusal
         refusal.remedy = "This is the proxy. The default rules judge it, with the roots and AdditionalAnchors."

@@ -54,6 +54,7 @@ enum Explain {
             "forwardSecrecy": .boolean(rules.requiresForwardSecrecy), "pinned": .boolean(explanation.isPinned),
             // A policy that asks for Certificate Transparency does not load.
             "requiresTransparency": .boolean(false), "refusedAsUnlisted": .boolean(rules.unlistedRefusal != nil),
+            "clientCertificate": .string(rules.clientIdentity?.certificate.subject),
             "rules": list(explanation.items), "weakenings": list(explanation.weakenings),
         ])
     }

@@ -39,7 +39,7 @@ struct Explanation {
                 from: rules.forwardSecrecySource?.keyPath),
         ]
         let pins: [Item] = rules.pinSets.isEmpty ? [Item("pins", "none", from: nil)] : rules.pinSets.map(item)
-        return unlisted.compactMap { $0 } + connection + [anchors] + pins
+        return unlisted.compactMap { $0 } + connection + [anchors] + pins + [clientIdentity]
     }
 
     var weakenings: [Item] {
@@ -72,6 +72,15 @@ struct Explanation {
         return Item(
             "anchors", "only these are trusted", set.anchors.map { $0.certificate.summary + describe($0.window) },
             from: set.source.keyPath)
+    }
+
+    private var clientIdentity: Item {
+        guard let identity = rules.clientIdentity else { return Item("client certificate", "none", from: nil) }
+        let validity: String = now > identity.certificate.notAfter ? "expired" : "valid until"
+        return Item(
+            "client certificate", "sent if the server passes and asks for it",
+            identity.chain.map(\.summary) + ["\(validity) \(identity.certificate.notAfter.timestamp)"],
+            from: rules.clientIdentitySource?.keyPath)
     }
 
     private func item(for set: PinSet) -> Item {

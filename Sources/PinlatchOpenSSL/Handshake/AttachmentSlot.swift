@@ -4,6 +4,8 @@ import CPinlatchOpenSSL
 struct AttachmentSlot {
     static let connection: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
     static let context: Self = Self(CRYPTO_EX_INDEX_SSL_CTX, get: SSL_CTX_get_ex_data, set: SSL_CTX_set_ex_data)
+    static let ellipticKey: Self = Self(
+        CRYPTO_EX_INDEX_EC_KEY, get: pinlatch_ec_get_ex_data, set: pinlatch_ec_set_ex_data)
 
     private typealias Getter = @Sendable (OpaquePointer?, Int32) -> UnsafeMutableRawPointer?
     private typealias Setter = @Sendable (OpaquePointer?, Int32, UnsafeMutableRawPointer?) -> Int32
@@ -13,9 +15,16 @@ struct AttachmentSlot {
     private let set: Setter
 
     private init(_ objectClass: Int32, get: @escaping Getter, set: @escaping Setter) {
-        index = CRYPTO_get_ex_new_index(objectClass, 0, nil, nil, nil) { _, attached, _, _, _, _ in
-            if let attached { Unmanaged<AnyObject>.fromOpaque(attached).release() }
-        }
+        index = CRYPTO_get_ex_new_index(
+            objectClass, 0, nil, nil,
+            // A copy of the owner starts with an empty place, or the object would be released twice.
+            { _, _, copied, _, _, _ in
+                copied?.pointee = nil
+                return 1
+            },
+            { _, attached, _, _, _, _ in
+                if let attached { Unmanaged<AnyObject>.fromOpaque(attached).release() }
+            })
         self.get = get
         self.set = set
     }

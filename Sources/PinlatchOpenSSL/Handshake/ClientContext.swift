@@ -14,6 +14,14 @@ package protocol HandshakeJudge: AnyObject {
     func accepts(_ chain: [ParsedCertificate], on connection: ClientConnection) -> Bool
 
     func negotiationFailed(_ failure: NegotiationFailure)
+
+    /// The server asks for a client certificate, and none is sent unless the judge presents one on the connection now.
+    /// False ends the handshake.
+    func answersCertificateRequest(on connection: ClientConnection) -> Bool
+
+    /// The server sent an alert that may be its answer to the client's certificate, or to the lack of one. At TLS 1.3
+    /// that comes after the client's side of the handshake is over.
+    func serverObjected(_ alert: String)
 }
 
 /// An `SSL_CTX` that libcurl made for one connection. It is good only during the call that hands it over.
@@ -44,6 +52,7 @@ package struct ClientContext: ~Copyable {
         pinlatch_client_limit_chain(pointer, Self.chainByteLimit + (28 << 10))
         SSL_CTX_set_verify(pointer, SSL_VERIFY_PEER, nil)
         SSL_CTX_set_cert_verify_callback(pointer, { store, _ in verify(store) }, nil)
+        SSL_CTX_set_cert_cb(pointer, { connection, _ in answerCertificateRequest(on: connection) }, nil)
         SSL_CTX_set_info_callback(pointer) { noteAlert(on: $0, event: $1, alert: $2) }
     }
 }
@@ -65,8 +74,28 @@ private func verify(_ store: OpaquePointer?) -> Int32 {
     return 1
 }
 
+private func answerCertificateRequest(on connection: OpaquePointer?) -> Int32 {
+    guard let connection else { return 0 }
+    // A TLS 1.3 server may ask again later, and each answer is decided anew.
+    SSL_certs_clear(connection)
+    return judge(of: connection)?.answersCertificateRequest(on: ClientConnection(borrowing: connection)) == true ? 1 : 0
+}
+
+/// RFC 8446 §6.2. TLS 1.2 has no alert for a missing certificate but `handshake_failure` (RFC 5246 §7.4.6).
+private let certificateAlerts: [Int32: String] = [
+    SSL_AD_HANDSHAKE_FAILURE: "handshake_failure", SSL_AD_BAD_CERTIFICATE: "bad_certificate",
+    SSL_AD_UNSUPPORTED_CERTIFICATE: "unsupported_certificate", SSL_AD_CERTIFICATE_REVOKED: "certificate_revoked",
+    SSL_AD_CERTIFICATE_EXPIRED: "certificate_expired", SSL_AD_CERTIFICATE_UNKNOWN: "certificate_unknown",
+    SSL_AD_UNKNOWN_CA: "unknown_ca", SSL_AD_ACCESS_DENIED: "access_denied", SSL_AD_DECRYPT_ERROR: "decrypt_error",
+    SSL_AD_CERTIFICATE_REQUIRED: "certificate_required",
+]
+
 private func noteAlert(on connection: OpaquePointer?, event: Int32, alert: Int32) {
-    guard event & SSL_CB_ALERT != 0, let connection, SSL_in_init(connection) == 1 else { return }
+    guard event & SSL_CB_ALERT != 0, let connection else { return }
+    if event & SSL_CB_READ != 0, let name = certificateAlerts[alert & 0xFF] {
+        judge(of: connection)?.serverObjected(name)
+    }
+    guard SSL_in_init(connection) == 1 else { return }
     let precedesServerHello: Bool = event & SSL_CB_READ != 0 && SSL_get_pending_cipher(connection) == nil
     switch alert & 0xFF {
     case TLS1_AD_PROTOCOL_VERSION:

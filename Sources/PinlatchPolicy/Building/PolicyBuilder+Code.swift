@@ -27,6 +27,10 @@ extension PolicyBuilder {
         }
     }
 
+    func add(clientIdentities: DomainEntries<DomainIdentity>) {
+        each(of: clientIdentities, at: Place.root.key("Pinlatch").key("ClientIdentities"), addClientIdentity)
+    }
+
     private func each<Entry>(of entries: DomainEntries<Entry>, at place: Place, _ add: (String, Entry, Place) -> Void) {
         guard admit(domains: entries.pairs.count, at: place) else { return }
         for (name, entry) in entries.pairs { add(name, entry, place.key(name)) }

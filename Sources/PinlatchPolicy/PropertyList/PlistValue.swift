@@ -48,10 +48,11 @@ package struct PlistValue: Sendable {
     var string: String? { if case .string(let string) = content { string } else { nil } }
     var boolean: Bool? { if case .boolean(let boolean) = content { boolean } else { nil } }
 
-    /// The value as a message names it. A long string is left out, since it may be a pasted private key.
+    /// The value as a message names it. A long string is left out, since it may be a pasted private key: the
+    /// shortest, an Ed25519 key in base64, has 64 characters.
     var summary: String {
         switch content {
-        case .string(let text): text.utf8.count <= 64 ? "the string \(text.quoted)" : "a string"
+        case .string(let text): text.utf8.count < 64 ? "the string \(text.quoted)" : "a string"
         case .integer(let number): "the integer \(number)"
         case .real(let number): "the number \(number)"
         case .boolean(let flag): "<\(flag)/>"

@@ -3,10 +3,25 @@ import PinlatchSupport
 
 /// The files that a policy names or holds. Each is read and parsed once, however often it is named.
 final class PolicyFiles {
+    /// A file as the policy gives it.
+    private enum Reference: Hashable {
+        case path(String?)
+        case inline([UInt8])
+
+        init(_ field: Field) {
+            if case .data(let bytes) = field.value.content {
+                self = .inline(bytes)
+            } else {
+                self = .path(field.value.string)
+            }
+        }
+    }
+
     private let resources: PolicyResources
     private let log: FindingLog
     private var certificatesByPath: [String: [X509Certificate]] = [:]
     private var certificatesByContents: [[UInt8]: [X509Certificate]] = [:]
+    private var identities: [[Reference]: ClientIdentity] = [:]
     private var pathCount: Int = 0
     private var bytesRead: Int = 0
     private var certificateCount: Int = 0
@@ -26,8 +41,23 @@ final class PolicyFiles {
         return found
     }
 
+    /// The identity that a certificate file and a key file make. A fault in what they hold is reported at `entry`.
+    func identity(certificate: Field, key: Field, of entry: Field) -> ClientIdentity? {
+        let references: [Reference] = [Reference(certificate), Reference(key)]
+        if let known = identities[references] { return known }
+        guard certificateCount <= PolicyLimits.certificates else { return nil }
+        let both: ([UInt8]?, [UInt8]?) = (contents(certificate, isSecret: true), contents(key, isSecret: true))
+        guard case (let chain?, let secret?) = both, admit(chain, at: certificate) else { return nil }
+        do {
+            identities[references] = try resources.parseIdentity(Data(chain), Data(secret))
+            return identities[references]
+        } catch {
+            return fail(entry, "\(error)")
+        }
+    }
+
     /// The bytes of a file, given as a path or as `<data>`.
-    func contents(_ field: Field) -> [UInt8]? {
+    func contents(_ field: Field, isSecret: Bool = false) -> [UInt8]? {
         if case .data(let bytes) = field.value.content { return bytes }
         guard let path = field.value.string, !path.isEmpty else {
             return fail(field, "found \(field.value.summary); write a file's path, or its contents as <data>")
@@ -49,16 +79,24 @@ final class PolicyFiles {
             if bytesRead <= PolicyLimits.bytes { return [UInt8](contents) }
             return fail(field, "together, the policy's files pass the limit of \(PolicyLimits.bytes.byteSize)")
         } catch {
-            return fail(field, "\(error)")
+            // The error repeats the path, which may be a pasted key. No encoding of a key is short or has a dot.
+            guard isSecret, path.utf8.count >= 40, !path.utf8.contains(.ascii(".")) else {
+                return fail(field, "\(error)")
+            }
+            return fail(field, "the string names no readable file; if it is the file's contents, put them in <data>")
         }
     }
 
-    private func parse(_ contents: [UInt8], at field: Field) -> [X509Certificate]? {
-        // PEM blocks are counted before the slow parsing. Without its zero bytes, UTF-16 is counted too.
+    /// PEM blocks are counted before the slow parsing. Without its zero bytes, UTF-16 is counted too.
+    private func admit(_ contents: [UInt8], at field: Field) -> Bool {
         certificateCount += max(1, Self.blockCount(in: contents))
-        guard certificateCount <= PolicyLimits.certificates else {
-            return fail(field, "the policy passes the limit of \(PolicyLimits.certificates.grouped) certificates")
-        }
+        if certificateCount <= PolicyLimits.certificates { return true }
+        log.error(at: field.place, "the policy passes the limit of \(PolicyLimits.certificates.grouped) certificates")
+        return false
+    }
+
+    private func parse(_ contents: [UInt8], at field: Field) -> [X509Certificate]? {
+        guard admit(contents, at: field) else { return nil }
         do {
             let found: [X509Certificate] = try resources.parseCertificates(Data(contents))
             certificatesByContents[contents] = found

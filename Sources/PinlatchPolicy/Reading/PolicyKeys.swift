@@ -57,12 +57,16 @@ struct PolicyKeys {
         names: ["SPKI-SHA256-BASE64", "Certificate", "Position", "NotBefore", "NotAfter"])
     static let anchor: PolicyKeys = PolicyKeys(
         home: "in a dictionary in Anchors", names: ["Certificate", "NotBefore", "NotAfter"])
+    static let clientIdentity: PolicyKeys = PolicyKeys(
+        home: "in a host's entry under Pinlatch > ClientIdentities",
+        names: ["Certificate", "PrivateKey", "IncludesSubdomains"])
 
     /// One of the app's own dictionaries.
     static let nowhere: PolicyKeys = PolicyKeys(home: "nowhere", names: [])
 
     private static let all: [PolicyKeys] = [
         root, transportSecurity, exception, pinnedDomain, identity, trustKit, trustKitDomain, pinlatch, domain, pin,
+        clientIdentity,
     ]
 
     /// What is wrong with a key that doesn't belong among these, and what to write.

@@ -10,7 +10,8 @@ extension PolicyReader {
             case "UnlistedDomains": builder.setUnlistedDomains(choice(field) ?? .refuse, at: field.place)
             case "AdditionalAnchors":
                 builder.setAdditionalAnchors(list(field, files.certificates) ?? [], at: field.place)
-            case "ClientIdentities", "BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires":
+            case "ClientIdentities": readDomains(of: field, readClientIdentity)
+            case "BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires":
                 unsupported(field)
             default: unknown(field, among: .pinlatch)
             }

@@ -7,11 +7,15 @@ package struct PolicyResources {
     let readFile: (_ path: String) throws -> Data
     /// Parses the contents of a certificate file.
     let parseCertificates: (_ contents: Data) throws -> [X509Certificate]
+    /// Parses the contents of a client's certificate file and key file.
+    let parseIdentity: (_ certificates: Data, _ key: Data) throws -> ClientIdentity
 
     package init(
-        readFile: @escaping (String) throws -> Data, parseCertificates: @escaping (Data) throws -> [X509Certificate]
+        readFile: @escaping (String) throws -> Data, parseCertificates: @escaping (Data) throws -> [X509Certificate],
+        parseIdentity: @escaping (Data, Data) throws -> ClientIdentity
     ) {
         self.readFile = readFile
         self.parseCertificates = parseCertificates
+        self.parseIdentity = parseIdentity
     }
 }

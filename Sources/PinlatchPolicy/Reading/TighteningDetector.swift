@@ -12,7 +12,7 @@ final class TighteningDetector {
     ]
     /// Keys that an app might also use for ends of its own.
     private static let plainPinningKeys: [String] = [
-        "Pins", "Anchors", "UnlistedDomains", "BlockedKeys", "RevocationLists", "Stapling",
+        "Pins", "Anchors", "UnlistedDomains", "BlockedKeys", "RevocationLists", "Stapling", "ClientIdentities",
     ]
 
     private let log: FindingLog

@@ -20,6 +20,10 @@ public struct HostRules: Hashable, Sendable {
     public internal(set) var anchors: AnchorSet?
     /// The `UnlistedDomains` key, if that refuses this host.
     public internal(set) var unlistedRefusal: RuleSource?
+    /// What the client shows if the host asks for a certificate, once the host has passed.
+    public internal(set) var clientIdentity: ClientIdentity?
+    /// Where `clientIdentity` comes from, or nil if there is none.
+    public internal(set) var clientIdentitySource: RuleSource?
 
     /// Whether it has pins or anchors.
     public var isPinned: Bool { !pinSets.isEmpty || anchors != nil }

@@ -20,6 +20,8 @@ struct PolicyTables: Sendable {
     var identities: DomainTable<Identities> = DomainTable()
     var trustKitDomains: DomainTable<Requirements> = DomainTable()
     var domains: DomainTable<Requirements> = DomainTable()
+    /// Apart from `domains`: these are the secrets of one installation, and the rest of a policy may be published.
+    var clientIdentities: DomainTable<ClientIdentity> = DomainTable()
     var unlistedRefusal: RuleSource?
     var additionalAnchors: [X509Certificate] = []
     var additionalAnchorsSource: RuleSource?
@@ -35,6 +37,9 @@ struct PolicyTables: Sendable {
         if let pins = own?.value.pins { rules.pinSets.append(pins) }
         rules.anchors = own?.value.anchors
         if !rules.isPinned, trustKit == nil, own == nil { rules.unlistedRefusal = unlistedRefusal }
+        if let entry = clientIdentities.entry(covering: host) {
+            (rules.clientIdentity, rules.clientIdentitySource) = (entry.value, entry.source)
+        }
 
         let exception: DomainTable<ConnectionRules>.Entry? = exceptions.entry(covering: host)
         guard let connection = exception?.value ?? broadRules(for: host) else { return rules }

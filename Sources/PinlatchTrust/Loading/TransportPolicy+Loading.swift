@@ -5,7 +5,7 @@ import PinlatchSupport
 extension TransportPolicy {
     /// Loads an XML or binary property list: an app's whole `Info.plist`, or a file that holds only a policy.
     ///
-    /// The certificate files that it names are read now, relative to its folder.
+    /// The certificate and key files that it names are read now, relative to its folder.
     ///
     /// - Parameters:
     ///   - url: A local file.
@@ -35,7 +35,8 @@ extension TransportPolicy {
 extension PolicyResources {
     fileprivate static func local(in folder: URL?) -> PolicyResources {
         PolicyResources(
-            readFile: { try read($0, in: folder) }, parseCertificates: { try X509Certificate.all(in: $0) })
+            readFile: { try read($0, in: folder) }, parseCertificates: { try X509Certificate.all(in: $0) },
+            parseIdentity: { try ClientIdentity(certificates: $0, privateKey: $1) })
     }
 
     private static func read(_ path: String, in folder: URL?) throws -> Data {

@@ -197,7 +197,7 @@ struct MistakeTests {
     }
 
     static let unsupported: [PlistText] =
-        ["ClientIdentities", "BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires"].map {
+        ["BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires"].map {
             PlistText.pinlatch([$0: [:]])
         }
         + ["RequiresCertificateTransparency", "ReportURLs", "RevocationLists", "Stapling"].map {
