@@ -44,3 +44,15 @@ static inline int pinlatch_peer_declined_renegotiation(void) {
 // glibc declares these only under _GNU_SOURCE. Including <sys/socket.h> here would hide its names from Glibc.
 extern int pinlatch_accept4(int listener, void *address, void *length, int flags) __asm__("accept4");
 extern int pinlatch_dup3(int from, int to, int flags) __asm__("dup3");
+
+static inline int pinlatch_prefer_http2(SSL *ssl, const unsigned char **chosen, unsigned char *length,
+                                        const unsigned char *offered, unsigned offered_length, void *unused) {
+    static const unsigned char served[] = "\x02h2\x08http/1.1";
+    int status =
+        SSL_select_next_proto((unsigned char **)chosen, length, served, sizeof served - 1, offered, offered_length);
+    return status == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
+static inline void pinlatch_serve_http2(SSL_CTX *context) {
+    SSL_CTX_set_alpn_select_cb(context, pinlatch_prefer_http2, NULL);
+}

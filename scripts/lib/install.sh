@@ -46,6 +46,8 @@ install_missing() {
             case $package in
             libssl-dev) say "  $package (Fedora: openssl-devel; SUSE: libopenssl-devel)" ;;
             libcurl4-openssl-dev) say "  $package (Fedora and SUSE: libcurl-devel)" ;;
+            tinyproxy-bin) say "  $package (Fedora and SUSE: tinyproxy)" ;;
+            bsdutils) say "  $package (Fedora: util-linux-script; SUSE: util-linux)" ;;
             python3-venv) say "  $package (Fedora and SUSE: python3)" ;;
             *) say "  $package" ;;
             esac
@@ -123,6 +125,9 @@ prepare_tests() {
     local program needs_mitmdump=false
     want_libraries
     for program in curl mkcert openssl; do want "$program" has "$program"; done
+    # Unlike the package tinyproxy, this one installs no service.
+    want tinyproxy-bin has tinyproxy
+    want bsdutils has script
     if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
     if ! has_mitmdump; then
         needs_mitmdump=true

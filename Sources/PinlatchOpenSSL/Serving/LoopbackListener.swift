@@ -9,7 +9,7 @@ package final class LoopbackListener: Sendable {
     package let address: SocketAddress
 
     /// Port 0 means any free port.
-    package init(address host: String, port: Int) throws(SocketError) {
+    package init(address host: String, port: Int, backlog: Int32 = SOMAXCONN) throws(SocketError) {
         let action: String = "listen on \(host.printable) port \(port)"
         guard (0...65_535).contains(port) else {
             throw SocketError(action, reason: "a port is from 1 to 65535, or 0 for any")
@@ -22,7 +22,7 @@ package final class LoopbackListener: Sendable {
         if port != 0 { socket.setOption(SOL_SOCKET, SO_REUSEADDR, Int32(1)) }
         let descriptor: Int32 = socket.descriptor
         let code: Int32 = wanted.call {
-            bind(descriptor, $0, $1) == 0 && listen(descriptor, SOMAXCONN) == 0 ? 0 : errno
+            bind(descriptor, $0, $1) == 0 && listen(descriptor, backlog) == 0 ? 0 : errno
         }
         guard code == 0, let bound = SocketAddress(boundTo: descriptor) else { throw SocketError(action, code: code) }
         address = bound

@@ -29,7 +29,9 @@ package final class ServingContext: @unchecked Sendable {
     private let pointer: OpaquePointer
 
     /// `suites` is the whole offer, so a version for which it has no suite is not served.
-    package init(versions: ClosedRange<Int>, suites: [String]?, clients: Clients = .unasked) throws(OpenSSLError) {
+    package init(versions: ClosedRange<Int>, suites: [String]?, clients: Clients = .unasked, allowsHTTP2: Bool = false)
+        throws(OpenSSLError)
+    {
         pointer = try require(SSL_CTX_new(TLS_server_method()), "make a server context")
         var lowest: Int32 = Int32(clamping: versions.lowerBound)
         var highest: Int32 = Int32(clamping: versions.upperBound)
@@ -46,6 +48,7 @@ package final class ServingContext: @unchecked Sendable {
         }
         try check(pinlatch_serve_versions(pointer, lowest, highest), "serve these TLS versions")
         try check(pinlatch_serve_as_told(pointer), "offer the signature algorithms")
+        if allowsHTTP2 { pinlatch_serve_http2(pointer) }
         switch clients {
         case .unasked: break
         case .asked: try Self.askForCertificates(on: pointer, requiring: nil)

@@ -10,6 +10,16 @@ extension TLSChannel {
     package var suite: String { withEngine { String(cString: SSL_CIPHER_get_name(SSL_get_current_cipher($0))) } }
     package var isResumed: Bool { withEngine { SSL_session_reused($0) == 1 } }
 
+    /// Whether ALPN chose HTTP/2 (RFC 9113 §3.2).
+    package var isHTTP2: Bool {
+        withEngine { ssl in
+            var name: UnsafePointer<UInt8>?
+            var length: UInt32 = 0
+            SSL_get0_alpn_selected(ssl, &name, &length)
+            return UnsafeBufferPointer(start: name, count: Int(length)).elementsEqual("h2".utf8)
+        }
+    }
+
     /// Sends a HelloRequest (RFC 5246 §7.4.1.1), and blocks until a new handshake is complete, which gives true, or the
     /// client answers with no_renegotiation, which gives false and ends the connection.
     package func renegotiate() throws(OpenSSLError) -> Bool {

@@ -6,9 +6,9 @@ public struct ReceivedRequest: Sendable {
     public let method: String
     /// The request target as it was sent, such as `/search?q=1`, or `example.com:443` for CONNECT.
     public let target: String
-    /// The version in the request line, such as `HTTP/1.1`.
+    /// The version in the request line, such as `HTTP/1.1`, or `HTTP/2`.
     public let version: String
-    /// The header fields in order, with their names as they were spelled.
+    /// The header fields in order, with their names as they were spelled. HTTP/2's `:authority` comes as `host`.
     public let headers: [(name: String, value: String)]
     /// The body, without any chunked framing.
     public internal(set) var body: Data = Data()

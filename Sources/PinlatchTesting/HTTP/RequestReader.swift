@@ -88,14 +88,12 @@ struct RequestReader {
                 }
                 return String(decoding: line.dropLast(2), as: UTF8.self)
             }
-            guard unread.count < budget else {
-                throw TestKitError("the headers are larger than the limit of \(Self.headLimit.byteSize)")
-            }
+            guard unread.count < budget else { throw Self.headTooLarge }
             guard fill() else { throw Self.cutShort }
         }
     }
 
-    private mutating func bytes(_ count: Int) throws(TestKitError) -> Data {
+    mutating func bytes(_ count: Int) throws(TestKitError) -> Data {
         var taken: Data = Data()
         while taken.count < count {
             guard !unread.isEmpty || fill() else { throw Self.cutShort }
@@ -121,6 +119,8 @@ struct RequestReader {
     }
 
     private static let lineEnd: Data = Data("\r\n".utf8)
+    static let headTooLarge: TestKitError = TestKitError(
+        "the headers are larger than the limit of \(headLimit.byteSize)")
     static let badLength: TestKitError = TestKitError(
         "the body's length is no number within the limit of \(bodyLimit.byteSize)")
     static let cutShort: TestKitError = TestKitError("the connection ended inside a request")

@@ -6,6 +6,8 @@ public struct Interruption: Hashable, Sendable {
         case close
         case drop
         case reset
+        case resetStream(HTTP2ErrorCode)
+        case goAway(isProcessed: Bool, HTTP2ErrorCode)
     }
 
     let kind: Kind
@@ -16,6 +18,16 @@ public struct Interruption: Hashable, Sendable {
     public static let drop: Self = Self(kind: .drop)
     /// Sends a TCP reset, which may overtake what was written before.
     public static let reset: Self = Self(kind: .reset)
+
+    /// Sends RST_STREAM, and keeps the connection. HTTP/1.1 closes instead.
+    public static func resetStream(_ code: HTTP2ErrorCode) -> Self { Self(kind: .resetStream(code)) }
+
+    /// Sends GOAWAY and closes. HTTP/1.1 only closes.
+    ///
+    /// Unless `isProcessed`, the frame tells the client that this request was not acted on, so it may be sent again.
+    public static func goAway(isProcessed: Bool, code: HTTP2ErrorCode = .noError) -> Self {
+        Self(kind: .goAway(isProcessed: isProcessed, code))
+    }
 }
 
 extension TestResponse {
@@ -42,6 +54,13 @@ extension TestResponse {
     public func cut(afterBodyBytes: Int, by interruption: Interruption = .close) -> Self {
         var response: Self = self
         response.cut = (interruption, max(afterBodyBytes, 0))
+        return response
+    }
+
+    /// The same reply, sent after a GOAWAY that covers its request, as in a graceful shutdown. HTTP/1.1 ignores it.
+    public func afterGoAway() -> Self {
+        var response: Self = self
+        response.announcesGoAway = true
         return response
     }
 

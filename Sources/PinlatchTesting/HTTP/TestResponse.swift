@@ -17,6 +17,7 @@ public struct TestResponse: Sendable {
     var cut: (interruption: Interruption, offset: Int?)?
     var generatedCount: Int?
     var framing: BodyFraming = .length
+    var announcesGoAway: Bool = false
     var hasEndlessHeaders: Bool = false
     var renegotiates: Bool = false
 
@@ -57,7 +58,7 @@ public struct TestResponse: Sendable {
     }
 
     /// The same reply, held back until the gate opens or the client leaves. The first `afterBytes` bytes, counted from
-    /// the start of the status line, are sent at once.
+    /// the start of the status line, are sent at once. HTTP/2 sends the head whole or not at all.
     public func held(by gate: ReplyGate, afterBytes: Int = 0) -> Self {
         var response: Self = self
         response.hold = (gate, max(afterBytes, 0), false)
@@ -65,7 +66,8 @@ public struct TestResponse: Sendable {
     }
 
     /// The same reply, sent after asking the client for a new handshake. `TestServer.renegotiations` tells the outcome.
-    /// A client that declines gets no reply, since OpenSSL then ends the connection.
+    /// A client that declines gets no reply, since OpenSSL then ends the connection. HTTP/2 forbids
+    /// renegotiation, so there this has no effect.
     public func afterRenegotiating() -> Self {
         var response: Self = self
         response.renegotiates = true

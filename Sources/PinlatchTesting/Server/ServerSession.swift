@@ -8,6 +8,7 @@ struct ServerState: Sendable {
     var receivedByteCount: Int = 0
     var sentBodyByteCount: Int = 0
     var clientCertificates: [X509Certificate] = []
+    var streamResets: [HTTP2ErrorCode] = []
     var handshakes: [TestHandshake] = []
     var handshakeFailures: [String] = []
     var serverNames: [String] = []
@@ -51,6 +52,11 @@ struct ServerSession {
         var reader: RequestReader = RequestReader(
             channel: channel, socket: connection.socket, connection: connection.index, handshake: handshake,
             uploads: uploads, observe: count)
+        defer { connection.linger(on: channel, receiving: count) }
+        if (channel as? TLSChannel)?.isHTTP2 == true {
+            var frames: HTTP2Connection = HTTP2Connection(session: self, reader: reader)
+            return frames.run()
+        }
         do {
             while let request = try reader.next() {
                 state.update { $0.requests.append(request) }
@@ -62,10 +68,9 @@ struct ServerSession {
         } catch {
             channel.write(TestResponse.failure(400, error.description))
         }
-        connection.linger(on: channel, receiving: count)
     }
 
-    private func response(to request: ReceivedRequest) -> TestResponse {
+    func response(to request: ReceivedRequest) -> TestResponse {
         do { return try handler(request) } catch { return TestResponse(status: 500, text: "\(error)") }
     }
 
@@ -75,10 +80,9 @@ struct ServerSession {
             state.update { $0.renegotiations.append(outcome) }
             guard outcome == .accepted || outcome == .unavailable else { return false }
         }
-        return ResponseWriter(response: response, method: request.method, channel: channel, socket: connection.socket) {
-            count in
-            state.update { $0.sentBodyByteCount += count }
-        }.write()
+        return ResponseWriter(
+            response: response, method: request.method, channel: channel, socket: connection.socket, count: countSent
+        ).write()
     }
 
     private func renegotiate(_ channel: any ByteChannel) -> RenegotiationOutcome {
@@ -86,6 +90,10 @@ struct ServerSession {
             return .unavailable
         }
         do { return try channel.renegotiate() ? .accepted : .declined } catch { return .failed }
+    }
+
+    func countSent(_ byteCount: Int) {
+        state.update { $0.sentBodyByteCount += byteCount }
     }
 
     private func count(_ received: Data) {

@@ -13,6 +13,9 @@ extension TestServer {
     /// Every certificate that clients sent, in failed handshakes too.
     public var clientCertificatesSeen: [X509Certificate] { state.current.clientCertificates }
 
+    /// The code of each RST_STREAM that clients sent.
+    public var streamResets: [HTTP2ErrorCode] { state.current.streamResets }
+
     /// How many connections were made.
     public var connectionCount: Int { service.connectionCount }
 
@@ -49,6 +52,11 @@ extension TestServer {
     /// Waits until `sentBodyByteCount` reaches `count`. Throws when the time is up.
     public func waitForSentBodyBytes(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
         try await state.wait(for: "\(count) bytes to go", timeLimit: timeLimit) { $0.sentBodyByteCount >= count }
+    }
+
+    /// Waits until clients have reset `count` streams. Throws when the time is up.
+    public func waitForStreamResets(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
+        try await state.wait(for: "\(count) stream resets", timeLimit: timeLimit) { $0.streamResets.count >= count }
     }
 
     /// Waits until no connection is open, after which the records are complete. Throws when the time is up.

@@ -1,14 +1,14 @@
 import Foundation
 import PinlatchOpenSSL
 
-/// An HTTP/1.1 server on loopback, with real TLS, that records what it receives. It stops when it is dropped.
+/// An HTTP server on loopback, with real TLS, that records what it receives. It stops when it is dropped.
 ///
 ///     let server = try TestServer(identity: authority.issue(for: "localhost")) { _ in TestResponse(text: "hello") }
 ///     let url = try server.url(host: "localhost", path: "/greeting")
 ///
 /// It offers session resumption, and serves weak keys, suites and versions when asked to.
 public final class TestServer: Sendable {
-    /// Answers a request, on the connection's own thread. A thrown error becomes a 500 reply.
+    /// Answers a request, on a thread that may block. A thrown error becomes a 500 reply.
     public typealias Handler = @Sendable (ReceivedRequest) throws -> TestResponse
 
     let service: LoopbackService
@@ -21,6 +21,7 @@ public final class TestServer: Sendable {
     ///   - versions: The TLS versions to accept.
     ///   - cipherSuites: The only suites to accept, by OpenSSL's names (`AES128-SHA`, `TLS_AES_128_GCM_SHA256`). A
     ///     version for which none is listed is not served. Nil means OpenSSL's defaults.
+    ///   - allowsHTTP2: Whether to speak HTTP/2 with clients that offer it by ALPN. Others get HTTP/1.1.
     ///   - clientCertificates: Whether to ask clients for a certificate.
     ///   - uploads: Whether to keep request bodies, and how fast to read them.
     ///   - address: A loopback address. Any other is an error.
@@ -29,7 +30,7 @@ public final class TestServer: Sendable {
     /// - Throws: If the identity or a suite can't be served, or the address can't be listened on.
     public init(
         identity: TestIdentity?, versions: ClosedRange<TLSProtocolVersion> = .tls12 ... .tls13,
-        cipherSuites: [String]? = nil, clientCertificates: ClientCertificateDemand = .none,
+        cipherSuites: [String]? = nil, allowsHTTP2: Bool = false, clientCertificates: ClientCertificateDemand = .none,
         uploads: UploadHandling = .keep, address: String = "127.0.0.1", port: Int = 0,
         handler: @escaping Handler = { _ in .ok }
     ) throws(TestKitError) {
@@ -40,7 +41,7 @@ public final class TestServer: Sendable {
             state.update { $0.identity = (identity, credentials) }
             return try ServingContext(
                 versions: versions.lowerBound.wireValue...versions.upperBound.wireValue, suites: cipherSuites,
-                clients: clientCertificates.clients)
+                clients: clientCertificates.clients, allowsHTTP2: allowsHTTP2)
         }
         self.state = state
         service = try LoopbackService(address: address, port: port) { connection in

@@ -1,5 +1,4 @@
 import Foundation
-import PinlatchOpenSSL
 import PinlatchTesting
 
 /// nginx on 127.0.0.1, as one process in a scratch prefix. It is killed when this is dropped.
@@ -64,22 +63,14 @@ package final class Nginx: Sendable {
 
     package func stop() { process.stop() }
 
-    /// nginx can't choose a port, and another test may take ours first. It writes its pid file only once it listens.
+    /// nginx writes its pid file only once it listens.
     private static func start(in scratch: ScratchFolder, server: (Int) -> String) async throws -> (Int, ChildProcess) {
-        for _ in 1...5 {
-            let placeholder: LoopbackListener = try LoopbackListener(address: "127.0.0.1", port: 0)
-            let port: Int = placeholder.address.port
+        try await ChildProcess.onFreePort(unless: "Address already in use") { port in
             let file: URL = try scratch.write("nginx.conf", configuration(server: server(port)))
-            placeholder.stop()
-            let process: ChildProcess = try ChildProcess(
-                .nginx, ["-p", scratch.url.path + "/", "-c", file.path, "-e", "stderr"])
-            do {
-                return try await process.wait(for: "it to listen") {
-                    scratch.text(of: "nginx.pid").isEmpty ? nil : (port, process)
-                }
-            } catch  where process.errors.contains("Address already in use") { continue }
+            return try ChildProcess(.nginx, ["-p", scratch.url.path + "/", "-c", file.path, "-e", "stderr"])
+        } isListening: { _ in
+            !scratch.text(of: "nginx.pid").isEmpty
         }
-        throw TestKitError("nginx found five ports in use")
     }
 
     /// Without a master process nginx keeps its user, so it can read the private scratch folder under root too.

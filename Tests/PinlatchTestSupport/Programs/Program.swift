@@ -21,6 +21,7 @@ package struct Program: Sendable {
     package static let nginx: Program = named(
         "nginx", orIn: ["/usr/sbin", Locations.package.appending(path: ".build/tools").path])
     package static let openssl: Program = named("openssl")
+    package static let tinyproxy: Program = named("tinyproxy")
     package static let mitmdump: Program =
         ProcessInfo.processInfo.environment["PINLATCH_MITMDUMP"].map { at(URL(filePath: $0)) }
         ?? named("mitmdump", orIn: [Locations.package.appending(path: ".build/venv/bin").path])
