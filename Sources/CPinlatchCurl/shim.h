@@ -44,10 +44,6 @@ static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_c
              curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write) || curl_easy_setopt(easy, CURLOPT_WRITEDATA, owner));
 }
 
-static inline int pinlatch_set_remarks(CURL *easy, void *owner, curl_debug_callback remark) {
-    return !(curl_easy_setopt(easy, CURLOPT_DEBUGFUNCTION, remark) || curl_easy_setopt(easy, CURLOPT_DEBUGDATA, owner) ||
-             curl_easy_setopt(easy, CURLOPT_VERBOSE, 1L));
-}
 static inline CURLSHcode pinlatch_share_cookies(CURLSH *share) {
     return curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
 }

@@ -114,12 +114,9 @@ final class EventLoop: @unchecked Sendable {
     private func endOverdueTransfers(at now: ContinuousClock.Instant) {
         nextSweep = nil
         for driver in drivers {
+            driver.endOverdueTransfers(at: now)
             for transfer in driver.transfers.values {
-                if let timeout = transfer.clock.timeout(at: now) {
-                    driver.end(transfer, with: .failure(timeout))
-                } else {
-                    sweep(by: max(transfer.clock.nextDeadline(after: now), now + .milliseconds(10)))
-                }
+                sweep(by: max(transfer.clock.nextDeadline(after: now), now + .milliseconds(10)))
             }
         }
     }

@@ -36,6 +36,18 @@ final class PoolDriver {
         }
     }
 
+    func endOverdueTransfers(at now: ContinuousClock.Instant) {
+        var activity: [String: ContinuousClock.Instant] = [:]
+        for transfer in transfers.values where transfer.handle != nil {
+            let last: ContinuousClock.Instant = transfer.lastActivity(at: now)
+            activity[transfer.plan.origin] = max(last, activity[transfer.plan.origin] ?? last)
+        }
+        for transfer in transfers.values where !transfer.hasEnded {
+            let queueMovedAt: ContinuousClock.Instant? = transfer.handle == nil ? activity[transfer.plan.origin] : nil
+            if let timeout = transfer.clock.timeout(at: now, queueMovedAt: queueMovedAt) { end(transfer, with: .failure(timeout)) }
+        }
+    }
+
     func resume(_ transfer: Transfer) {
         let code: CURLcode = transfer.resume()
         if code != CURLE_OK { end(transfer, with: transfer.outcome(of: code)) }

@@ -1,4 +1,5 @@
 import CPinlatchCurl
+import PinlatchOpenSSL
 
 /// A libcurl easy handle, with the lists and the buffer that it points into.
 final class EasyHandle {
@@ -39,6 +40,9 @@ final class EasyHandle {
         // An empty name reads no file, and starts the engine.
         try set(CURLOPT_COOKIEFILE, "")
     }
+
+    /// The outermost TLS of the connection. It is good only within a callback.
+    var connection: ClientConnection? { OpaquePointer(pinlatch_get_ssl(pointer)).map(ClientConnection.init) }
 
     var errorMessage: String { String(cString: errorBuffer) }
 

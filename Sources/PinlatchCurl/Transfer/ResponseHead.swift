@@ -10,9 +10,27 @@ package struct ResponseHead: Sendable {
 
     /// The length that the body will have when it is delivered, if the head says.
     func bodyLength(isDecoded: Bool) -> Int64? {
-        func value(_ name: String) -> String? { fields.first { $0.name.lowercased() == name }?.value }
-        guard value("transfer-encoding") == nil, !isDecoded || value("content-encoding") == nil else { return nil }
-        return value("content-length").flatMap(UInt64.init).flatMap(Int64.init(exactly:))
+        guard items("transfer-encoding").isEmpty, !isDecoded || items("content-encoding").isEmpty else { return nil }
+        return items("content-length").first.flatMap { Int64($0) }
+    }
+
+    /// Whether only the close of the connection marks the body's end (RFC 9112 §6.3 and §9.8).
+    var endsWithConnection: Bool {
+        guard version != "2", status != 204, status != 304 else { return false }
+        return items("transfer-encoding").last.map { $0.lowercased() != "chunked" } ?? items("content-length").isEmpty
+    }
+
+    /// libcurl takes the last of several lengths, and passes over one that it can't read.
+    fileprivate func checkLength() throws(TransferFailure) {
+        let lengths: [Int64] = items("content-length").map { Int64($0) ?? -1 }
+        guard lengths.allSatisfy({ $0 >= 0 && $0 == lengths.first }) else {
+            throw TransferFailure(.badResponse, "the response's Content-Length is unreadable, or has two values")
+        }
+    }
+
+    private func items(_ name: String) -> [Substring] {
+        fields.filter { $0.name.utf8.count == name.utf8.count && $0.name.lowercased() == name }
+            .flatMap { $0.value.utf8.split { $0 == UInt8(ascii: ",") || $0 <= 0x20 }.map(Substring.init) }
     }
 }
 
@@ -35,6 +53,7 @@ package struct ResponseHeadReader {
         if head.status == 0 {
             try readStatus(line)
         } else if line.allSatisfy({ $0 == 0x0D || $0 == 0x0A }) {
+            try head.checkLength()
             if head.status >= 200 { isComplete = true } else { head = ResponseHead() }
         } else if line.first == 0x20 || line.first == 0x09, let last = head.fields.indices.last {
             // A folded line continues the field above it (RFC 9112 §5.2).

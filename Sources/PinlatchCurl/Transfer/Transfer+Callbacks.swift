@@ -23,21 +23,7 @@ extension Transfer {
                 Transfer.owning(owner)?.receive(body: UnsafeRawBufferPointer(start: bytes, count: size * count))
                     ?? Int(CURL_WRITEFUNC_ERROR)
             })
-        guard status != 0, plan.isIdempotent || !plan.allowsHTTP2 || listenForRefusedStreams(on: handle) else {
-            throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs")
-        }
-    }
-
-    /// Only libcurl's running commentary tells a refused stream from a lost connection. If its wording changes, such a
-    /// request fails instead of going again.
-    private func listenForRefusedStreams(on handle: EasyHandle) -> Bool {
-        pinlatch_set_remarks(handle.pointer, Unmanaged.passUnretained(self).toOpaque()) { _, kind, text, count, owner in
-            let remark: UnsafeRawBufferPointer = UnsafeRawBufferPointer(start: text, count: count)
-            if kind == CURLINFO_TEXT, remark.starts(with: "REFUSED_STREAM, retrying".utf8) {
-                Transfer.owning(owner)?.noteRefusedStream()
-            }
-            return 0
-        } != 0
+        guard status != 0 else { throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs") }
     }
 
     static func owning(_ owner: UnsafeMutableRawPointer?) -> Transfer? {
@@ -54,8 +40,7 @@ private func prepareContext(_ context: UnsafeMutableRawPointer?, _ owner: Unsafe
 
 private func beforeRequest(_ owner: UnsafeMutableRawPointer?, localPort: Int32) -> Int32 {
     guard let transfer = Transfer.owning(owner), let handle = transfer.handle else { return CURL_PREREQFUNC_ABORT }
-    let connection: ClientConnection? = OpaquePointer(pinlatch_get_ssl(handle.pointer)).map(ClientConnection.init)
-    return transfer.mayRequest(on: connection, localPort: localPort) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+    return transfer.mayRequest(on: handle.connection, localPort: localPort) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
 }
 
 /// libcurl's own sockets would be inherited by the app's child processes.

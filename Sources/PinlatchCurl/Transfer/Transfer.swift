@@ -28,6 +28,7 @@ final class Transfer: @unchecked Sendable {
     private var hasGoneOut: Bool = false
     private var upload: (any UploadReader)?
     private var reader: ResponseHeadReader = ResponseHeadReader()
+    private var closure: ClosureWatch?
     private var body: Data = Data()
     private var counts: ByteCounts = ByteCounts()
     private var isNewConnection: Bool = false
@@ -44,6 +45,9 @@ final class Transfer: @unchecked Sendable {
         clock = TransferClock(idleTimeout: plan.idleTimeout, deadline: plan.deadline)
     }
 
+    /// When it last showed life. While it connects, libcurl's time limit answers for it.
+    func lastActivity(at now: ContinuousClock.Instant) -> ContinuousClock.Instant { hasGoneOut ? clock.lastProgress : now }
+
     // MARK: Connecting
 
     func start(on handle: EasyHandle, among sockets: SocketDirectory) {
@@ -59,11 +63,6 @@ final class Transfer: @unchecked Sendable {
         return stop(
             TransferFailure(.connectionLost, "the connection closed before the answer, and a \(what) is not sent twice")
         )
-    }
-
-    /// The server says that it did nothing with the request, so it may go again (RFC 9113 §8.7).
-    func noteRefusedStream() {
-        if plan.body?.isRepeatable != false { hasGoneOut = false }
     }
 
     func note(socket: Int32, errno code: Int32) {
@@ -132,6 +131,7 @@ final class Transfer: @unchecked Sendable {
         do { try reader.read(line) } catch { return stop(error) }
         guard reader.isComplete, !wasComplete else { return true }
         clock.noteHead()
+        if plan.method != "HEAD", reader.head.endsWithConnection { closure = handle?.connection.map(ClosureWatch.init) }
         if plan.onProgress != nil { counts.expectedToReceive = reader.head.bodyLength(isDecoded: plan.decodesResponse) }
         if channel != nil { completion.take()?.resume(returning: .success(result(isWhole: false))) }
         return true
@@ -178,6 +178,10 @@ final class Transfer: @unchecked Sendable {
         if code == CURLE_OK {
             guard reader.isComplete else {
                 return .failure(TransferFailure(.connectionLost, "the connection closed within the response headers"))
+            }
+            guard closure?.sawCloseNotify != false else {
+                let fault: String = "the body has no stated length and TLS was not closed in order, so it may be cut"
+                return .failure(TransferFailure(.connectionLost, fault))
             }
             return .success(result(isWhole: true))
         }

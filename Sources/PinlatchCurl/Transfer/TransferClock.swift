@@ -2,26 +2,25 @@
 struct TransferClock {
     private let idleTimeout: Duration
     private let deadline: ContinuousClock.Instant?
-    private var started: ContinuousClock.Instant?
-    /// Nil while the wait is not the peer's doing: before the request goes out, and while the app keeps it waiting.
-    private var lastProgress: ContinuousClock.Instant?
+    private var started: ContinuousClock.Instant = .now
+    private(set) var lastProgress: ContinuousClock.Instant
+    /// False before the request goes out, and while the app keeps the transfer waiting.
+    private var waitsForPeer: Bool = false
     /// The time from the start to the response's head.
     private(set) var head: Duration = .zero
 
     init(idleTimeout: Duration, deadline: ContinuousClock.Instant?) {
         self.idleTimeout = idleTimeout
         self.deadline = deadline
+        lastProgress = started
     }
 
     /// The time from the start to the last byte that moved.
-    var elapsed: Duration {
-        guard let started, let lastProgress else { return .zero }
-        return lastProgress - started
-    }
+    var elapsed: Duration { lastProgress - started }
 
     mutating func start() { started = .now }
-    mutating func noteProgress() { lastProgress = .now }
-    mutating func waitForApp() { lastProgress = nil }
+    mutating func noteProgress() { (lastProgress, waitsForPeer) = (.now, true) }
+    mutating func waitForApp() { waitsForPeer = false }
 
     mutating func noteHead() {
         noteProgress()
@@ -30,15 +29,16 @@ struct TransferClock {
 
     /// The earliest moment at which a limit could be passed.
     func nextDeadline(after now: ContinuousClock.Instant) -> ContinuousClock.Instant {
-        let idle: ContinuousClock.Instant = (lastProgress ?? now) + idleTimeout
+        let idle: ContinuousClock.Instant = (waitsForPeer ? lastProgress : now) + idleTimeout
         return min(idle, deadline ?? idle)
     }
 
-    func timeout(at now: ContinuousClock.Instant) -> TransferFailure? {
-        if let deadline, deadline <= now {
-            return TransferFailure(.timedOut, "the request passed its total time limit")
-        }
-        guard let lastProgress, lastProgress + idleTimeout <= now else { return nil }
-        return TransferFailure(.timedOut, "nothing moved within the idle time limit of \(idleTimeout)")
+    /// `queueMovedAt` is for a transfer that waits its turn: when one of those before it last showed life.
+    func timeout(at now: ContinuousClock.Instant, queueMovedAt: ContinuousClock.Instant? = nil) -> TransferFailure? {
+        if let deadline, deadline <= now { return TransferFailure(.timedOut, "the request passed its total time limit") }
+        guard waitsForPeer || queueMovedAt != nil, max(lastProgress, queueMovedAt ?? lastProgress) + idleTimeout <= now
+        else { return nil }
+        let cause: String = waitsForPeer ? "" : ", on any of the connections that maximumConnectionsPerHost allows"
+        return TransferFailure(.timedOut, "nothing moved within the idle time limit of \(idleTimeout)\(cause)")
     }
 }

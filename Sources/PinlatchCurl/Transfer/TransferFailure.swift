@@ -41,6 +41,9 @@ package struct TransferFailure: Error {
             self.init(.proxy, "the proxy answered CONNECT with status \(proxyStatus)")
         } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("excessive message size") {
             self.init(.chainTooLarge)
+        } else if code == CURLE_WRITE_ERROR {
+            // Our own callbacks give their reason, so this is one of libcurl's decoders.
+            self.init(.badResponse, "the compressed body is damaged, or has bytes after its end")
         } else {
             self.init(Self.kind(of: code), detail)
         }
