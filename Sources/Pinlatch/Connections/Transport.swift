@@ -99,7 +99,7 @@ final class Transport: Sendable {
             case nil where failure.kind == .barred:
                 throw NetworkError(.tls, host: origin.host, "the connection carries no verdict, so nothing was sent")
             case nil:
-                throw failure.error(for: origin.host)
+                throw gate.explaining(failure.error(for: origin.host))
             }
         }
     }
