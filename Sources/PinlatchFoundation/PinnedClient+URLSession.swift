@@ -57,7 +57,8 @@ extension PinnedClient {
         _ request: URLRequest, body: RequestBody? = nil, by send: (PinnedRequest) async throws -> ReceivedResponse<Body>
     ) async throws -> (Body, URLResponse) {
         do {
-            let response: ReceivedResponse<Body> = try await send(PinnedRequest(request, body: body))
+            let response: ReceivedResponse<Body> = try await send(
+                PinnedRequest(request, body: body, configuration: configuration))
             return (response.body, try response.urlResponse())
         } catch {
             throw URLError.translating(error)

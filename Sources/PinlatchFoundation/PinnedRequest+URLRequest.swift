@@ -7,13 +7,17 @@ extension PinnedRequest {
     private static let defaultTimeout: TimeInterval = 60
 
     /// `body` takes the place of the request's own. docs/urlsession.md lists what becomes of each setting.
-    init(_ request: URLRequest, body: RequestBody?) throws {
+    init(_ request: URLRequest, body: RequestBody?, configuration: ClientConfiguration) throws {
         self.init(try Self.url(of: request), method: RequestMethod(rawValue: request.httpMethod ?? "GET"))
         guard request.cachePolicy != .returnCacheDataDontLoad else {
             throw URLError(.resourceUnavailable, "the request may only be answered from a cache, and there is none")
         }
+        guard request.httpShouldHandleCookies || !configuration.keepsCookies else {
+            throw RequestError(
+                "httpShouldHandleCookies can't be turned off for one request; use a client without keepsCookies")
+        }
         headers = HeaderFields((request.allHTTPHeaderFields ?? [:]).sorted { $0.key < $1.key }.map { ($0, $1) })
-        timeouts = try Self.limits(idle: request.timeoutInterval)
+        timeouts = try Self.limits(idle: request.timeoutInterval, over: configuration.timeouts)
         self.body = body ?? request.httpBody.map { .data($0) }
         if self.body == nil, let stream = request.httpBodyStream {
             self.body = .stream(InputStreamChunks(stream), length: try takeContentLength())
@@ -33,12 +37,12 @@ extension PinnedRequest {
         return url
     }
 
-    private static func limits(idle seconds: TimeInterval) throws -> TimeLimits? {
+    private static func limits(idle seconds: TimeInterval, over limits: TimeLimits) throws -> TimeLimits? {
         guard seconds != defaultTimeout else { return nil }
         guard seconds > 0 else { throw RequestError("timeoutInterval must be above zero") }
         // `Duration` traps on infinity, which is a common way to ask for no limit.
         let idle: Duration = .seconds(min(seconds, 1e9))
-        return TimeLimits(connect: idle, idle: idle)
+        return TimeLimits(connect: idle, idle: idle, total: limits.total)
     }
 
     /// The header is the only way for a `URLRequest` to give its stream's length.

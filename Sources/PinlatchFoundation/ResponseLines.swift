@@ -13,7 +13,7 @@ public struct ResponseLines: AsyncSequence, Sendable {
         private var bytes: ResponseBytes.AsyncIterator
         /// A line is given at its CR, without waiting to see whether an LF follows.
         private var followsCarriageReturn: Bool = false
-        private var hasFailed: Bool = false
+        private var failure: URLError?
 
         init(_ lines: ResponseLines) {
             self.lines = lines
@@ -22,7 +22,7 @@ public struct ResponseLines: AsyncSequence, Sendable {
 
         /// The next line without its ending, or nil at the end of the body.
         public mutating func next() async throws -> String? {
-            guard !hasFailed else { return nil }
+            if let failure { throw failure }
             var line: [UInt8] = []
             while let byte = try await bytes.next() {
                 let completesPair: Bool = followsCarriageReturn && byte == Self.lineFeed
@@ -32,10 +32,11 @@ public struct ResponseLines: AsyncSequence, Sendable {
                     return String(decoding: line, as: UTF8.self)
                 }
                 guard line.count < lines.maximumLength else {
-                    hasFailed = true
-                    throw URLError(
+                    lines.bytes.body.cancel()
+                    failure = URLError(
                         .dataLengthExceedsMaximum,
                         "a line passes the limit of \(lines.maximumLength.byteSize); see lines(maximumLength:)")
+                    return try await next()
                 }
                 line.append(byte)
             }

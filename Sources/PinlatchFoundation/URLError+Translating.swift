@@ -10,6 +10,7 @@ extension URLError {
         .badResponse: .badServerResponse, .headersTooLarge: .badServerResponse,
         .bodyTooLarge: .dataLengthExceedsMaximum, .tooManyRedirects: .httpTooManyRedirects,
         .badRedirect: .redirectToNonExistentLocation, .unavailable: .resourceUnavailable,
+        .clientCertificateRequired: .clientCertificateRequired, .clientCertificateRejected: .clientCertificateRejected,
     ]
 
     /// There is no `failingURL`, since a path or a query may hold a secret and errors get logged.

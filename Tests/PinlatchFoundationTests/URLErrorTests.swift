@@ -61,7 +61,7 @@ struct URLErrorTests {
     }
 
     @Test func whatCannotBeHonouredMakesNoConnection() async throws {
-        let site: Site = try Site()
+        let site: Site = try Site(configure: { $0.keepsCookies = true }, handler: { _ in .ok })
         let folder: ScratchFolder = try ScratchFolder()
         func send(_ change: (inout URLRequest) -> Void) async throws {
             var request: URLRequest = site.request()
@@ -71,6 +71,7 @@ struct URLErrorTests {
         await expectURLError(.badURL) { try await send { $0.url = nil } }
         await expectURLError(.unsupportedURL) { try await send { $0.url = folder.url } }
         await expectURLError(.resourceUnavailable) { try await send { $0.cachePolicy = .returnCacheDataDontLoad } }
+        await #expect(throws: RequestError.self) { try await send { $0.httpShouldHandleCookies = false } }
         await #expect(throws: RequestError.self) { try await send { $0.timeoutInterval = .nan } }
         await #expect(throws: RequestError.self) { try await send { $0.setValue("a", forHTTPHeaderField: "Host") } }
         for (name, code) in [("none", URLError.Code.fileDoesNotExist), (".", .fileIsDirectory)] {

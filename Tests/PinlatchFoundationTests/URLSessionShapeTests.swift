@@ -85,6 +85,6 @@ struct URLSessionShapeTests {
         var lines: ResponseLines.AsyncIterator = try await site.client.bytes(from: site.url).0.lines(maximumLength: 4)
             .makeAsyncIterator()
         #expect(try await lines.next() == "1234")
-        await expectURLError(.dataLengthExceedsMaximum) { try await lines.next() }
+        for _ in 1...2 { await expectURLError(.dataLengthExceedsMaximum) { try await lines.next() } }
     }
 }

@@ -18,6 +18,8 @@ public final class PinnedClient: Sendable {
         transport = try Transport(policy: policy, configuration: configuration)
     }
 
+    package var configuration: ClientConfiguration { transport.configuration }
+
     /// The policy that is in force.
     public var policy: TransportPolicy { transport.policy }
 

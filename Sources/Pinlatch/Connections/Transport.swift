@@ -33,8 +33,9 @@ final class Transport: Sendable {
         var plan: TransferPlan = try TransferPlan(request, to: target, in: exchange)
         plan.route(to: target.origin, through: proxy, by: configuration)
         if configuration.keepsCookies { plan.cookies = try cookieJar() }
+        var wasSent: Bool = false
         do {
-            let (result, tls) = try await perform(plan, to: target.origin, through: proxy?.origin)
+            let (result, tls) = try await perform(plan, to: target.origin, through: proxy?.origin, wasSent: &wasSent)
             var response: StreamedResponse = StreamedResponse(
                 url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
                 body: ResponseBody(result.body, from: target.origin.host))
@@ -43,7 +44,11 @@ final class Transport: Sendable {
             )
             return response
         } catch var refusal as Refusal {
-            refusal.remedy += request.isRedirected ? " Nothing was sent to \(refusal.host)." : " Nothing was sent."
+            let scope: String =
+                wasSent
+                ? " again; a first attempt had gone out on an accepted connection"
+                : request.isRedirected ? " to \(refusal.host)" : ""
+            refusal.remedy += " Nothing was sent\(scope)."
             configuration.onEvent(TrustEvent(refused: refusal))
             throw refusal
         }
@@ -62,9 +67,11 @@ final class Transport: Sendable {
     }
 
     /// Starts over when the gate held the request back for a reason that may pass: nothing had been sent.
-    private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?) async throws -> (
-        TransferResult, TLSDetails?
-    ) {
+    private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?, wasSent: inout Bool)
+        async throws -> (
+            TransferResult, TLSDetails?
+        )
+    {
         var hasLeftStalePool: Bool = false
         // Each such try uses up one of the pool's connections.
         var closedConnectionsLeft: Int = configuration.maximumConnectionsPerHost + 8
@@ -82,6 +89,7 @@ final class Transport: Sendable {
             case .failure(let reported): failure = reported
             }
             if failure.kind == .cancelled { throw CancellationError() }
+            wasSent = wasSent || gate.details != nil
 
             switch gate.obstacle {
             case .policyReplaced:

@@ -8,7 +8,7 @@ extension PinnedClient {
     /// a symbolic link keeps pointing at it. The bytes are stored as the server sent them, with no limit on their number.
     ///
     /// - Returns: The response, with `file` as its body.
-    /// - Throws: `UnexpectedResponse` if the status is outside `statuses` or is a 206 that no `Range` asked for,
+    /// - Throws: `UnexpectedResponse` if the status is outside `statuses`, means "no body", or is an unasked 206;
     ///   `DownloadError` if the file can't be written, and whatever `stream` throws.
     @discardableResult
     public func download(_ request: PinnedRequest, to file: URL, accepting statuses: Range<Int> = 200..<300)
@@ -18,6 +18,11 @@ extension PinnedClient {
             guard statuses.contains(response.status) else {
                 throw UnexpectedResponse(
                     status: response, expected: statuses, serverText: try await response.body.excerpt())
+            }
+            guard response.status != 204, response.status != 205, request.method != .head else {
+                throw UnexpectedResponse(
+                    .status, host: try RequestTarget(response.url).origin.host, status: response.status,
+                    "this response has no body by definition; expected the file")
             }
             guard response.status != 206 || request.headers["Range"] != nil else {
                 throw UnexpectedResponse(

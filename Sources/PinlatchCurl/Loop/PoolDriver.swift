@@ -44,7 +44,9 @@ final class PoolDriver {
         }
         for transfer in transfers.values where !transfer.hasEnded {
             let queueMovedAt: ContinuousClock.Instant? = transfer.handle == nil ? activity[transfer.plan.origin] : nil
-            if let timeout = transfer.clock.timeout(at: now, queueMovedAt: queueMovedAt) { end(transfer, with: .failure(timeout)) }
+            if let timeout = transfer.clock.timeout(at: now, queueMovedAt: queueMovedAt) {
+                end(transfer, with: .failure(timeout))
+            }
         }
     }
 

@@ -46,7 +46,9 @@ final class Transfer: @unchecked Sendable {
     }
 
     /// When it last showed life. While it connects, libcurl's time limit answers for it.
-    func lastActivity(at now: ContinuousClock.Instant) -> ContinuousClock.Instant { hasGoneOut ? clock.lastProgress : now }
+    func lastActivity(at now: ContinuousClock.Instant) -> ContinuousClock.Instant {
+        hasGoneOut ? clock.lastProgress : now
+    }
 
     // MARK: Connecting
 

@@ -35,7 +35,9 @@ struct TransferClock {
 
     /// `queueMovedAt` is for a transfer that waits its turn: when one of those before it last showed life.
     func timeout(at now: ContinuousClock.Instant, queueMovedAt: ContinuousClock.Instant? = nil) -> TransferFailure? {
-        if let deadline, deadline <= now { return TransferFailure(.timedOut, "the request passed its total time limit") }
+        if let deadline, deadline <= now {
+            return TransferFailure(.timedOut, "the request passed its total time limit")
+        }
         guard waitsForPeer || queueMovedAt != nil, max(lastProgress, queueMovedAt ?? lastProgress) + idleTimeout <= now
         else { return nil }
         let cause: String = waitsForPeer ? "" : ", on any of the connections that maximumConnectionsPerHost allows"

@@ -27,17 +27,11 @@ extension CandidatePath {
 
     /// Our own list, since OpenSSL's security level 2 takes P-224, secp256k1, RSA 2000 and DSA.
     func checkKeys(for host: HostName) throws(Refusal) {
-        for member in members {
-            switch member.parsed.keyKind {
-            case .rsa(bits: 2048...), .ed25519, .ellipticCurve("P-256"), .ellipticCurve("P-384"),
-                .ellipticCurve("P-521"):
-                continue
-            case let weak:
-                throw refusal(
-                    .weakKey, host, "\(member.name), in the chain of \(host), has a key that is not allowed: \(weak)",
-                    remedy:
-                        "It needs RSA of 2048 bits or more, P-256, P-384, P-521 or Ed25519. No exception allows less.")
-            }
+        for member in members where !member.parsed.keyKind.isAllowed {
+            throw refusal(
+                .weakKey, host,
+                "\(member.name), in the chain of \(host), has a key that is not allowed: \(member.parsed.keyKind)",
+                remedy: "It needs RSA of 2048 bits or more, P-256, P-384, P-521 or Ed25519. No exception allows less.")
         }
     }
 

@@ -55,7 +55,7 @@ struct DownloadTests {
         try expectUntouched()
     }
 
-    @Test(arguments: [206, 304, 404, 500])
+    @Test(arguments: [204, 205, 206, 304, 404, 500])
     func anotherStatusChangesNothing(status: Int) async throws {
         let error: UnexpectedResponse = try await #require(throws: UnexpectedResponse.self) {
             try await download(TestResponse(status: status, text: "sorry"))
