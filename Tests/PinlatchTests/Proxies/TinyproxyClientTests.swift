@@ -1,0 +1,55 @@
+import Foundation
+import Pinlatch
+import PinlatchTestSupport
+import PinlatchTesting
+import Testing
+
+@Suite(.enabled(if: Program.tinyproxy.isUsable)) struct TinyproxyClientTests {
+    let stage: Stage
+
+    init() throws { stage = try Stage() }
+
+    func client(pinning pin: Pin, _ setting: ProxySetting) throws -> PinnedClient {
+        try stage.client(TransportPolicy(domains: ["127.0.0.1": DomainPolicy(pins: [pin])])) { $0.proxy = setting }
+    }
+
+    @Test(arguments: CallStyle.all, [false, true])
+    func theOriginIsJudgedThroughItsTunnel(style: CallStyle, inEnvironment: Bool) async throws {
+        let server = try style.server(on: stage) { TestResponse(body: $0.body) }
+        let proxy = try await Tinyproxy(credentials: ("ann", "s3cret"))
+        let setting = try ProxySetting.at(proxy.url, userInfo: "ann:s3cret", inEnvironment: inEnvironment)
+        try await client(pinning: .stranger(), setting).expectRefuses(server, as: "127.0.0.1", .pinMismatch)
+        let body = TestResponse.generatedBytes(in: 0..<1_000_000)
+        let request = try PinnedRequest(server.url(), method: .post, body: body)
+        #expect(try await style.fetch(request, with: client(pinning: stage.pin, setting)) == body)
+        #expect(server.requests.map { [$0.version, $0.header("Proxy-Authorization")] } == [[style.version, nil]])
+        #expect(proxy.requests == Array(repeating: "CONNECT 127.0.0.1:\(server.port) HTTP/1.1", count: 2))
+    }
+
+    /// Some releases answer a wrong password with 401.
+    @Test(arguments: [nil, "ann:s3cret-not"])
+    func missingOrWrongCredentialsAreAProxyError(userInfo: String?) async throws {
+        let (server, proxy) = try await (stage.server(), Tinyproxy(credentials: ("ann", "s3cret")))
+        let client = try client(pinning: stage.pin, .at(proxy.url, userInfo: userInfo))
+        let error = try await expectFailure(.proxy) { try await client.get(server.url()) }
+        #expect(error.reason.contains(#/status 40[17]/#) && !error.description.contains("s3cret"))
+        #expect(proxy.requests.count == 1 && server.connectionCount == 0)
+    }
+
+    @Test(arguments: [("127.0.0.1", 0), ("a.test,127.0.0.0/8", 0), ("*", 0), ("127.0.0.10", 1), ("", 1)])
+    func noProxyBypassesIt(list: String, tunnels: Int) async throws {
+        let (server, proxy) = try await (stage.server(), Tinyproxy())
+        let setting = ProxySetting(environment: ["https_proxy": proxy.url.absoluteString, "no_proxy": list])
+        try await client(pinning: stage.pin, setting).expectReaches(server, as: "127.0.0.1")
+        #expect(proxy.requests.count == tunnels)
+    }
+
+    @Test func cleartextGoesThroughItOnlyWhereThePolicyAllows() async throws {
+        let (server, proxy) = try await (TestServer(identity: nil), Tinyproxy(credentials: ("ann", "s3cret")))
+        let setting = ProxySetting(environment: ["http_proxy": "ann:s3cret@127.0.0.1:\(proxy.port)"])
+        try await stage.client { $0.proxy = setting }.expectRefuses(server, as: "127.0.0.1", .cleartext)
+        let policy = try TransportPolicy.excepting(DomainException(allowsInsecureHTTPLoads: true), for: "127.0.0.1")
+        try await stage.client(policy) { $0.proxy = setting }.expectReaches(server, as: "127.0.0.1")
+        #expect(proxy.requests == ["GET http://127.0.0.1:\(server.port)/ HTTP/1.1"])
+    }
+}
