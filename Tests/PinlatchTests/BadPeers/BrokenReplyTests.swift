@@ -50,6 +50,13 @@ import Testing
         #expect(server.requests.count <= 10)
     }
 
+    /// RFC 9112 §9.8: anyone on the path can end a TCP connection.
+    @Test(arguments: CallStyle.http1, [Interruption.drop, .reset])
+    func aBodyThatEndsWithTheConnectionNeedsCloseNotify(style: CallStyle, interruption: Interruption) async throws {
+        let reply = TestResponse.generated(byteCount: 1000).framed(by: .close)
+        try await expect(.connectionLost, from: reply.cut(afterBodyBytes: 500, by: interruption), style)
+    }
+
     @Test(arguments: CallStyle.all, [nil, 0, 500])
     func aStallRunsIntoTheIdleLimit(style: CallStyle, bodyBytes: Int?) async throws {
         let gate = try ReplyGate()
