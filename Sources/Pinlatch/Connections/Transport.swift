@@ -4,6 +4,8 @@ import PinlatchSupport
 
 /// Sends one hop under the policy that is in force. Every request leaves through here.
 final class Transport: Sendable {
+    private static let deadConnectionLimit: Int = 4
+
     let configuration: ClientConfiguration
     private let engine: TransferEngine
     private let term: Locked<PolicyTerm>
@@ -66,15 +68,14 @@ final class Transport: Sendable {
         }
     }
 
-    /// Starts over when the gate held the request back for a reason that may pass: nothing had been sent.
+    /// Starts over when the gate held the request back for a reason that may pass, or a pooled connection was dead.
     private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?, wasSent: inout Bool)
         async throws -> (
             TransferResult, TLSDetails?
         )
     {
         var hasLeftStalePool: Bool = false
-        // Each such try uses up one of the pool's connections.
-        var closedConnectionsLeft: Int = configuration.maximumConnectionsPerHost + 8
+        var deadConnections: Int = 0
         while true {
             let term: PolicyTerm = self.term.current
             let rules: HostRules = term.evaluator.policy.rules(for: origin.host)
@@ -100,8 +101,10 @@ final class Transport: Sendable {
                 hasLeftStalePool = true
             case .refused(let refusal):
                 throw refusal
-            case nil where failure.kind == .closedBeforeUse && closedConnectionsLeft > 0:
-                closedConnectionsLeft -= 1
+            case nil where failure.kind == .deadConnection && deadConnections < Self.deadConnectionLimit:
+                deadConnections += 1
+                // Either many have died, or libcurl keeps picking one HTTP/2 connection.
+                if deadConnections == 2 { term.abandon(pool, on: engine) }
             case nil where failure.kind == .chainTooLarge:
                 throw PresentedChain.oversizeRefusal(of: origin.host)
             case nil where failure.kind == .barred:

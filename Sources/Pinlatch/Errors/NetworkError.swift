@@ -63,7 +63,7 @@ public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
             case .cannotConnect: .cannotConnect
             case .proxy: .proxy
             case .timedOut: .timedOut
-            case .connectionLost, .closedBeforeUse: .connectionLost
+            case .connectionLost, .deadConnection: .connectionLost
             case .badResponse: .badResponse
             case .headersTooLarge: .headersTooLarge
             case .bodyTooLarge: .bodyTooLarge

@@ -57,6 +57,8 @@ final class PoolDriver {
 
     func end(_ transfer: Transfer, with result: Result<TransferResult, TransferFailure>) {
         if let handle = transfer.handle {
+            // libcurl 7 sends a stream's reset only with the connection's next request. If there is none, close it.
+            if case .failure = result, transfer.hasGoneOut { try? handle.set(CURLOPT_FORBID_REUSE, true) }
             multi.remove(handle)
             transfer.handle = nil
             handle.reset()

@@ -25,7 +25,7 @@ final class Transfer: @unchecked Sendable {
     /// Our own reason for stopping libcurl, which says more than its code does.
     private var failure: TransferFailure?
     private var openedSockets: [Int32] = []
-    private var hasGoneOut: Bool = false
+    private(set) var hasGoneOut: Bool = false
     private var upload: (any UploadReader)?
     private var reader: ResponseHeadReader = ResponseHeadReader()
     private var closure: ClosureWatch?
@@ -60,7 +60,7 @@ final class Transfer: @unchecked Sendable {
 
     /// libcurl silently starts over when a pooled connection dies, though the server may have acted on the request.
     func mayTryAgain() -> Bool {
-        guard hasGoneOut, !plan.isIdempotent || plan.body?.isRepeatable == false else { return true }
+        guard hasGoneOut, !plan.isRepeatable else { return true }
         let what: String = plan.isIdempotent ? "streamed body" : plan.method
         return stop(
             TransferFailure(.connectionLost, "the connection closed before the answer, and a \(what) is not sent twice")
@@ -90,7 +90,7 @@ final class Transfer: @unchecked Sendable {
             sockets?.add(oneOf: openedSockets, localPort: localPort)
             openedSockets = []
         } else if sockets?.isClosedByPeer(localPort: localPort) == true {
-            return stop(TransferFailure(.closedBeforeUse, "the server closes each connection before it can be used"))
+            return stop(TransferFailure(.deadConnection, "the server closes each connection before it can be used"))
         }
         guard gate.admits(connection) else { return stop(TransferFailure(.barred)) }
         failure = nil
@@ -191,9 +191,14 @@ final class Transfer: @unchecked Sendable {
         if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, hasGoneOut, !reader.isComplete {
             return .failure(TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line"))
         }
-        return .failure(
-            TransferFailure(
-                code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0))
+        let reported: TransferFailure = TransferFailure(
+            code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0)
+        // libcurl starts such a request over by itself on HTTP/1.1, but not on HTTP/2.
+        let mayStartOver: Bool = plan.isRepeatable && hasGoneOut && !isNewConnection && reader.head.status == 0
+        guard reported.kind == .connectionLost, isMultiplexed == true, mayStartOver, !reported.isStreamError else {
+            return .failure(reported)
+        }
+        return .failure(TransferFailure(.deadConnection, reported.detail))
     }
 
     func end(with outcome: Result<TransferResult, TransferFailure>) {

@@ -6,8 +6,8 @@ package struct TransferFailure: Error {
         case cancelled
         /// The gate said no.
         case barred
-        /// The server had closed the pooled connection. Nothing was written, so any request may start over.
-        case closedBeforeUse
+        /// A pooled connection ended, and the request may start over: nothing was written, or it is idempotent.
+        case deadConnection
         /// The request's body could not be read as it was promised.
         case badUpload
         case hostNotFound
@@ -41,12 +41,19 @@ package struct TransferFailure: Error {
             self.init(.proxy, "the proxy answered CONNECT with status \(proxyStatus)")
         } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("excessive message size") {
             self.init(.chainTooLarge)
+        } else if message.contains("CONTINUATION") {
+            self.init(.headersTooLarge, "the response headers pass nghttp2's limit on CONTINUATION frames")
         } else if code == CURLE_WRITE_ERROR {
             // Our own callbacks give their reason, so this is one of libcurl's decoders.
             self.init(.badResponse, "the compressed body is damaged, or has bytes after its end")
         } else {
             self.init(Self.kind(of: code), detail)
         }
+    }
+
+    /// Whether the server gave up one HTTP/2 stream with an error code, on a connection that lives on.
+    var isStreamError: Bool {
+        (detail.contains("(err") || detail.hasSuffix("was reset")) && !detail.contains("REFUSED")
     }
 
     private static func kind(of code: CURLcode) -> Kind {

@@ -32,6 +32,8 @@ package struct TransferPlan: Sendable {
     package var bodyLimit: Int = .max
     package var onProgress: (@Sendable (ByteCounts) -> Void)?
 
+    var isRepeatable: Bool { isIdempotent && body?.isRepeatable != false }
+
     package init(url: String, origin: String) {
         self.url = url
         self.origin = origin

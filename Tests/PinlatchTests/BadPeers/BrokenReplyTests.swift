@@ -93,6 +93,11 @@ import Testing
         #expect(server.requests.map(\.connection) == [0, 1])
     }
 
+    @Test(arguments: CallStyle.http2)
+    func endlessContinuationFramesAreAnError(style: CallStyle) async throws {
+        try await expect(.headersTooLarge, from: .endlessHeaders, style)
+    }
+
     @Test func aResetStreamLeavesItsNeighbourAlone() async throws {
         let style = CallStyle(isHTTP2: true, streams: false)
         let gate = try ReplyGate()

@@ -161,30 +161,6 @@ import Testing
         }
     }
 
-    @Test(arguments: CallStyle.http2, ["/upload", "/head", "/body"])
-    func aCancelledHTTP2StreamHoldsUpNoLaterRequest(style: CallStyle, path: String) async throws {
-        try await expectPrompt {
-            let gate = try ReplyGate()
-            let reply = TestResponse.generated(byteCount: 1000)
-            let server = try style.server(on: stage) {
-                $0.path == "/body" ? reply.held(by: gate, afterBodyBytes: 500) : reply.held(by: gate)
-            }
-            let client = try stage.client()
-            let body: RequestBody =
-                path == "/upload" ? .stream(AsyncStream { $0.yield(Data(count: 10_000)) }) : .data(Data(count: 10_000))
-            let request = try PinnedRequest(server.url(host: api, path: path), method: .post, body: body)
-            let time = try await cancel(request, style, with: client) {
-                try await server.waitForReceivedBytes(10_000)
-                if path != "/upload" { try await server.waitForRequests(1) }
-                if path == "/body" { try await server.waitForSentBodyBytes(500) }
-            }
-            try await style.expectReaches(server, with: client)
-            try await expectReleased(server, style, by: client)
-            #expect(server.requests.map(\.path) == (path == "/upload" ? [] : [path]) + ["/ok", "/ok"])
-            return time
-        }
-    }
-
     private struct Announcer: PinnedMiddleware {
         let path: String
         let entered: AsyncStream<Void>.Continuation

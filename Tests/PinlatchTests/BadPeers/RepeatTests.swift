@@ -40,11 +40,15 @@ import Testing
         }
     }
 
-    @Test(arguments: CallStyle.http2)
-    func aPostThatANewConnectionRefusedIsSentAgain(style: CallStyle) async throws {
-        let shop = try await Shop(style, failingWith: .interrupted(by: .resetStream(.refusedStream)), isPooled: false)
+    /// libcurl gives no dependable sign that the server disowned it.
+    @Test(arguments: CallStyle.http2, Interruption.ofAnUnprocessedStream)
+    func aDisownedRequestIsSentAgainOnlyIfItIsIdempotent(style: CallStyle, interruption: Interruption) async throws {
+        var shop = try await Shop(style, failingWith: .interrupted(by: interruption))
+        try await expectFailure(.connectionLost) { try await shop.place() }
+        #expect(shop.orders == [Shop.payload])
+        shop = try await Shop(style, failingWith: .interrupted(by: interruption))
+        shop.order.isIdempotent = true
         #expect(try await shop.place() == Shop.payload)
-        #expect(shop.orders == [Shop.payload, Shop.payload])
     }
 
     @Test(arguments: CallStyle.http2)
@@ -54,7 +58,7 @@ import Testing
         #expect(shop.orders == [Shop.payload])
     }
 
-    @Test(arguments: CallStyle.http1, Interruption.ofTheConnection)
+    @Test(arguments: CallStyle.all, Interruption.ofTheConnection)
     func anIdempotentRequestIsSentAgainWhenAPooledConnectionDies(style: CallStyle, interruption: Interruption)
         async throws
     {
