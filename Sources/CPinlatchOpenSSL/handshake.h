@@ -27,6 +27,17 @@ static inline void pinlatch_client_set_options(SSL_CTX *context) {
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 }
 
+static inline int pinlatch_client_request_staple(SSL_CTX *context, int (*at_end_of_flight)(SSL *, void *)) {
+    return SSL_CTX_set_tlsext_status_type(context, TLSEXT_STATUSTYPE_ocsp) &&
+           SSL_CTX_set_tlsext_status_cb(context, at_end_of_flight);
+}
+static inline int pinlatch_client_awaits_staple(SSL *connection) {
+    return SSL_version(connection) < TLS1_3_VERSION && SSL_get_tlsext_status_type(connection) == TLSEXT_STATUSTYPE_ocsp;
+}
+static inline long pinlatch_client_get_staple(SSL *connection, unsigned char **bytes) {
+    return SSL_get_tlsext_status_ocsp_resp(connection, bytes);
+}
+
 static inline int pinlatch_client_suite_count(const SSL_CTX *context) {
     return sk_SSL_CIPHER_num(SSL_CTX_get_ciphers(context));
 }

@@ -32,3 +32,7 @@ static inline int pinlatch_sk_GENERAL_NAME_num(const GENERAL_NAMES *names) { ret
 static inline GENERAL_NAME *pinlatch_sk_GENERAL_NAME_value(const GENERAL_NAMES *names, int i) {
     return sk_GENERAL_NAME_value(names, i);
 }
+static inline int pinlatch_subtree_count(const STACK_OF(GENERAL_SUBTREE) *trees) { return sk_GENERAL_SUBTREE_num(trees); }
+static inline GENERAL_NAME *pinlatch_subtree_base(const STACK_OF(GENERAL_SUBTREE) *trees, int i) {
+    return sk_GENERAL_SUBTREE_value(trees, i)->base;
+}

@@ -52,9 +52,9 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 
     var offer: HandshakeOffer { rules.offer }
 
-    func accepts(_ chain: [ParsedCertificate], on connection: ClientConnection) -> Bool {
+    func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         guard term.isCurrent else { return bar(.policyReplaced) }
-        let presented: PresentedChain = PresentedChain(chain)
+        let presented: PresentedChain = PresentedChain(server)
         let judgement: Judgement = term.evaluator.judge(presented, by: rules, at: term.now())
         switch judgement.result {
         case .success(let verdict):

@@ -2,7 +2,9 @@ import PinlatchOpenSSL
 
 extension HostRules {
     var offer: HandshakeOffer {
-        HandshakeOffer(minimumVersion: minimumTLS.wireValue, requiresForwardSecrecy: requiresForwardSecrecy)
+        HandshakeOffer(
+            minimumVersion: minimumTLS.wireValue, requiresForwardSecrecy: requiresForwardSecrecy,
+            requestsEvidence: false)
     }
 
     func refusal(for failure: NegotiationFailure) -> Refusal {

@@ -14,8 +14,8 @@ final class ProxyJudge: HandshakeJudge {
 
     var offer: HandshakeOffer { rules.offer }
 
-    func accepts(_ chain: [ParsedCertificate], on connection: ClientConnection) -> Bool {
-        switch term.proxyEvaluator.judge(PresentedChain(chain), by: rules, at: term.now()).result {
+    func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
+        switch term.proxyEvaluator.judge(PresentedChain(server), by: rules, at: term.now()).result {
         case .success:
             return true
         case .failure(let refusal):

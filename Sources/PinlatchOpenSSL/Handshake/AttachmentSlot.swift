@@ -4,6 +4,7 @@ import CPinlatchOpenSSL
 struct AttachmentSlot {
     static let connection: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
     static let closure: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
+    static let flight: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
     static let context: Self = Self(CRYPTO_EX_INDEX_SSL_CTX, get: SSL_CTX_get_ex_data, set: SSL_CTX_set_ex_data)
     static let ellipticKey: Self = Self(
         CRYPTO_EX_INDEX_EC_KEY, get: pinlatch_ec_get_ex_data, set: pinlatch_ec_set_ex_data)

@@ -11,7 +11,7 @@ package protocol HandshakeJudge: AnyObject {
     var offer: HandshakeOffer { get }
 
     /// Takes the place of OpenSSL's own verification. False ends the handshake before the client sends anything more.
-    func accepts(_ chain: [ParsedCertificate], on connection: ClientConnection) -> Bool
+    func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool
 
     func negotiationFailed(_ failure: NegotiationFailure)
 
@@ -57,7 +57,7 @@ package struct ClientContext: ~Copyable {
     }
 }
 
-private func judge(of connection: OpaquePointer) -> (any HandshakeJudge)? {
+func judge(of connection: OpaquePointer) -> (any HandshakeJudge)? {
     AttachmentSlot.context.object(on: SSL_get_SSL_CTX(connection)) as? any HandshakeJudge
 }
 
@@ -65,7 +65,7 @@ private func verify(_ store: OpaquePointer?) -> Int32 {
     let chain: [ParsedCertificate] = CertificateStack.contents(of: X509_STORE_CTX_get0_untrusted(store))
     guard let connection = OpaquePointer(X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx())),
         chain.first?.pointer == X509_STORE_CTX_get0_cert(store),
-        judge(of: connection)?.accepts(chain, on: ClientConnection(borrowing: connection)) == true
+        ServerFlight.of(connection)?.receive(chain, on: connection) == true
     else {
         X509_STORE_CTX_set_error(store, X509_V_ERR_CERT_REJECTED)
         return 0
@@ -75,7 +75,7 @@ private func verify(_ store: OpaquePointer?) -> Int32 {
 }
 
 private func answerCertificateRequest(on connection: OpaquePointer?) -> Int32 {
-    guard let connection else { return 0 }
+    guard let connection, ServerFlight.of(connection)?.settle(on: connection) == true else { return 0 }
     // A TLS 1.3 server may ask again later, and each answer is decided anew.
     SSL_certs_clear(connection)
     return judge(of: connection)?.answersCertificateRequest(on: ClientConnection(borrowing: connection)) == true ? 1 : 0

@@ -5,8 +5,11 @@ package struct HandshakeOffer {
     /// The lowest version, as on the wire.
     package let minimumVersion: Int
     package let requiresForwardSecrecy: Bool
+    /// Whether to ask for a stapled OCSP response and SCTs.
+    package let requestsEvidence: Bool
 
-    package init(minimumVersion: Int, requiresForwardSecrecy: Bool) {
+    package init(minimumVersion: Int, requiresForwardSecrecy: Bool, requestsEvidence: Bool) {
+        self.requestsEvidence = requestsEvidence
         self.minimumVersion = minimumVersion
         self.requiresForwardSecrecy = requiresForwardSecrecy
     }
@@ -22,6 +25,7 @@ package struct HandshakeOffer {
         try check(pinlatch_client_set_signatures(context, Self.signatures), "set the signature algorithms")
         let hasGroups: Bool = discardingErrors { Self.groups.contains { pinlatch_client_set_groups(context, $0) == 1 } }
         guard hasGroups else { throw OpenSSLError("set the key exchange groups") }
+        if requestsEvidence { try ServerFlight.requestEvidence(in: context) }
         SSL_CTX_set_keylog_callback(context, nil)
     }
 

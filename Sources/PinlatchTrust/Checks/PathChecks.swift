@@ -31,7 +31,9 @@ extension CandidatePath {
             throw refusal(
                 .weakKey, host,
                 "\(member.name), in the chain of \(host), has a key that is not allowed: \(member.parsed.keyKind)",
-                remedy: "It needs RSA of 2048 bits or more, P-256, P-384, P-521 or Ed25519. No exception allows less.")
+                remedy:
+                    "It needs RSA of 2048 bits or more in whole bytes, P-256, P-384, P-521 or Ed25519. No exception allows less."
+            )
         }
     }
 
@@ -69,6 +71,17 @@ extension CandidatePath {
         Refusal(
             code, host: host, reason: reason, evidence: [Evidence("chain", chain: members.map(\.value))], remedy: remedy
         )
+    }
+}
+
+extension KeyKind {
+    /// A modulus of an odd size is a sign of a faulty key generator (Baseline Requirements §6.1.5).
+    var isAllowed: Bool {
+        switch self {
+        case .rsa(let bits): bits >= 2048 && bits.isMultiple(of: 8)
+        case .ed25519, .ellipticCurve("P-256"), .ellipticCurve("P-384"), .ellipticCurve("P-521"): true
+        default: false
+        }
     }
 }
 

@@ -1,12 +1,27 @@
 import Foundation
 import PinlatchSupport
 
+/// One set of pins, held against one path.
+struct PinCheck: TimedCheck {
+    private let pinSet: PinSet
+    private let chain: ValidatedChain
+    private let now: Date
+
+    init(_ pinSet: PinSet, _ chain: ValidatedChain, _ now: Date) {
+        (self.pinSet, self.chain, self.now) = (pinSet, chain, now)
+    }
+
+    var changes: [Date] { pinSet.pins.flatMap(\.window.edges) }
+
+    func run() throws(Refusal) { try pinSet.check(chain, at: now) }
+}
+
 extension PinSet {
     /// When the last pin ends, or nil if one never does.
     var end: Date? { ValidityWindow.end(of: pins.map(\.window)) }
 
     /// One pin that is in force must match the path.
-    func check(_ chain: ValidatedChain, at now: Date) throws(Refusal) {
+    fileprivate func check(_ chain: ValidatedChain, at now: Date) throws(Refusal) {
         let current: [Pin] = pins.filter { $0.window.contains(now) }
         if current.contains(where: { $0.matches(chain) }) { return }
 

@@ -8,6 +8,8 @@ extension ValidityWindow {
         return ends.count == windows.count ? ends.max() : nil
     }
 
+    var edges: [Date] { [notBefore, notAfter].compactMap { $0 } }
+
     /// The window's edges, to follow a pin or an anchor in a refusal.
     var annotation: String {
         (notBefore.map { "  from \($0.timestamp)" } ?? "") + (notAfter.map { "  until \($0.timestamp)" } ?? "")

@@ -1,3 +1,5 @@
+import Foundation
+
 /// A rule of the app's own. It sees only chains that passed everything else, so it can refuse but never admit.
 public struct CustomCheck: Sendable {
     /// The name by which a refusal mentions the check.
@@ -12,7 +14,18 @@ public struct CustomCheck: Sendable {
         body = check
     }
 
-    func run(on chain: ValidatedChain) throws(Refusal) {
+    func bound(to chain: ValidatedChain) -> some TimedCheck { Bound(check: self, chain: chain) }
+
+    private struct Bound: TimedCheck {
+        let check: CustomCheck
+        let chain: ValidatedChain
+
+        var changes: [Date] { [] }
+
+        func run() throws(Refusal) { try check.run(on: chain) }
+    }
+
+    private func run(on chain: ValidatedChain) throws(Refusal) {
         do { try body(chain) } catch {
             throw Refusal(
                 .customCheck, host: chain.host, reason: "the check \"\(name)\" refused \(chain.host): \(error)",

@@ -6,34 +6,31 @@ struct Findings {
     private let now: Date
     private var validity: Range<Date> = Date.distantPast..<Date.distantFuture
     private var reportOnlyFailures: [Refusal] = []
+    private var checksPassed: Int = 0
 
     init(for chain: ValidatedChain, by rules: HostRules, at now: Date) {
         self.chain = chain
         self.now = now
-        let pinWindows: [ValidityWindow] = rules.pinSets.flatMap { $0.pins.map(\.window) }
-        for window in pinWindows + (rules.anchors?.anchors.map(\.window) ?? []) {
-            expect(changeAt: window.notBefore)
-            expect(changeAt: window.notAfter)
-        }
-        for certificate in chain.certificates {
-            expect(changeAt: certificate.notBefore)
-            expect(changeAt: certificate.expiry)
-        }
-    }
-
-    /// Notes a moment at which an input changes. The verdict holds between the nearest two.
-    mutating func expect(changeAt edge: Date?) {
-        guard let edge, validity.contains(edge) else { return }
-        validity = edge <= now ? edge..<validity.upperBound : validity.lowerBound..<edge
+        expect(changesAt: rules.anchors?.anchors.flatMap(\.window.edges) ?? [])
+        expect(changesAt: chain.certificates.flatMap { [$0.notBefore, $0.expiry] })
     }
 
     /// Runs a check. In report-only mode its refusal is kept instead of thrown.
-    mutating func apply(reportOnly: Bool = false, _ check: () throws(Refusal) -> Void) throws(Refusal) {
-        do { try check() } catch {
+    mutating func apply(_ check: some TimedCheck, reportOnly: Bool = false) throws(Refusal) {
+        expect(changesAt: check.changes)
+        do { try check.run() } catch {
             var refusal: Refusal = error
-            refusal.validatedChain = chain
+            (refusal.validatedChain, refusal.checksPassed) = (chain, checksPassed)
             guard reportOnly else { throw refusal }
             reportOnlyFailures.append(refusal)
+        }
+        checksPassed += 1
+    }
+
+    /// The verdict holds between the nearest two moments at which an input changes.
+    private mutating func expect(changesAt edges: [Date]) {
+        for edge in edges where validity.contains(edge) {
+            validity = edge <= now ? edge..<validity.upperBound : validity.lowerBound..<edge
         }
     }
 

@@ -26,10 +26,10 @@ struct PathOutcomes {
         return verdict
     }
 
-    /// The checks' codes, in the order in which they run.
-    private static let stages: [Refusal.Code] = [
-        .untrustedChain, .expired, .weakKey, .weakSignature, .hostMismatch, .pinsExpired, .pinMismatch, .customCheck,
-    ]
+    /// The codes of path validation, in the order in which its checks run.
+    private static let stages: [Refusal.Code] = [.untrustedChain, .expired, .weakKey, .weakSignature, .hostMismatch]
 
-    private static func progress(of refusal: Refusal) -> Int { stages.firstIndex(of: refusal.code) ?? 0 }
+    private static func progress(of refusal: Refusal) -> Int {
+        refusal.validatedChain == nil ? stages.firstIndex(of: refusal.code) ?? 0 : stages.count + refusal.checksPassed
+    }
 }

@@ -16,22 +16,19 @@ struct TrustDecision {
 
         var outcomes: PathOutcomes = PathOutcomes(deadEnd: { search.refusal(for: rules.host) })
         for path in search.paths {
-            outcomes.record { () throws(Refusal) in try judge(path) }
+            outcomes.record { () throws(Refusal) in try judge(path, with: presented.evidence) }
             if outcomes.hasCleanPass { break }
         }
         return try outcomes.best()
     }
 
-    private func judge(_ path: CandidatePath) throws(Refusal) -> Verdict {
+    private func judge(_ path: CandidatePath, with evidence: HandshakeEvidence) throws(Refusal) -> Verdict {
         let chain: ValidatedChain = try ValidatedChain(validating: path, for: rules.host, at: now)
         var findings: Findings = Findings(for: chain, by: rules, at: now)
         for pinSet in rules.pinSets {
-            try findings.apply(reportOnly: pinSet.isReportOnly) { () throws(Refusal) in try pinSet.check(chain, at: now)
-            }
+            try findings.apply(PinCheck(pinSet, chain, now), reportOnly: pinSet.isReportOnly)
         }
-        for check in checks {
-            try findings.apply { () throws(Refusal) in try check.run(on: chain) }
-        }
+        for check in checks { try findings.apply(check.bound(to: chain)) }
         return findings.verdict
     }
 }

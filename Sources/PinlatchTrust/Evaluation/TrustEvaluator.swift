@@ -35,9 +35,11 @@ public final class TrustEvaluator: Sendable {
     /// Judges the certificates that a server sent: its own first, the others in any order.
     @discardableResult
     public func evaluate(
-        _ chain: [X509Certificate], for host: HostName, at now: Date = Date()
+        _ chain: [X509Certificate], for host: HostName, evidence: HandshakeEvidence = HandshakeEvidence(),
+        at now: Date = Date()
     ) throws(Refusal) -> Verdict {
-        let judgement: Judgement = judge(PresentedChain(chain), by: policy.rules(for: host), at: now)
+        let judgement: Judgement = judge(
+            PresentedChain(chain, evidence: evidence), by: policy.rules(for: host), at: now)
         publish(judgement.events)
         return try judgement.result.get()
     }

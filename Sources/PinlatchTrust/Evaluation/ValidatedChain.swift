@@ -11,15 +11,20 @@ public struct ValidatedChain: Sendable {
     /// The path, from the leaf to the anchor. The server need not have sent the anchor.
     public let certificates: [X509Certificate]
 
+    let members: [PathMember]
+
     init(validating path: CandidatePath, for host: HostName, at now: Date) throws(Refusal) {
         try path.checkIssuance(for: host)
+        try path.checkProfile(for: host)
+        try path.checkExclusions(of: host)
         try path.checkDates(for: host, at: now)
         try path.checkKeys(for: host)
         try path.checkSignatureHashes(for: host)
         try path.checkName(host)
         self.host = host
         leaf = path.leaf.value
-        certificates = path.members.map(\.value)
+        members = path.members
+        certificates = members.map(\.value)
     }
 
     var evidence: Evidence { Evidence("verified chain", chain: certificates) }

@@ -64,16 +64,6 @@ extension ClientIdentity {
     private static let chainLimit: Int = 16
 }
 
-extension KeyKind {
-    var isAllowed: Bool {
-        switch self {
-        case .rsa(bits: 2048...), .ed25519, .ellipticCurve("P-256"), .ellipticCurve("P-384"), .ellipticCurve("P-521"):
-            true
-        default: false
-        }
-    }
-}
-
 extension X509Certificate {
     fileprivate func parsedAgain() throws(CertificateError) -> ParsedCertificate {
         do { return try ParsedCertificate(der: der) } catch { throw CertificateError("\(error)") }

@@ -32,6 +32,10 @@ extension Refusal {
         public static let pinMismatch: Self = Self(rawValue: "pin-mismatch")
         /// Every pin of the host has ended, or every anchor has.
         public static let pinsExpired: Self = Self(rawValue: "pins-expired")
+        /// The certificate lacks the SCTs that Certificate Transparency requires, or the log list is too old.
+        public static let transparency: Self = Self(rawValue: "transparency")
+        /// A key is blocked or a certificate revoked, or a revocation list or staple that is required is no good.
+        public static let revoked: Self = Self(rawValue: "revoked")
         /// The policy refuses hosts that it does not list.
         public static let unlistedHost: Self = Self(rawValue: "unlisted-host")
         /// One of the app's own checks refused.

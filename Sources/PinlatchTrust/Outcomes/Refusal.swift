@@ -23,6 +23,8 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
 
     package var evidence: [Evidence]
     package var remedy: String
+    /// How many checks on `validatedChain` came before the one that refused.
+    var checksPassed: Int = 0
 
     package init(
         _ code: Code, host: HostName, reason: String, evidence: [Evidence] = [], rule: RuleSource? = nil, remedy: String

@@ -23,6 +23,8 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
         public static let reportOnlyFailure: Self = Self(rawValue: "report-only-failure")
         /// Every pin of a set has ended, whether the host is now refused or unpinned.
         public static let pinsExpired: Self = Self(rawValue: "pins-expired")
+        /// A host requires Certificate Transparency, and the log list is over 70 days old or has no date.
+        public static let staleLogList: Self = Self(rawValue: "stale-log-list")
     }
 
     /// What happened.

@@ -9,16 +9,22 @@ package struct PresentedChain: Sendable {
     /// Empty if a certificate was unreadable or there were too many.
     private let members: [PathMember]
     private let fault: String?
+    let evidence: HandshakeEvidence
 
-    package init(_ certificates: [X509Certificate]) {
-        self.init(certificates) { (certificate) throws(OpenSSLError) in try PathMember(der: certificate.der) }
+    package init(_ certificates: [X509Certificate], evidence: HandshakeEvidence) {
+        self.init(certificates, evidence) { (certificate) throws(OpenSSLError) in try PathMember(der: certificate.der) }
     }
 
-    package init(_ certificates: [ParsedCertificate]) {
-        self.init(certificates, reading: PathMember.init)
+    package init(_ server: ServerCredentials) {
+        self.init(
+            server.chain, HandshakeEvidence(sctList: server.sctList, ocspResponse: server.ocspResponse),
+            reading: PathMember.init)
     }
 
-    private init<Item>(_ items: [Item], reading read: (Item) throws(OpenSSLError) -> PathMember) {
+    private init<Item>(
+        _ items: [Item], _ evidence: HandshakeEvidence, reading read: (Item) throws(OpenSSLError) -> PathMember
+    ) {
+        self.evidence = evidence
         guard items.count <= Self.countLimit else {
             (members, fault) = ([], "sent \(items.count) certificates, and the limit is \(Self.countLimit)")
             return

@@ -5,7 +5,7 @@ import PinlatchSupport
 /// Finds the machine's roots.
 enum SystemRoots {
     /// Debian and Alpine; Fedora, new and old; SUSE; Alpine's other name.
-    private static let bundles: [String] = [
+    static let bundles: [String] = [
         "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
         "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
     ]

@@ -1,0 +1,4 @@
+// Macros that Certificate Transparency needs.
+#pragma once
+
+#include "shim.h"
