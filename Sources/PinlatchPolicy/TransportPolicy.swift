@@ -29,13 +29,16 @@ public struct TransportPolicy: Sendable {
     ///   - additionalAnchors: Certificates trusted beside the system's roots.
     ///   - unlistedDomains: What happens to a host with no pin and no entry in `domains`.
     ///   - clientIdentities: The client's certificate for each host that may have one.
+    ///   - blockedKeys: Keys that are refused anywhere on a path, for every host.
+    ///   - certificateTransparency: The log list, which is needed if any host requires Certificate Transparency.
     ///   - now: The time from which pins that end soon are warned of.
     /// - Throws: Every mistake, at once.
     public init(
         domains: DomainEntries<DomainPolicy> = [:],
         appTransportSecurity: AppTransportSecurity = AppTransportSecurity(),
         additionalAnchors: [X509Certificate] = [], unlistedDomains: UnlistedDomains = .allow,
-        clientIdentities: DomainEntries<DomainIdentity> = [:], at now: Date = Date()
+        clientIdentities: DomainEntries<DomainIdentity> = [:], blockedKeys: [SPKIHash] = [],
+        certificateTransparency: CertificateTransparency? = nil, at now: Date = Date()
     ) throws(PolicyError) {
         let builder: PolicyBuilder = PolicyBuilder(file: nil, now: now)
         let root: Place = Place.root.key("Pinlatch")
@@ -44,6 +47,10 @@ public struct TransportPolicy: Sendable {
         builder.setAdditionalAnchors(additionalAnchors, at: root.key("AdditionalAnchors"))
         builder.setUnlistedDomains(unlistedDomains, at: root.key("UnlistedDomains"))
         builder.add(clientIdentities: clientIdentities)
+        builder.add(blockedKeys: blockedKeys, at: root.key("BlockedKeys"))
+        if let certificateTransparency {
+            builder.setTransparency(certificateTransparency, at: root.key("CertificateTransparency"))
+        }
         self = try builder.finish()
     }
 
@@ -68,6 +75,11 @@ public struct TransportPolicy: Sendable {
 
     /// The rules for a host. The cost depends on the host's labels, not on the size of the policy.
     public func rules(for host: HostName) -> HostRules { storage.tables.rules(for: host) }
+
+    package func droppedRules(for host: HostName) -> [DroppedRule] { storage.tables.droppedRules(for: host) }
+
+    /// Where the log list and `WhenStale` come from, or nil if there is no list.
+    package var logListSource: RuleSource? { storage.tables.transparency.map { storage.tables.source($0.place) } }
 
     /// The certificates trusted beside the system's roots, for hosts that have no anchors of their own.
     public var additionalAnchors: [X509Certificate] { storage.tables.additionalAnchors }

@@ -60,7 +60,7 @@ struct Explanation {
         }
         return found
             + policy.droppedRules(for: rules.host).map {
-                Item($0.key, "the \($0.kind) of \($0.parent.keyPath) don't apply", from: $0.entry.keyPath)
+                Item($0.key, "drops the \($0.kind.rawValue) of \($0.parent.keyPath)", from: $0.entry.keyPath)
             }
     }
 

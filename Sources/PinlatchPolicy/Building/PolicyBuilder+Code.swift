@@ -23,12 +23,19 @@ extension PolicyBuilder {
         each(of: domains, at: root) { name, policy, place in
             if let pins = policy.pins { checkEach(pins, at: place.key("Pins")) }
             if let anchors = policy.anchors { checkEach(anchors, at: place.key("Anchors")) }
+            if let lists = policy.revocationLists { check(lists, at: place.key("RevocationLists")) }
             addDomain(name, policy, at: place)
         }
     }
 
     func add(clientIdentities: DomainEntries<DomainIdentity>) {
         each(of: clientIdentities, at: Place.root.key("Pinlatch").key("ClientIdentities"), addClientIdentity)
+    }
+
+    func add(blockedKeys: [SPKIHash], at place: Place) {
+        guard admit(pinsOrAnchors: blockedKeys.count, at: place) else { return }
+        for (index, key) in blockedKeys.enumerated() { check(key, at: place.item(index)) }
+        setBlockedKeys(blockedKeys, at: place)
     }
 
     private func each<Entry>(of entries: DomainEntries<Entry>, at place: Place, _ add: (String, Entry, Place) -> Void) {

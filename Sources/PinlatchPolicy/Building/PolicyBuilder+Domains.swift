@@ -1,9 +1,16 @@
 extension PolicyBuilder {
     /// Adds an entry of `Pinlatch > Domains`.
     func addDomain(_ name: String, _ policy: DomainPolicy, at place: Place) {
-        if policy.pins == nil, policy.isReportOnly || policy.whenPinsExpire == .unpin {
-            log.warning(at: place, "ReportOnly and WhenPinsExpire apply to Pins, and the entry has none; remove them")
+        if policy.pins == nil, policy.whenPinsExpire == .unpin {
+            log.warning(at: place, "WhenPinsExpire applies to Pins, and the entry has none; remove it")
         }
+        if policy.pins == nil, !policy.requiresCertificateTransparency, policy.isReportOnly {
+            log.warning(
+                at: place,
+                "ReportOnly applies to the entry's own Pins and RequiresCertificateTransparency, and it has neither; remove it"
+            )
+        }
+        if policy.requiresCertificateTransparency { transparencyDemands.append(place) }
         guard let entry = entry(name, policy, at: place) else { return }
         refuseRepeat(of: tables.domains.insert(entry)?.source, at: place)
         if !policy.insecureDropsParentRules { heirs.append(entry.domain) }
@@ -38,9 +45,7 @@ extension PolicyBuilder {
     func checkInheritance() {
         for host in heirs {
             guard let child = tables.domains[host], let parent = tables.domains.entry(above: host) else { continue }
-            var lost: [String] = []
-            if parent.value.pins != nil, child.value.pins == nil { lost.append("Pins") }
-            if parent.value.anchors != nil, child.value.anchors == nil { lost.append("Anchors") }
+            let lost: [String] = parent.value.kinds.filter { !child.value.kinds.contains($0) }.map(\.rawValue)
             if lost.isEmpty { continue }
             log.error(
                 at: child.source.place,
@@ -69,7 +74,9 @@ extension PolicyBuilder {
         let anchors: AnchorSet? = policy.anchors.map { AnchorSet(anchors: $0, source: source) }
         return DomainTable.Entry(
             domain: domain, includesSubdomains: policy.includesSubdomains, source: source,
-            value: PolicyTables.Requirements(pins: pins, anchors: anchors))
+            value: PolicyTables.Requirements(
+                pins: pins, anchors: anchors, requiresTransparency: policy.requiresCertificateTransparency,
+                isReportOnly: policy.isReportOnly, revocationLists: policy.revocationLists, stapling: policy.stapling))
     }
 
     private func refuseRepeat(of earlier: RuleSource?, at place: Place) {

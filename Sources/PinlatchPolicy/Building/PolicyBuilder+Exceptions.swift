@@ -24,6 +24,7 @@ extension PolicyBuilder {
                 at: rules.minimumTLS.place,
                 "allows TLS \(rules.minimumTLS.value), which RFC 8996 retired; raise it to TLSv1.2 once the server can")
         }
+        if rules.requiresTransparency.value { transparencyDemands.append(rules.requiresTransparency.place) }
         let name: String = name.trimmed
         let dropped: ConnectionRules?
         if let range = AddressRange(name) {

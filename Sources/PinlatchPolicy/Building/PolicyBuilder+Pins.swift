@@ -25,6 +25,7 @@ extension PolicyBuilder {
         guard !pins.isEmpty else {
             return log.error(at: place, "is empty; add a pin, or remove the key if the host is not to be pinned")
         }
+        trustedKeys.append(Placed(pins.map(\.keyHash), at: place))
         let live: LazyFilterSequence<[Pin]> = pins.lazy.filter { [now] in $0.window.notAfter.map { $0 > now } ?? true }
         guard let first = live.first else {
             return log.warning(at: place, "every pin has ended; add the server's current key")
@@ -43,6 +44,7 @@ extension PolicyBuilder {
         guard !anchors.isEmpty else {
             return log.error(at: place, "is empty; add a certificate, or remove the key to trust the system's roots")
         }
+        trustedKeys.append(Placed(anchors.map(\.certificate.keyHash), at: place))
         if anchors.allSatisfy({ $0.window.notAfter.map { $0.timeIntervalSince(now) <= Self.notice } ?? false }) {
             log.warning(
                 at: place, "every anchor has ended or ends within 30 days, which refuses the host; add the next")

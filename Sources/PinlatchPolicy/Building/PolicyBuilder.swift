@@ -7,6 +7,12 @@ final class PolicyBuilder {
     var tables: PolicyTables
     /// The entries of `Domains` that may not drop a parent's rules, which is known only once all are in.
     var heirs: [HostName] = []
+    /// The places that require Certificate Transparency.
+    var transparencyDemands: [Place] = []
+    /// Whether the policy tries to give a log list. If that fails, one error says enough.
+    var namesLogList: Bool = false
+    /// The keys of each list of pins or anchors, to compare with `BlockedKeys`.
+    var trustedKeys: [Placed<[SPKIHash]>] = []
     private var domainCount: Int = 0
     private var pinCount: Int = 0
 
@@ -28,6 +34,7 @@ final class PolicyBuilder {
 
     func setAdditionalAnchors(_ certificates: [X509Certificate], at place: Place) {
         tables.additionalAnchors = certificates
+        trustedKeys.append(Placed(certificates.map(\.keyHash), at: place))
         tables.additionalAnchorsSource = certificates.isEmpty ? nil : tables.source(place)
     }
 
@@ -37,6 +44,8 @@ final class PolicyBuilder {
 
     func finish() throws(PolicyError) -> TransportPolicy {
         checkInheritance()
+        checkTransparency()
+        checkBlockedKeys()
         guard log.errorCount == 0 else { throw PolicyError(findings: log.findings) }
         return TransportPolicy(tables: tables, warnings: log.findings)
     }

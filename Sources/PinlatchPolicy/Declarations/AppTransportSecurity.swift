@@ -32,15 +32,19 @@ public struct DomainException: Hashable, Sendable {
     public var requiresForwardSecrecy: Bool
     /// Whether the entry covers subdomains at any depth, unless a nearer entry does. The default is false.
     public var includesSubdomains: Bool
+    /// Whether the certificate must have been logged. The policy then needs a log list. The default is false.
+    public var requiresCertificateTransparency: Bool
 
     /// Makes an exception.
     public init(
         allowsInsecureHTTPLoads: Bool = false, minimumTLS: TLSProtocolVersion = .tls12,
-        requiresForwardSecrecy: Bool = true, includesSubdomains: Bool = false
+        requiresForwardSecrecy: Bool = true, includesSubdomains: Bool = false,
+        requiresCertificateTransparency: Bool = false
     ) {
         self.allowsInsecureHTTPLoads = allowsInsecureHTTPLoads
         self.minimumTLS = minimumTLS
         self.requiresForwardSecrecy = requiresForwardSecrecy
+        self.requiresCertificateTransparency = requiresCertificateTransparency
         self.includesSubdomains = includesSubdomains
     }
 }

@@ -8,15 +8,24 @@ public struct DomainPolicy: Hashable, Sendable {
     public var includesSubdomains: Bool
     /// What happens once the last pin has ended. The default is to refuse.
     public var whenPinsExpire: PinExpiry
-    /// Whether a pin failure is reported and let through. A bad chain or name never is. The default is false.
+    /// Whether a failure of this entry's pins or Certificate Transparency is reported and let through. A bad chain or
+    /// name, or a revocation, never is. The default is false.
     public var isReportOnly: Bool
-    /// Must be true if the entry lacks pins or anchors that a parent's entry would give it. The default is false.
+    /// Must be true if the entry lacks a rule that a parent's entry would give it. The default is false.
     public var insecureDropsParentRules: Bool
+    /// Whether the certificate must have been logged. The policy then needs a log list. The default is false.
+    public var requiresCertificateTransparency: Bool
+    /// The CRLs that the path is checked against. Nil, the default, means none; an empty list is an error.
+    public var revocationLists: [RevocationList]?
+    /// What is made of a stapled OCSP response. The default is to ignore it.
+    public var stapling: Stapling
 
     /// Makes an entry.
     public init(
         pins: [Pin]? = nil, anchors: [Anchor]? = nil, includesSubdomains: Bool = false,
-        whenPinsExpire: PinExpiry = .refuse, isReportOnly: Bool = false, insecureDropsParentRules: Bool = false
+        whenPinsExpire: PinExpiry = .refuse, isReportOnly: Bool = false, insecureDropsParentRules: Bool = false,
+        requiresCertificateTransparency: Bool = false, revocationLists: [RevocationList]? = nil,
+        stapling: Stapling = .ignore
     ) {
         self.pins = pins
         self.anchors = anchors
@@ -24,6 +33,9 @@ public struct DomainPolicy: Hashable, Sendable {
         self.whenPinsExpire = whenPinsExpire
         self.isReportOnly = isReportOnly
         self.insecureDropsParentRules = insecureDropsParentRules
+        self.requiresCertificateTransparency = requiresCertificateTransparency
+        self.revocationLists = revocationLists
+        self.stapling = stapling
     }
 }
 

@@ -1,61 +1,47 @@
-/// Pins or anchors of a parent domain that a nearer entry takes away from a host.
+/// A rule of a parent domain that a nearer entry takes away from a host.
 package struct DroppedRule: Hashable, Sendable {
-    /// `pins` or `anchors`.
-    package let kind: String
+    /// The rules that an entry can lose.
+    package enum Kind: String, CaseIterable, Sendable {
+        case pins = "Pins"
+        case anchors = "Anchors"
+        case transparency = "RequiresCertificateTransparency"
+        case revocationLists = "RevocationLists"
+        case stapling = "Stapling"
+    }
+
+    package let kind: Kind
     /// The key that allows it.
     package let key: String
-    /// The entry that drops them.
+    /// The entry that drops it.
     package let entry: RuleSource
-    /// The entry that has them.
+    /// The entry that has it.
     package let parent: RuleSource
 }
 
-extension TransportPolicy {
-    /// What the host lacks, though the other subdomains of one of its parents have it.
-    package func droppedRules(for host: HostName) -> [DroppedRule] {
-        var met: Set<Inheritable.Slot> = Set(rules(for: host).inheritable.map(\.slot))
+extension PolicyTables {
+    /// What the host lacks, though an entry above the one that decides for it has it.
+    func droppedRules(for host: HostName) -> [DroppedRule] {
+        trustKitDomains.droppedRules(for: host, by: "TSKExcludeSubdomainFromParentPolicy", kinds: \.kinds)
+            + domains.droppedRules(for: host, by: "InsecureDropsParentRules", kinds: \.kinds)
+            + exceptions.droppedRules(for: host, by: "NSExceptionDomains") {
+                $0.requiresTransparency.value && rules(for: host).transparency == nil ? [.transparency] : []
+            }
+    }
+}
+
+extension DomainTable {
+    fileprivate func droppedRules(for host: HostName, by key: String, kinds: (Value) -> [DroppedRule.Kind])
+        -> [DroppedRule]
+    {
+        guard var child = entry(covering: host) else { return [] }
+        var met: Set<DroppedRule.Kind> = Set(kinds(child.value))
         var dropped: [DroppedRule] = []
-        var child: HostName = host
-        // `_` stands for a subdomain with no entry of its own.
-        while let parent = child.parent, let sibling = try? HostName("_.\(parent)") {
-            for rule in rules(for: sibling).inheritable where met.insert(rule.slot).inserted {
-                let isTrustKit: Bool = rule.slot.table.keyPath.hasPrefix("TSK")
-                dropped.append(
-                    DroppedRule(
-                        kind: rule.slot.kind,
-                        key: isTrustKit ? "TSKExcludeSubdomainFromParentPolicy" : "InsecureDropsParentRules",
-                        entry: RuleSource(file: rule.source.file, place: rule.slot.table.key(child.description)),
-                        parent: rule.source))
+        while let parent = entry(above: child.domain) {
+            for kind in kinds(parent.value) where met.insert(kind).inserted {
+                dropped.append(DroppedRule(kind: kind, key: key, entry: child.source, parent: parent.source))
             }
             child = parent
         }
         return dropped
-    }
-}
-
-/// A rule of a table in which the nearest entry decides alone.
-private struct Inheritable {
-    struct Slot: Hashable {
-        let kind: String
-        let table: Place
-    }
-
-    let slot: Slot
-    let source: RuleSource
-
-    /// Nil for `NSPinnedDomains`, where no entry takes anything from another.
-    init?(_ kind: String, from source: RuleSource?) {
-        guard let source, case .value(_, let table, _) = source.place, case .value(let name, _, _) = table,
-            name == "Domains" || name == "TSKPinnedDomains"
-        else { return nil }
-        slot = Slot(kind: kind, table: table)
-        self.source = source
-    }
-}
-
-extension HostRules {
-    fileprivate var inheritable: [Inheritable] {
-        (pinSets.map { Inheritable("pins", from: $0.source) } + [Inheritable("anchors", from: anchors?.source)])
-            .compactMap { $0 }
     }
 }

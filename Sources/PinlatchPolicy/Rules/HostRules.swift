@@ -24,6 +24,20 @@ public struct HostRules: Hashable, Sendable {
     public internal(set) var clientIdentity: ClientIdentity?
     /// Where `clientIdentity` comes from, or nil if there is none.
     public internal(set) var clientIdentitySource: RuleSource?
+    /// The demand for Certificate Transparency, or nil if there is none.
+    public internal(set) var transparency: TransparencyRule?
+    /// The keys that are refused anywhere on a path.
+    public internal(set) var blockedKeys: Set<SPKIHash> = []
+    /// Where `blockedKeys` come from, or nil if there are none.
+    public internal(set) var blockedKeysSource: RuleSource?
+    /// The CRLs that its path is checked against.
+    public internal(set) var revocationLists: [RevocationList] = []
+    /// Where `revocationLists` come from, or nil if there are none.
+    public internal(set) var revocationListsSource: RuleSource?
+    /// What is made of a stapled OCSP response.
+    public internal(set) var stapling: Stapling = .ignore
+    /// Where `stapling` comes from, or nil if staples are ignored.
+    public internal(set) var staplingSource: RuleSource?
 
     /// Whether it has pins or anchors.
     public var isPinned: Bool { !pinSets.isEmpty || anchors != nil }

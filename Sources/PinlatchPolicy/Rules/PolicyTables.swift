@@ -10,6 +10,23 @@ struct PolicyTables: Sendable {
     struct Requirements: Sendable {
         let pins: PinSet?
         let anchors: AnchorSet?
+        let requiresTransparency: Bool
+        let isReportOnly: Bool
+        let revocationLists: [RevocationList]?
+        let stapling: Stapling
+
+        /// The rules that the entry has.
+        var kinds: [DroppedRule.Kind] {
+            DroppedRule.Kind.allCases.filter { kind in
+                switch kind {
+                case .pins: pins != nil
+                case .anchors: anchors != nil
+                case .transparency: requiresTransparency
+                case .revocationLists: revocationLists != nil
+                case .stapling: stapling != .ignore
+                }
+            }
+        }
     }
 
     let file: String?
@@ -25,6 +42,9 @@ struct PolicyTables: Sendable {
     var unlistedRefusal: RuleSource?
     var additionalAnchors: [X509Certificate] = []
     var additionalAnchorsSource: RuleSource?
+    var blockedKeys: Set<SPKIHash> = []
+    var blockedKeysSource: RuleSource?
+    var transparency: Placed<CertificateTransparency>?
 
     func source(_ place: Place) -> RuleSource { RuleSource(file: file, place: place) }
 
@@ -40,6 +60,16 @@ struct PolicyTables: Sendable {
         if let entry = clientIdentities.entry(covering: host) {
             (rules.clientIdentity, rules.clientIdentitySource) = (entry.value, entry.source)
         }
+        (rules.blockedKeys, rules.blockedKeysSource) = (blockedKeys, blockedKeysSource)
+        if let own, let lists = own.value.revocationLists {
+            (rules.revocationLists, rules.revocationListsSource) = (lists, own.source)
+        }
+        if let own, own.value.stapling != .ignore {
+            (rules.stapling, rules.staplingSource) = (own.value.stapling, own.source)
+        }
+        if let own, own.value.requiresTransparency {
+            rules.transparency = transparencyRule(from: own.source, isReportOnly: own.value.isReportOnly)
+        }
 
         let exception: DomainTable<ConnectionRules>.Entry? = exceptions.entry(covering: host)
         guard let connection = exception?.value ?? broadRules(for: host) else { return rules }
@@ -49,6 +79,11 @@ struct PolicyTables: Sendable {
         rules.minimumTLSSource = source(connection.minimumTLS.place)
         rules.requiresForwardSecrecy = connection.requiresForwardSecrecy.value
         rules.forwardSecrecySource = source(connection.requiresForwardSecrecy.place)
+        // `ReportOnly` speaks for its own entry, and can't excuse what an exception requires.
+        if connection.requiresTransparency.value, rules.transparency?.isReportOnly ?? true {
+            rules.transparency = transparencyRule(
+                from: source(connection.requiresTransparency.place), isReportOnly: false)
+        }
 
         // http would go around the pins, so a rule that is broader than the pinning entry can't allow it.
         var pinning: [(domain: HostName, source: RuleSource)] = rules.pinSets.map { ($0.domain, $0.source) }
@@ -59,6 +94,14 @@ struct PolicyTables: Sendable {
             rules.cleartextSource = narrower.source
         }
         return rules
+    }
+
+    /// Never nil in a policy that has loaded: a demand without a log list is an error.
+    private func transparencyRule(from source: RuleSource, isReportOnly: Bool) -> TransparencyRule? {
+        guard let settings = transparency?.value else { return nil }
+        return TransparencyRule(
+            logList: settings.logList, whenStale: settings.whenStale, staleFrom: settings.staleFrom,
+            isReportOnly: isReportOnly, source: source)
     }
 
     private func broadRules(for host: HostName) -> ConnectionRules? {

@@ -63,7 +63,7 @@ struct ExplainTests {
             #expect(
                 !dropped.pinned && dropped.weakenings.map(\.topic) == ["AdditionalAnchors", "InsecureDropsParentRules"])
             #expect(dropped.weakenings.last?.keyPath == "Pinlatch > Domains > b.a.test")
-            #expect(try await explain(host).output.contains("InsecureDropsParentRules: the pins of"))
+            #expect(try await explain(host).output.contains("InsecureDropsParentRules: drops the Pins of"))
         }
     }
 }
