@@ -50,6 +50,37 @@ import Testing
         try await stage.client(policy, trusting: [untrusted.certificate]).expectReaches(server)
     }
 
+    @Test(arguments: bothVersions, [false, true])
+    func ofTwoTrustedPathsThePinnedOneIsFound(version: TLSProtocolVersion, reversed: Bool) async throws {
+        let stage = try Stage(version)
+        let second = try TestAuthority()
+        let sent = [stage.issuer.certificate, try second.crossSign(stage.issuer).certificate]
+        let server = try stage.server(stage.identity.sending(reversed ? sent.reversed() : sent))
+        for root in [stage.root, second] {
+            let client = try stage.client(.pinning(Pin(key: root.key.hash)), trusting: [second.certificate])
+            #expect(try await client.get(server.url(host: api)).tls?.chain.certificates.last == root.certificate)
+        }
+        // A root that is cross-signed by the pinned one: the longer path must be tried too.
+        let longer = [stage.issuer.certificate, try second.crossSign(stage.root).certificate]
+        let client = try stage.client(.pinning(Pin(key: second.key.hash)), trusting: [second.certificate])
+        try await client.expectReaches(stage.server(stage.identity.sending(reversed ? longer.reversed() : longer)))
+        try await client.expectRefuses(stage.server(), .pinMismatch)
+    }
+
+    @Test(arguments: bothVersions, [false, true])
+    func clutterBesideAGoodPathDoesNoHarm(version: TLSProtocolVersion, reversed: Bool) async throws {
+        let stage = try Stage(version)
+        let old = try TestAuthority()
+        let expired = try [
+            old.crossSign(stage.root, validity: .expired), stage.root.crossSign(stage.issuer, validity: .expired),
+        ]
+        let clutter = try expired.map(\.certificate) + [stage.identity.certificate, TestAuthority().certificate]
+        let sent = clutter + [stage.issuer.certificate, stage.issuer.certificate]
+        let client = try stage.client(.pinning(Pin(key: stage.root.key.hash)), trusting: [old.certificate])
+        try await client.expectReaches(stage.server(stage.identity.sending(reversed ? sent.reversed() : sent)))
+        try await client.expectRefuses(stage.server(stage.identity.sending(clutter)), .expired)
+    }
+
     @Test(arguments: bothVersions)
     func aPinnedRootNeedNotBeSent(version: TLSProtocolVersion) async throws {
         let stage = try Stage(version)

@@ -1,0 +1,65 @@
+import Foundation
+import PinlatchOpenSSL
+import PinlatchTestSupport
+import PinlatchTesting
+import Testing
+
+@testable import PinlatchTrust
+
+@Suite struct PathBuildingTests {
+    @Test func theRefusalOfThePathThatGotFurthestIsReported() throws {
+        let root = try TestAuthority()
+        let issuer = try root.intermediate()
+        let expired = try root.crossSign(issuer, validity: .expired).certificate
+        let forged = try TestAuthority { $0.imitating = root.certificate }.crossSign(issuer).certificate
+        let leaf = try issuer.issue(for: api).certificate
+        let rules = DomainPolicy(pins: [Pin(key: try TestKey().hash)])
+        for isReversed in [false, true] {
+            func code(_ others: [X509Certificate]) throws -> Refusal.Code? {
+                try root.refusal(of: [leaf] + (isReversed ? others.reversed() : others), by: rules)?.code
+            }
+            #expect(try code([forged]) == .untrustedChain)
+            #expect(try code([forged, expired]) == .expired)
+            #expect(try code([forged, expired, issuer.certificate]) == .pinMismatch)
+        }
+    }
+
+    @Test func aCertificateIsValidThroughItsLastSecond() throws {
+        let root = try TestAuthority()
+        let leaf = try root.issue(for: api).certificate
+        let times = [leaf.notBefore - 0.5, leaf.notBefore, leaf.notAfter, leaf.notAfter + 0.5, leaf.notAfter + 1]
+        #expect(try times.map { try root.refusal(of: [leaf], at: $0)?.code } == [.expired, nil, nil, nil, .expired])
+    }
+
+    @Test func aTangleOfCrossSignsEndsAtTheLimits() throws {
+        let root = try TestAuthority()
+        let authorities = try (0..<15).map { _ in
+            try TestAuthority(name: "One Name") { $0.extensions["subjectKeyIdentifier"] = "none" }
+        }
+        let leaf = try authorities[0].issue(for: api) { $0.extensions["authorityKeyIdentifier"] = nil }.certificate
+        let refusal = try #require(try root.refusal(of: [leaf] + authorities.map(\.certificate)))
+        #expect(refusal.code == .untrustedChain && refusal.description.contains("limit of 1024 steps"))
+        #expect(try authorities[0].refusal(of: [leaf] + authorities.reversed().map(\.certificate)) == nil)
+    }
+
+    @Test(arguments: [
+        ("a.example.com", true), (".example.com", true), ("A.Example.COM", true), ("b.example.com", false),
+    ])
+    func aWildcardDoesNotCoverAnExcludedHost(excluded: String, isRefused: Bool) throws {
+        let root = try TestAuthority { $0.extensions["nameConstraints"] = "critical,excluded;DNS:\(excluded)" }
+        let refusal = try root.refusal(of: root.issue(for: "*.example.com").chain, for: "a.example.com")
+        #expect(refusal?.code == (isRefused ? .untrustedChain : nil))
+    }
+
+    @Test func everyRootOfThisMachineMeetsTheRulesForAnAnchor() throws {
+        let bundle = try #require(SystemRoots.bundles.first(where: FileManager.default.fileExists))
+        let roots = try X509Certificate.all(contentsOf: URL(filePath: bundle))
+        let (leaf, host) = (try PathMember(der: TestAuthority().issue(for: api).certificate.der), try HostName(api))
+        #expect(roots.count > 50)
+        for root in roots {
+            let path = CandidatePath(leaf: leaf, issuers: [try PathMember(der: root.der)])
+            try path.checkProfile(for: host)
+            try path.checkKeys(for: host)
+        }
+    }
+}
