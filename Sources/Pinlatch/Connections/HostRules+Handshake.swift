@@ -4,7 +4,7 @@ extension HostRules {
     var offer: HandshakeOffer {
         HandshakeOffer(
             minimumVersion: minimumTLS.wireValue, requiresForwardSecrecy: requiresForwardSecrecy,
-            requestsEvidence: false)
+            requestsEvidence: transparency != nil || stapling != .ignore)
     }
 
     func refusal(for failure: NegotiationFailure) -> Refusal {

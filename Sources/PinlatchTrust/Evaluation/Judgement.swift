@@ -18,7 +18,8 @@ package struct Judgement: Sendable {
                 reportOnlyFailures: $0.reportOnlyFailures.map(withPresentedChain))
         }
         events =
-            rules.pinSets.compactMap { Self.expiryEvent(of: $0, for: rules.host, at: now) } + Self.events(of: result)
+            rules.pinSets.compactMap { Self.expiryEvent(of: $0, for: rules.host, at: now) }
+            + Self.staleListEvents(for: rules, at: now) + Self.events(of: result)
     }
 
     private static func expiryEvent(of pinSet: PinSet, for host: HostName, at now: Date) -> TrustEvent? {
@@ -27,6 +28,14 @@ package struct Judgement: Sendable {
         return TrustEvent(
             .pinsExpired, host: host,
             message: "the pins of \(host) ended at \(end.timestamp) and \(effect) (\(pinSet.source))")
+    }
+
+    private static func staleListEvents(for rules: HostRules, at now: Date) -> [TrustEvent] {
+        guard let rule = rules.transparency, rule.staleFrom <= now else { return [] }
+        let age: String =
+            rule.staleFrom == .distantPast ? "has no date" : "has been stale since \(rule.staleFrom.timestamp)"
+        let effect: String = rule.whenStale == .skip ? ", so Certificate Transparency is not checked" : ""
+        return [TrustEvent(.staleLogList, host: rules.host, message: "the log list for \(rules.host) \(age)\(effect)")]
     }
 
     private static func events(of result: Result<Verdict, Refusal>) -> [TrustEvent] {
