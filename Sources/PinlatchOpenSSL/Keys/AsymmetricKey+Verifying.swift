@@ -1,0 +1,23 @@
+import CPinlatchOpenSSL
+import Foundation
+
+extension AsymmetricKey {
+    package var kind: KeyKind { discardingErrors { KeyKind(of: pointer) } }
+
+    /// Whether the key signed `message`: by ECDSA or RSA PKCS #1 v1.5 over SHA-256, or by Ed25519.
+    ///
+    /// The key's kind chooses the scheme, so a caller that expects one kind checks `kind` first.
+    package func verify(_ signature: Data, of message: Data) -> Bool {
+        discardingErrors {
+            guard let context = EVP_MD_CTX_new() else { return false }
+            defer { EVP_MD_CTX_free(context) }
+            return EVP_DigestVerifyInit(context, nil, hasBuiltInDigest ? nil : EVP_sha256(), nil, pointer) == 1
+                && EVP_DigestVerify(context, [UInt8](signature), signature.count, [UInt8](message), message.count) == 1
+        }
+    }
+
+    /// The same for a key in SubjectPublicKeyInfo form. An unreadable key verifies nothing.
+    package static func verify(_ signature: Data, of message: Data, publicKey: Data) -> Bool {
+        (try? AsymmetricKey(subjectPublicKeyInfo: publicKey))?.verify(signature, of: message) == true
+    }
+}
