@@ -56,3 +56,28 @@ static inline int pinlatch_prefer_http2(SSL *ssl, const unsigned char **chosen, 
 static inline void pinlatch_serve_http2(SSL_CTX *context) {
     SSL_CTX_set_alpn_select_cb(context, pinlatch_prefer_http2, NULL);
 }
+
+// The length of the AlgorithmIdentifier that was written, or 0.
+static inline size_t pinlatch_issued_algorithm(EVP_MD_CTX *signer, unsigned char *identifier, size_t capacity) {
+    OSSL_PARAM wanted[] = {OSSL_PARAM_octet_string(OSSL_SIGNATURE_PARAM_ALGORITHM_ID, identifier, capacity),
+                           OSSL_PARAM_END};
+    if (EVP_PKEY_CTX_get_params(EVP_MD_CTX_get_pkey_ctx(signer), wanted) <= 0) return 0;
+    return OSSL_PARAM_modified(wanted) ? wanted->return_size : 0;
+}
+
+// Never empty, since OpenSSL's allocator gives null for no bytes.
+static inline unsigned char *pinlatch_served_copy(const unsigned char *bytes, size_t count) {
+    return count ? OPENSSL_memdup(bytes, count) : OPENSSL_zalloc(1);
+}
+
+static inline long pinlatch_serve_staples(SSL_CTX *context, int (*callback)(SSL *, void *)) {
+    return SSL_CTX_set_tlsext_status_cb(context, callback);
+}
+
+// Returns what the status callback should.
+static inline int pinlatch_serve_staple(SSL *ssl, const unsigned char *response, size_t count) {
+    unsigned char *copy = pinlatch_served_copy(response, count);
+    if (!copy) return SSL_TLSEXT_ERR_ALERT_FATAL;
+    SSL_set_tlsext_status_ocsp_resp(ssl, copy, (long)count);
+    return SSL_TLSEXT_ERR_OK;
+}

@@ -5,17 +5,10 @@ import PinlatchSupport
 extension CertificateDraft {
     /// Adds an extension in the notation of x509v3_config(5).
     package func addExtension(_ name: String, _ value: String) throws(OpenSSLError) {
-        let action: String = "add the extension \(name.printable) = \(value.printable)"
-        guard !(name + value).utf8.contains(0) else { throw OpenSSLError(action) }
-        // Some extensions insist on a configuration to look sections up in, even when they name none.
-        let configuration: UnsafeMutablePointer<CONF> = try require(NCONF_new(nil), action)
-        defer { NCONF_free(configuration) }
-        var context: X509V3_CTX = X509V3_CTX()
-        X509V3_set_ctx(&context, issuer?.pointer ?? pointer, pointer, nil, nil, 0)
-        X509V3_set_nconf(&context, configuration)
-        let made: OpaquePointer = try require(X509V3_EXT_nconf(configuration, &context, name, value), action)
+        let made: OpaquePointer = try IssuedParts.newExtension(
+            name, value, issuer: issuer?.pointer ?? pointer, subject: pointer)
         defer { X509_EXTENSION_free(made) }
-        try check(X509_add_ext(pointer, made, -1), action)
+        try check(X509_add_ext(pointer, made, -1), "add the extension \(name.printable)")
     }
 
     /// Adds each name as an IP address if it reads as one, and otherwise as a DNS name, byte for byte.

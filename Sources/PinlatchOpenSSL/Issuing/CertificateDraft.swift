@@ -28,11 +28,7 @@ package final class CertificateDraft {
 
     package func setValidity(from start: Date, to end: Date) throws(OpenSSLError) {
         for (date, field) in [(start, X509_getm_notBefore(pointer)), (end, X509_getm_notAfter(pointer))] {
-            let seconds: TimeInterval = date.timeIntervalSince1970.rounded(.down)
-            guard Self.encodableTimes.contains(seconds) else {
-                throw OpenSSLError("set a date outside the years 1900 to 9999")
-            }
-            _ = try require(ASN1_TIME_set(field, time_t(seconds)), "set a date")
+            _ = try require(ASN1_TIME_set(field, IssuedParts.seconds(of: date)), "set a date")
         }
     }
 
@@ -58,17 +54,8 @@ package final class CertificateDraft {
         try check(X509_set_issuer_name(pointer, X509_get_subject_name(issuer?.pointer ?? pointer)), "set the issuer")
         let context: OpaquePointer = try require(EVP_MD_CTX_new(), "allocate a signer")
         defer { EVP_MD_CTX_free(context) }
-        let action: String = "sign with \(digest) and the issuer's key"
-        var options: OpaquePointer?
-        let hash: OpaquePointer? = key.hasBuiltInDigest ? nil : try require(EVP_get_digestbyname(digest), action)
-        try check(EVP_DigestSignInit(context, &options, hash, nil, key.pointer), action)
-        if usesPSS {
-            try check(EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING), "use PSS without an RSA issuer")
-            try check(EVP_PKEY_CTX_set_rsa_pss_saltlen(options, RSA_PSS_SALTLEN_DIGEST), action)
-        }
-        try check(X509_sign_ctx(pointer, context), action)
+        try key.startSigning(in: context, digest: digest, usesPSS: usesPSS)
+        try check(X509_sign_ctx(pointer, context), "sign with \(digest) and the issuer's key")
         return try encodeDER("a certificate") { i2d_X509(pointer, $0) }
     }
-
-    private static let encodableTimes: ClosedRange<TimeInterval> = -2_208_988_800...253_402_300_799
 }

@@ -2,11 +2,6 @@ import CPinlatchOpenSSL
 import Foundation
 import PinlatchSupport
 
-/// What a client sent as its certificates, noted before they are judged.
-private final class ClientChain {
-    let certificates: Locked<[Data]> = Locked([])
-}
-
 extension ServingContext {
     /// With `roots`, a client must show a chain under them. With nil, any chain passes, and so does none.
     static func askForCertificates(on context: OpaquePointer, requiring roots: [Data]?) throws(OpenSSLError) {
@@ -25,7 +20,7 @@ extension ServingContext {
 extension TLSChannel {
     /// The certificates that the client sent, its own first, whether or not the handshake went through.
     package var clientChain: [Data] {
-        withEngine { (AttachmentSlot.connection.object(on: $0) as? ClientChain)?.certificates.current ?? [] }
+        withEngine { ServedRecord.of($0)?.clientChain.current ?? [] }
     }
 }
 
@@ -33,11 +28,9 @@ private func noteClientChain(in store: OpaquePointer?) -> Int32 {
     guard let ssl = OpaquePointer(X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx())) else {
         return 0
     }
-    // After a renegotiation the first record stays attached, and takes the new chain.
-    _ = AttachmentSlot.connection.attach(ClientChain(), to: ssl)
-    guard let record = AttachmentSlot.connection.object(on: ssl) as? ClientChain,
+    guard let record = ServedRecord.of(ssl),
         let chain = try? CertificateStack.contents(of: X509_STORE_CTX_get0_untrusted(store)).map({ try $0.der() })
     else { return 0 }
-    record.certificates.withLock { $0 = chain }
+    record.clientChain.withLock { $0 = chain }
     return 1
 }

@@ -10,10 +10,15 @@ package final class ServingContext: @unchecked Sendable {
     package struct Credentials: Sendable {
         let chain: [ParsedCertificate]
         let key: AsymmetricKey
+        let sctList: Data?
+        let staple: Data?
 
-        package init(chain: [Data], key: AsymmetricKey) throws(OpenSSLError) {
+        package init(chain: [Data], key: AsymmetricKey, sctList: Data? = nil, staple: Data? = nil) throws(OpenSSLError)
+        {
             self.chain = try chain.map(ParsedCertificate.init(der:))
             self.key = key
+            self.sctList = sctList
+            self.staple = staple
             guard let leaf = self.chain.first else { throw OpenSSLError("serve an empty chain") }
             try check(X509_check_private_key(leaf.pointer, key.pointer), "serve a chain that starts with another key")
         }
@@ -48,6 +53,7 @@ package final class ServingContext: @unchecked Sendable {
         }
         try check(pinlatch_serve_versions(pointer, lowest, highest), "serve these TLS versions")
         try check(pinlatch_serve_as_told(pointer), "offer the signature algorithms")
+        try Self.serveEvidence(on: pointer)
         if allowsHTTP2 { pinlatch_serve_http2(pointer) }
         switch clients {
         case .unasked: break
@@ -67,6 +73,8 @@ package final class ServingContext: @unchecked Sendable {
             for certificate in credentials.chain.dropFirst() {
                 try check(pinlatch_serve_chain_certificate(ssl, certificate.pointer), "serve the chain")
             }
+            let record: ServedRecord = ServedRecord(sctList: credentials.sctList, staple: credentials.staple)
+            guard AttachmentSlot.connection.attach(record, to: ssl) else { throw OpenSSLError("serve a connection") }
             SSL_set_accept_state(ssl)
         }
     }

@@ -55,12 +55,17 @@ public struct TestAuthority: Sendable {
     }
 
     /// Issues a server's certificate for DNS names and IP addresses. The first is also the common name.
+    ///
+    /// An SCT from each of `logs` is embedded in it.
     public func issue(
         for names: String..., key: TestKey? = nil, signature: TestSignature = .sha256,
-        validity: TestValidity = .current, configure: (inout TestCertificateTemplate) -> Void = { _ in }
+        validity: TestValidity = .current, loggedIn logs: [TestLog] = [],
+        configure: (inout TestCertificateTemplate) -> Void = { _ in }
     ) throws(TestKitError) -> TestIdentity {
         let key: TestKey = try .given(key)
-        let leaf: X509Certificate = try TestCertificateTemplate.leaf(names: names).certificate(
+        var template: TestCertificateTemplate = .leaf(names: names)
+        template.logs = logs
+        let leaf: X509Certificate = try template.certificate(
             for: key, issuer: self, signature: signature, validity: validity, configure: configure)
         return TestIdentity(certificate: leaf, key: key, intermediates: intermediates)
     }

@@ -19,6 +19,8 @@ public struct TestCertificateTemplate: Sendable {
     public var extensions: [String: String]
     /// A certificate whose subject, alternative names and serial number are copied, in place of those above.
     public var imitating: X509Certificate?
+    /// The logs whose SCTs are embedded.
+    public var logs: [TestLog] = []
 
     static func leaf(names: [String]) -> Self {
         Self(
@@ -59,9 +61,17 @@ public struct TestCertificateTemplate: Sendable {
             if let namesake, fields.subject.isEmpty { try draft.copySubject(of: ParsedCertificate(der: namesake.der)) }
             // Backwards, so that the subject's key identifier is there when a self-signed authority's asks for it.
             for (name, value) in fields.extensions.sorted(by: >) { try draft.addExtension(name, value) }
-            return try X509Certificate(
-                der: draft.signed(
-                    by: (issuer?.key ?? key).material, digest: signature.digest, usesPSS: signature.usesPSS))
+            let signer: TestKey = issuer?.key ?? key
+            func signed() throws -> Data {
+                try draft.signed(by: signer.material, digest: signature.digest, usesPSS: signature.usesPSS)
+            }
+            if !fields.logs.isEmpty {
+                // What a log signs is the certificate as it stands before the SCTs go in (RFC 6962 §3.2).
+                let body: Data = try CertificateFields(signed()).toBeSigned
+                let scts: [Data] = try fields.logs.map { try $0.sct(forPrecertificate: body, issuerKey: signer.hash) }
+                try draft.addExtension("ct_precert_scts", DER.notation(DER.octets(TestLog.sctList(scts))))
+            }
+            return try X509Certificate(der: signed())
         }
     }
 

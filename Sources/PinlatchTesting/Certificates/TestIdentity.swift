@@ -1,3 +1,5 @@
+import Foundation
+
 /// What a server or client shows: a certificate, its key, and the chain that it sends.
 public struct TestIdentity: Sendable {
     /// The server's own certificate.
@@ -6,6 +8,10 @@ public struct TestIdentity: Sendable {
     public let key: TestKey
     /// The certificates exactly as they are sent, the server's own first. Add, drop or reorder the others freely.
     public var chain: [X509Certificate]
+    /// The body of the TLS extension for SCTs, sent to clients that ask. It may be any bytes.
+    public var sctList: Data?
+    /// The OCSP response that is stapled for clients that ask. It may be any bytes.
+    public var staple: Data?
 
     /// Puts an identity together from its parts.
     public init(certificate: X509Certificate, key: TestKey, intermediates: [X509Certificate] = []) {
@@ -27,8 +33,27 @@ public struct TestIdentity: Sendable {
 
     /// The same certificate and key, sent with these certificates after it.
     public func sending(_ others: [X509Certificate]) -> TestIdentity {
-        TestIdentity(certificate: certificate, key: key, intermediates: others)
+        var identity: TestIdentity = self
+        identity.chain = [certificate] + others
+        return identity
     }
+
+    /// The same identity, with an SCT from each of `logs` in the TLS extension.
+    public func sendingSCTs(from logs: [TestLog]) throws(TestKitError) -> TestIdentity {
+        var identity: TestIdentity = self
+        identity.sctList = try TestKitError.wrapping { try TestLog.sctList(logs.map { try $0.sct(for: certificate) }) }
+        return identity
+    }
+
+    /// The same identity, with this staple.
+    public func stapling(_ response: Data?) -> TestIdentity {
+        var identity: TestIdentity = self
+        identity.staple = response
+        return identity
+    }
+
+    /// What a client that asks is shown beside the chain, as `TrustEvaluator` takes it.
+    public var evidence: HandshakeEvidence { HandshakeEvidence(sctList: sctList, ocspResponse: staple) }
 
     /// This identity as an issuer, to test that a leaf can't sign another.
     public var asAuthority: TestAuthority { TestAuthority(certificate: certificate, key: key, intermediates: chain) }

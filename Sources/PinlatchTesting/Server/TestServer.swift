@@ -83,6 +83,8 @@ public final class TestServer: Sendable {
 
 extension TestIdentity {
     func credentials() throws(TestKitError) -> ServingContext.Credentials {
-        try TestKitError.wrapping { try ServingContext.Credentials(chain: chain.map(\.der), key: key.material) }
+        try TestKitError.wrapping {
+            try ServingContext.Credentials(chain: chain.map(\.der), key: key.material, sctList: sctList, staple: staple)
+        }
     }
 }
