@@ -63,7 +63,7 @@ extension CandidatePath {
             remedy: "Use a name that the certificate lists, or add \(host) to its subjectAltName.")
     }
 
-    private static let strongHashes: Set<String> = [
+    static let strongHashes: Set<String> = [
         "SHA256", "SHA384", "SHA512", "SHA512-256", "SHA3-256", "SHA3-384", "SHA3-512", "ED25519",
     ]
 
