@@ -25,9 +25,12 @@ struct TrustDecision {
     private func judge(_ path: CandidatePath, with evidence: HandshakeEvidence) throws(Refusal) -> Verdict {
         let chain: ValidatedChain = try ValidatedChain(validating: path, for: rules.host, at: now)
         var findings: Findings = Findings(for: chain, by: rules, at: now)
+        try findings.apply(BlockedKeyCheck(rules: rules, chain: chain))
         for pinSet in rules.pinSets {
             try findings.apply(PinCheck(pinSet, chain, now), reportOnly: pinSet.isReportOnly)
         }
+        try findings.apply(RevocationListCheck(rules: rules, chain: chain, now: now))
+        try findings.apply(StapleCheck(rules: rules, chain: chain, evidence: evidence, now: now))
         for check in checks { try findings.apply(check.bound(to: chain)) }
         return findings.verdict
     }
