@@ -31,6 +31,9 @@ struct TrustDecision {
         }
         try findings.apply(RevocationListCheck(rules: rules, chain: chain, now: now))
         try findings.apply(StapleCheck(rules: rules, chain: chain, evidence: evidence, now: now))
+        if let rule = rules.transparency {
+            try findings.apply(TransparencyCheck(rule, chain, evidence, now), reportOnly: rule.isReportOnly)
+        }
         for check in checks { try findings.apply(check.bound(to: chain)) }
         return findings.verdict
     }
