@@ -12,10 +12,12 @@ enum PolicyLimits {
     static let domains: Int = 100_000
     /// Twenty keys and values for each domain. A tiny value costs more in memory than in a file.
     static let values: Int = 2_000_000
-    /// Pins and anchors together. One short file name can stand for a whole bundle.
+    /// Pins, anchors, blocked keys and CRLs together. One short file name can stand for a whole bundle.
     static let pinsAndAnchors: Int = 500_000
-    /// Different certificates, which are slow to parse; and likewise different files.
+    /// Different certificates and CRLs, which are slow to parse; and likewise different files.
     static let certificates: Int = 10_000
+    /// The logs of a log list. Real lists have a few hundred at most.
+    static let logs: Int = 10_000
     /// Different unknown keys, each of which is compared with the known ones.
     static let unknownKeys: Int = 5000
     /// The errors that are listed, and likewise the warnings.

@@ -52,8 +52,8 @@ enum Explain {
             "host": .string(rules.host.description), "allowsCleartext": .boolean(rules.allowsCleartext),
             "minimumTLS": .string(rules.minimumTLS.description),
             "forwardSecrecy": .boolean(rules.requiresForwardSecrecy), "pinned": .boolean(explanation.isPinned),
-            // A policy that asks for Certificate Transparency does not load.
-            "requiresTransparency": .boolean(false), "refusedAsUnlisted": .boolean(rules.unlistedRefusal != nil),
+            "requiresTransparency": .boolean(explanation.requiresTransparency),
+            "stapling": .string(rules.stapling.rawValue), "refusedAsUnlisted": .boolean(rules.unlistedRefusal != nil),
             "clientCertificate": .string(rules.clientIdentity?.certificate.subject),
             "rules": list(explanation.items), "weakenings": list(explanation.weakenings),
         ])

@@ -17,9 +17,9 @@ struct Explanation {
     }
 
     let rules: HostRules
-    private let policy: TransportPolicy
+    let policy: TransportPolicy
     private let rootsFile: String?
-    private let now: Date
+    let now: Date
 
     init(host: HostName, policy: TransportPolicy, rootsFile: String?, now: Date) {
         rules = policy.rules(for: host)
@@ -39,7 +39,9 @@ struct Explanation {
                 from: rules.forwardSecrecySource?.keyPath),
         ]
         let pins: [Item] = rules.pinSets.isEmpty ? [Item("pins", "none", from: nil)] : rules.pinSets.map(item)
-        return unlisted.compactMap { $0 } + connection + [anchors] + pins + [clientIdentity]
+        return unlisted.compactMap { $0 } + connection + [anchors] + pins + [transparency] + revocation + [
+            clientIdentity
+        ]
     }
 
     var weakenings: [Item] {
@@ -52,6 +54,7 @@ struct Explanation {
                 found.append(Item("unpin", "the pins stop applying once they have all ended", from: set.source.keyPath))
             }
         }
+        found += transparencyWeakenings
         if let source = policy.additionalAnchorsSource {
             let effect: String =
                 rules.anchors == nil ? "trusted beside the roots" : "not used, as this host has Anchors"

@@ -7,7 +7,7 @@ import PinlatchSupport
 enum Verify {
     static let command: Command = Command(
         "verify", summary: "Judge a certificate chain under one policy or several, with no network",
-        options: [host, chain, .policy.repeating(), .roots, .at, .json],
+        options: [host, chain, staple, scts, .policy.repeating(), .roots, .at, .json],
         example: "pinlatch verify --host api.example.com --chain next.pem --policy v1.plist --policy v2.plist",
         action: run)
 
@@ -15,10 +15,16 @@ enum Verify {
         .required()
     private static let chain: Option = Option("--chain", value: "FILE", help: "PEM or DER, the server's own first")
         .required()
+    private static let staple: Option = Option(
+        "--staple", value: "FILE", help: "The OCSP response to be stapled, in DER")
+    private static let scts: Option = Option(
+        "--scts", value: "FILE", help: "The SCT list for the TLS extension, as bytes")
 
     private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
         let host: HostName = try arguments.required(host) { try HostName($0) }
         let chain: [X509Certificate] = try arguments.required(chain) { try X509Certificate.all(contentsOf: .file($0)) }
+        let evidence: HandshakeEvidence = HandshakeEvidence(
+            sctList: try arguments.value(scts, contents), ocspResponse: try arguments.value(staple, contents))
         let roots: TrustRoots = try arguments.roots()
         let now: Date = try arguments.time() ?? Date()
 
@@ -26,11 +32,12 @@ enum Verify {
         var results: [JSON] = []
         for (path, policy) in try arguments.policies(warningOn: console) {
             let evaluator: TrustEvaluator = TrustEvaluator(policy: policy, roots: roots, onEvent: { console.note($0) })
+            noteUnused(evidence, under: policy.rules(for: host), on: console)
             let subject: String = "\(host) under \(path?.printable ?? "the default rules")"
             var fields: [String: JSON]
             var lines: [String]
             do throws(Refusal) {
-                let verdict: Verdict = try evaluator.evaluate(chain, for: host, at: now)
+                let verdict: Verdict = try evaluator.evaluate(chain, for: host, evidence: evidence, at: now)
                 fields = verdict.fields
                 lines = ["\(console.output.styled("accepted", .good)): \(subject)"]
                 lines += verdict.chain.certificates.map { "  " + $0.summary.printable }
@@ -45,6 +52,28 @@ enum Verify {
         }
         if arguments.has(.json) { console.output.line(try JSON.oneOrMany(results).text()) }
         return status
+    }
+
+    /// An empty file would pass for a server that sends nothing, and text is what no server sends.
+    private static func contents(ofFile path: String) throws -> Data {
+        let contents: Data = try Data(readingFile: .file(path))
+        guard !contents.isEmpty else { throw CommandFailure("\(path.printable) is empty; fetch it again") }
+        guard !contents.allSatisfy({ (0x20...0x7e).contains($0) || [0x09, 0x0a, 0x0d].contains($0) }) else {
+            throw CommandFailure(
+                "\(path.printable) is text; give the bytes that the server would send, not PEM or base64")
+        }
+        return contents
+    }
+
+    /// Otherwise "accepted" would seem to vouch for a file that nothing looked at.
+    private static func noteUnused(_ evidence: HandshakeEvidence, under rules: HostRules, on console: Console) {
+        if evidence.ocspResponse != nil, rules.stapling == .ignore {
+            console.note(
+                "warning: --staple is not checked for revocation, as the policy sets no Stapling for \(rules.host)")
+        }
+        if evidence.sctList != nil, rules.transparency == nil {
+            console.note("warning: --scts is not checked, as the policy requires no transparency of \(rules.host)")
+        }
     }
 }
 

@@ -22,6 +22,7 @@ final class PolicyFiles {
     private var certificatesByPath: [String: [X509Certificate]] = [:]
     private var certificatesByContents: [[UInt8]: [X509Certificate]] = [:]
     private var identities: [[Reference]: ClientIdentity] = [:]
+    private var revocationListsByFile: [Reference: [RevocationList]] = [:]
     private var pathCount: Int = 0
     private var bytesRead: Int = 0
     private var certificateCount: Int = 0
@@ -53,6 +54,31 @@ final class PolicyFiles {
             return identities[references]
         } catch {
             return fail(entry, "\(error)")
+        }
+    }
+
+    /// The CRLs of a DER or PEM file.
+    func revocationLists(_ field: Field) -> [RevocationList]? {
+        if let known = revocationListsByFile[Reference(field)] { return known }
+        guard certificateCount <= PolicyLimits.certificates, let contents = contents(field), admit(contents, at: field)
+        else { return nil }
+        do {
+            let found: [RevocationList] = try resources.parseRevocationLists(Data(contents))
+            revocationListsByFile[Reference(field)] = found
+            return found
+        } catch {
+            return fail(field, in: field.value.string, "\(error)")
+        }
+    }
+
+    /// The log list in a JSON file.
+    func logList(_ field: Field) -> TransparencyLogList? {
+        if let text = field.value.string?.trimmed, text.hasPrefix("https://") || text.hasPrefix("http://") {
+            return fail(field, "found a URL, but nothing is fetched; download the list, and write its path")
+        }
+        guard let contents = contents(field) else { return nil }
+        do { return try TransparencyLogList(json: Data(contents), digest: resources.digest) } catch {
+            return fail(field, in: field.value.string, (error.line.map { "line \($0): " } ?? "") + error.message)
         }
     }
 
@@ -102,7 +128,7 @@ final class PolicyFiles {
             certificatesByContents[contents] = found
             return found
         } catch {
-            return fail(field, (field.value.string.map { "\($0.quoted): " } ?? "") + "\(error)")
+            return fail(field, in: field.value.string, "\(error)")
         }
     }
 
@@ -117,8 +143,8 @@ final class PolicyFiles {
         return count
     }
 
-    private func fail<Result>(_ field: Field, _ message: String) -> Result? {
-        log.error(at: field.place, message)
+    private func fail<Result>(_ field: Field, in path: String? = nil, _ message: String) -> Result? {
+        log.error(at: field.place, (path.map { "\($0.quoted): " } ?? "") + message)
         return nil
     }
 

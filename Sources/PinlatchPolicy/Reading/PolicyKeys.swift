@@ -52,6 +52,8 @@ struct PolicyKeys {
             "IncludesSubdomains", "Anchors", "Pins", "WhenPinsExpire", "ReportOnly", "InsecureDropsParentRules",
             "ReportURLs", "RequiresCertificateTransparency", "RevocationLists", "Stapling",
         ])
+    static let transparency: PolicyKeys = PolicyKeys(
+        home: "under Pinlatch > CertificateTransparency", names: ["LogList", "WhenStale", "LogListDate"])
     static let pin: PolicyKeys = PolicyKeys(
         home: "in a dictionary in Pins",
         names: ["SPKI-SHA256-BASE64", "Certificate", "Position", "NotBefore", "NotAfter"])
@@ -66,7 +68,7 @@ struct PolicyKeys {
 
     private static let all: [PolicyKeys] = [
         root, transportSecurity, exception, pinnedDomain, identity, trustKit, trustKitDomain, pinlatch, domain, pin,
-        clientIdentity,
+        clientIdentity, transparency,
     ]
 
     /// What is wrong with a key that doesn't belong among these, and what to write.

@@ -4,7 +4,7 @@ extension PolicyReader {
         guard let entries = lenientEntries(parent), builder.admit(domains: entries.count, at: parent.place) else {
             return
         }
-        let isStrict: Bool = entries.contains(where: Self.asksForTLS13)
+        let isStrict: Bool = entries.contains(where: Self.holdsStrictRule)
         for field in lastOfEach(entries, in: parent) where !log.isFull {
             // One </dict> too many or too few puts a key here, where it would pass for a host of one label.
             if Self.policyKeys.contains(field.key) {
@@ -15,15 +15,17 @@ extension PolicyReader {
         }
     }
 
-    /// Whether the entry is, or holds, a minimum of TLS 1.3.
-    static func asksForTLS13(_ entry: PlistValue.Entry) -> Bool {
-        entry.value.string == "TLSv1.3" || entry.value.entries?.contains(where: asksForTLS13) == true
+    /// Whether the entry is, or holds, a minimum of TLS 1.3 or a demand for Certificate Transparency.
+    static func holdsStrictRule(_ entry: PlistValue.Entry) -> Bool {
+        entry.value.string == "TLSv1.3"
+            || (entry.key == "NSRequiresCertificateTransparency" && !entry.value.clearlyMeansNo)
+            || entry.value.entries?.contains(where: holdsStrictRule) == true
     }
 
     private func readException(_ entries: [PlistValue.Entry], in domain: Field) {
         var rules: ConnectionRules = ConnectionRules(at: domain.place)
         var includesSubdomains: Bool = false
-        let isStrict: Bool = entries.contains(where: Self.asksForTLS13)
+        let isStrict: Bool = entries.contains(where: Self.holdsStrictRule)
         for (key, field) in modernized(lastOfEach(entries, in: domain, isBesideStrictRule: isStrict)) {
             switch key {
             case "NSIncludesSubdomains":
@@ -33,7 +35,8 @@ extension PolicyReader {
             case "NSExceptionRequiresForwardSecrecy":
                 rules.requiresForwardSecrecy = lenientBoolean(field) ?? rules.requiresForwardSecrecy
             case "NSExceptionMinimumTLSVersion": rules.minimumTLS = minimumTLS(field) ?? rules.minimumTLS
-            case "NSRequiresCertificateTransparency": if lenientBoolean(field)?.value == true { unsupported(field) }
+            case "NSRequiresCertificateTransparency":
+                rules.requiresTransparency = lenientBoolean(field) ?? rules.requiresTransparency
             case "NSExceptionRequiresNIAPTLSPackageVersion": refuseNIAP(field)
             default: ignore(field, isBesideStrictRule: isStrict, because: PolicyKeys.exception.advice(for: key))
             }

@@ -11,8 +11,9 @@ extension PolicyReader {
             case "AdditionalAnchors":
                 builder.setAdditionalAnchors(list(field, files.certificates) ?? [], at: field.place)
             case "ClientIdentities": readDomains(of: field, readClientIdentity)
-            case "BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires":
-                unsupported(field)
+            case "BlockedKeys": builder.setBlockedKeys(list(field) { hash($0).map { [$0] } } ?? [], at: field.place)
+            case "CertificateTransparency": readTransparency(field)
+            case "Updates", "Serial", "Expires": unsupported(field)
             default: unknown(field, among: .pinlatch)
             }
         }
@@ -37,8 +38,10 @@ extension PolicyReader {
             case "WhenPinsExpire": policy.whenPinsExpire = choice(field) ?? .refuse
             case "ReportOnly": policy.isReportOnly = boolean(field) ?? false
             case "InsecureDropsParentRules": policy.insecureDropsParentRules = boolean(field) ?? false
-            case "RequiresCertificateTransparency": if boolean(field) == true { unsupported(field) }
-            case "ReportURLs", "RevocationLists", "Stapling": unsupported(field)
+            case "RequiresCertificateTransparency": policy.requiresCertificateTransparency = boolean(field) ?? false
+            case "RevocationLists": policy.revocationLists = revocationLists(field)
+            case "Stapling": policy.stapling = choice(field) ?? .require
+            case "ReportURLs": unsupported(field)
             default: unknown(field, among: .domain)
             }
         }
@@ -83,6 +86,12 @@ extension PolicyReader {
         guard let anchors = list(field, anchor) else { return [] }
         builder.check(anchors, at: field.place)
         return anchors
+    }
+
+    private func revocationLists(_ field: Field) -> [RevocationList] {
+        guard let lists = list(field, files.revocationLists) else { return [] }
+        builder.check(lists, at: field.place)
+        return lists
     }
 
     private func anchor(_ item: Field) -> [Anchor]? {

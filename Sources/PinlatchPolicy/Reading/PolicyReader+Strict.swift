@@ -53,7 +53,7 @@ extension PolicyReader {
         }
     }
 
-    /// Reads an array of pins or anchors, where one item may give several. Nil if any of them failed.
+    /// Reads an array of pins, anchors or the like, where one item may give several. Nil if any of them failed.
     func list<Element>(_ parent: Field, _ read: (Field) -> [Element]?) -> [Element]? {
         guard let items = parent.value.items else {
             wrongType(parent, expected: "an <array>")

@@ -8,7 +8,7 @@ extension PolicyReader {
         var localNetworking: Place?
         var arbitraryLoads: Place?
         var overriders: [String] = []
-        let isStrict: Bool = entries.contains { $0.key == "NSPinnedDomains" || Self.asksForTLS13($0) }
+        let isStrict: Bool = entries.contains { $0.key == "NSPinnedDomains" || Self.holdsStrictRule($0) }
         for field in lastOfEach(entries, in: parent) {
             switch field.key {
             case "NSExceptionDomains": readExceptions(field)

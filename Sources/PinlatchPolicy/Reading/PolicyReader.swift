@@ -30,7 +30,7 @@ final class PolicyReader {
         }
         if isBare { return readTransportSecurity(entries.filter { $0.key != "Pinlatch" }, in: root) }
 
-        let isStrict: Bool = entries.contains(where: Self.asksForTLS13)
+        let isStrict: Bool = entries.contains(where: Self.holdsStrictRule)
         for entry in entries where !PolicyKeys.root.names.contains(entry.key) && !log.isFull {
             inspectAppKey(Field(entry, in: root), isBesideStrictRule: isStrict)
         }
@@ -45,7 +45,7 @@ final class PolicyReader {
 
     /// The other top-level keys are the app's, unless they look like a part of the policy that has gone astray.
     private func inspectAppKey(_ field: Field, isBesideStrictRule: Bool) {
-        let isPlainKey: Bool = PolicyKeys.pinlatch.names.contains(field.key)
+        let isPlainKey: Bool = PolicyKeys.pinlatch.names.contains(field.key) || Self.plainDomainKeys.contains(field.key)
         if Self.policyKeys.contains(field.key) || (isPlainKey && detector.tightens(field.key, field.value))
             || resemblesPolicyKey(field)
         {
@@ -90,6 +90,10 @@ final class PolicyReader {
         return entry.key == "Pins" && values.contains { $0.string.flatMap { try? SPKIHash($0) } != nil }
     }
 
+    /// Keys of a domain entry that no app would use at the top level for ends of its own.
+    private static let plainDomainKeys: Set<String> = [
+        "RequiresCertificateTransparency", "RevocationLists", "Stapling",
+    ]
     private static let appleKeys: [String] =
         ["NSAppTransportSecurity"] + PolicyKeys.transportSecurity.names + PolicyKeys.exception.names
     static let policyKeys: Set<String> = TighteningDetector.pinningKeys.union(appleKeys)

@@ -9,13 +9,20 @@ package struct PolicyResources {
     let parseCertificates: (_ contents: Data) throws -> [X509Certificate]
     /// Parses the contents of a client's certificate file and key file.
     let parseIdentity: (_ certificates: Data, _ key: Data) throws -> ClientIdentity
+    /// Parses the contents of a CRL file.
+    let parseRevocationLists: (_ contents: Data) throws -> [RevocationList]
+    /// Hashes a log's key with SHA-256.
+    let digest: (_ key: Data) -> Data?
 
     package init(
         readFile: @escaping (String) throws -> Data, parseCertificates: @escaping (Data) throws -> [X509Certificate],
-        parseIdentity: @escaping (Data, Data) throws -> ClientIdentity
+        parseIdentity: @escaping (Data, Data) throws -> ClientIdentity,
+        parseRevocationLists: @escaping (Data) throws -> [RevocationList], digest: @escaping (Data) -> Data?
     ) {
         self.readFile = readFile
         self.parseCertificates = parseCertificates
         self.parseIdentity = parseIdentity
+        self.parseRevocationLists = parseRevocationLists
+        self.digest = digest
     }
 }

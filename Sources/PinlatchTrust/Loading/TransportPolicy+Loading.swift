@@ -5,7 +5,7 @@ import PinlatchSupport
 extension TransportPolicy {
     /// Loads an XML or binary property list: an app's whole `Info.plist`, or a file that holds only a policy.
     ///
-    /// The certificate and key files that it names are read now, relative to its folder.
+    /// The files that it names are read now, relative to its folder.
     ///
     /// - Parameters:
     ///   - url: A local file.
@@ -36,7 +36,8 @@ extension PolicyResources {
     fileprivate static func local(in folder: URL?) -> PolicyResources {
         PolicyResources(
             readFile: { try read($0, in: folder) }, parseCertificates: { try X509Certificate.all(in: $0) },
-            parseIdentity: { try ClientIdentity(certificates: $0, privateKey: $1) })
+            parseIdentity: { try ClientIdentity(certificates: $0, privateKey: $1) },
+            parseRevocationLists: { try RevocationList.all(in: $0) }, digest: TransparencyLogList.digest)
     }
 
     private static func read(_ path: String, in folder: URL?) throws -> Data {

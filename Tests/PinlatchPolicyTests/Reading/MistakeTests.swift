@@ -144,7 +144,7 @@ struct MistakeTests {
         Mistake("within 30 days", .pin(["SPKI-SHA256-BASE64": .hash(1), "NotAfter": "2027-01-30"])),
         Mistake(
             "has ended", .trustKit(["a.test": ["TSKPublicKeyHashes": .hashes, "TSKExpirationDate": "2020-01-01"]])),
-        Mistake("the entry has none", .domain(["ReportOnly": true])),
+        Mistake("it has neither", .domain(["ReportOnly": true])),
         Mistake("did you mean NSAllowsArbitraryLoads?", .ats(["NSAllowArbitraryLoads": true])),
         Mistake("did you mean NSIncludesSubdomains?", .exception(["NSIncludeSubdomains": true])),
         Mistake("belongs in a domain's entry", .ats(.http)),
@@ -197,14 +197,13 @@ struct MistakeTests {
     }
 
     static let unsupported: [PlistText] =
-        ["BlockedKeys", "CertificateTransparency", "Updates", "Serial", "Expires"].map {
+        ["Updates", "Serial", "Expires"].map {
             PlistText.pinlatch([$0: [:]])
         }
-        + ["RequiresCertificateTransparency", "ReportURLs", "RevocationLists", "Stapling"].map {
+        + ["ReportURLs"].map {
             PlistText.domain([$0: true])
         } + [
-            PlistText.exception(["NSRequiresCertificateTransparency": true]),
-            PlistText.trustKit(["a.test": ["TSKPublicKeyHashes": .hashes, "TSKReportUris": ["https://r.test"]]]),
+            PlistText.trustKit(["a.test": ["TSKPublicKeyHashes": .hashes, "TSKReportUris": ["https://r.test"]]])
         ]
 
     @Test(arguments: unsupported)

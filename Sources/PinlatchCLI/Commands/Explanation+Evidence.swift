@@ -1,0 +1,62 @@
+import Foundation
+import Pinlatch
+import PinlatchSupport
+
+/// The rules about what is known of a certificate beyond its chain: its logging and its revocation.
+extension Explanation {
+    /// A stale list under `skip` requires nothing.
+    var requiresTransparency: Bool { rules.transparency.map { $0.whenStale != .skip || now < $0.staleFrom } ?? false }
+
+    var transparency: Item {
+        guard let rule = rules.transparency else { return Item("transparency", "not required", from: nil) }
+        let isStale: Bool = rule.staleFrom <= now
+        let statement: String =
+            switch (isStale, rule.whenStale) {
+            case (true, .skip): "not checked, as the log list is stale"
+            case (true, .refuse): "can't be met, as the log list is stale"
+            default: rule.isReportOnly ? "expected" : "required"
+            }
+        let age: String =
+            rule.staleFrom == .distantPast
+            ? "stale, as it has no date" : "\(isStale ? "stale since" : "fresh until") \(rule.staleFrom.timestamp)"
+        let details: [String] = [
+            "logs in the list: \(rule.logList.logs.count)", "the list is \(age)",
+            "WhenStale: \(rule.whenStale.rawValue)",
+        ]
+        return Item("transparency", statement, details, from: rule.source.keyPath)
+    }
+
+    var revocation: [Item] {
+        let staples: String =
+            switch rules.stapling {
+            case .ignore: "ignored"
+            case .check: "checked if one comes"
+            case .require: "required"
+            }
+        return [
+            Item(
+                "blocked keys", rules.blockedKeys.isEmpty ? "none" : "refused anywhere on the path",
+                rules.blockedKeys.map(\.description).sorted(), from: rules.blockedKeysSource?.keyPath),
+            Item(
+                "revocation lists", rules.revocationLists.isEmpty ? "none" : "\(rules.revocationLists.count)",
+                from: rules.revocationListsSource?.keyPath),
+            Item("OCSP staple", staples, from: rules.staplingSource?.keyPath),
+        ]
+    }
+
+    var transparencyWeakenings: [Item] {
+        guard let rule = rules.transparency else { return [] }
+        var found: [Item] = []
+        if rule.isReportOnly {
+            found.append(
+                Item("ReportOnly", "a transparency failure is reported and let through", from: rule.source.keyPath))
+        }
+        if rule.whenStale == .skip {
+            found.append(
+                Item(
+                    "WhenStale", "transparency is not checked while the log list is stale",
+                    from: policy.logListSource?.keyPath))
+        }
+        return found
+    }
+}
