@@ -52,4 +52,24 @@ import Testing
     let later = identity.certificate.notAfter + 60
     let late = #expect(throws: Refusal.self) { try evaluator.evaluate(identity.chain, for: host, at: later) }
     #expect(late?.code == .expired)
+
+    let logs = [try TestLog(), try TestLog(), try TestLog()]
+    let transparent = try TransportPolicy(
+        domains: ["api.example.com": DomainPolicy(requiresCertificateTransparency: true)],
+        certificateTransparency: CertificateTransparency(logList: TestLogList(logs).list))
+    let strict = try PinnedClient(policy: transparent, configuration: configuration)
+
+    let unlogged = await #expect(throws: Refusal.self) { try await strict.get(url) }
+    #expect(unlogged?.code == .transparency)
+    try server.replaceIdentity(authority.issue(for: "api.example.com", loggedIn: logs))
+    #expect(try await strict.get(url).status == 200)
+
+    let stapled = try TransportPolicy(domains: ["api.example.com": DomainPolicy(stapling: .require)])
+    let careful = try PinnedClient(policy: stapled, configuration: configuration)
+
+    try server.replaceIdentity(identity.stapling(authority.staple(for: identity.certificate, status: .revoked)))
+    let revoked = await #expect(throws: Refusal.self) { try await careful.get(url) }
+    #expect(revoked?.code == .revoked)
+    try server.replaceIdentity(identity.stapling(authority.staple(for: identity.certificate)))
+    #expect(try await careful.get(url).status == 200)
 }
