@@ -18,16 +18,11 @@ public struct TestLogList: Sendable {
         encoder.keyEncodingStrategy = .convertToSnakeCase
         encoder.dateEncodingStrategy = .iso8601
         encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
-        json = try TestKitError.wrapping { try encoder.encode(File(logListTimestamp: timestamp, operators: operators)) }
-        list = TransparencyLogList(timestamp: timestamp, logs: logs.map(\.listed))
-    }
-}
-
-extension TestLog {
-    fileprivate var listed: TransparencyLog {
-        TransparencyLog(
-            id: id, key: publicKey, name: name, operatorName: operatorName, state: state, stateSince: stateSince,
-            previousOperators: previousOperators.map { TransparencyLog.PreviousOperator(name: $0, endTime: $1) })
+        let json: Data = try TestKitError.wrapping {
+            try encoder.encode(File(logListTimestamp: timestamp, operators: operators))
+        }
+        self.json = json
+        list = try TestKitError.wrapping { try TransparencyLogList(json: json) }
     }
 }
 
