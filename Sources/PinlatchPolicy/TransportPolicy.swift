@@ -76,6 +76,17 @@ public struct TransportPolicy: Sendable {
     /// The rules for a host. The cost depends on the host's labels, not on the size of the policy.
     public func rules(for host: HostName) -> HostRules { storage.tables.rules(for: host) }
 
+    /// The default rules, with only what this policy trusts or blocks for every host.
+    package var ordinary: TransportPolicy {
+        let own: PolicyTables = storage.tables
+        var tables: PolicyTables = PolicyTables(file: own.file)
+        (tables.additionalAnchors, tables.additionalAnchorsSource) = (
+            own.additionalAnchors, own.additionalAnchorsSource
+        )
+        (tables.blockedKeys, tables.blockedKeysSource) = (own.blockedKeys, own.blockedKeysSource)
+        return TransportPolicy(tables: tables, warnings: [])
+    }
+
     package func droppedRules(for host: HostName) -> [DroppedRule] { storage.tables.droppedRules(for: host) }
 
     /// Where the log list and `WhenStale` come from, or nil if there is no list.

@@ -15,7 +15,7 @@ final class PolicyTerm: Sendable {
     init(_ policy: TransportPolicy, configuration: ClientConfiguration) {
         evaluator = TrustEvaluator(
             policy: policy, roots: configuration.roots, checks: configuration.checks, onEvent: configuration.onEvent)
-        proxyEvaluator = TrustEvaluator(policy: policy, roots: configuration.roots)
+        proxyEvaluator = TrustEvaluator(policy: policy.ordinary, roots: configuration.roots)
         now = configuration.now
         pools = Locked(
             [true, false].map {

@@ -7,7 +7,7 @@ final class ProxyJudge: HandshakeJudge {
     private let refuse: (Refusal) -> Void
 
     init(host: HostName, term: PolicyTerm, refuse: @escaping (Refusal) -> Void) {
-        rules = TransportPolicy().rules(for: host)
+        rules = term.proxyEvaluator.policy.rules(for: host)
         self.term = term
         self.refuse = refuse
     }
@@ -33,7 +33,8 @@ final class ProxyJudge: HandshakeJudge {
 
     private func report(_ refusal: Refusal) {
         var refusal: Refusal = refusal
-        refusal.remedy = "This is the proxy. The default rules judge it, with the roots and AdditionalAnchors."
+        refusal.remedy =
+            "This is the proxy. The default rules judge it, with the roots, AdditionalAnchors and BlockedKeys."
         refuse(refusal)
     }
 }

@@ -41,6 +41,10 @@ package struct TransferFailure: Error {
             self.init(.proxy, "the proxy answered CONNECT with status \(proxyStatus)")
         } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("excessive message size") {
             self.init(.chainTooLarge)
+        } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("malloc failure") {
+            // OpenSSL 3.0 takes an empty field for an allocation that failed.
+            self.init(
+                .tls, "the server's handshake has an empty field, such as a staple of no bytes, or memory ran out")
         } else if message.contains("CONTINUATION") {
             self.init(.headersTooLarge, "the response headers pass nghttp2's limit on CONTINUATION frames")
         } else if code == CURLE_WRITE_ERROR {

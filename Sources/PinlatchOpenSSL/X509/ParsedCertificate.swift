@@ -29,6 +29,18 @@ package final class ParsedCertificate: @unchecked Sendable {
         try encodeDER("a public key") { i2d_X509_PUBKEY(X509_get_X509_PUBKEY(pointer), $0) }
     }
 
+    /// The key as OpenSSL would encode it afresh, with its point uncompressed.
+    package func usualPublicKeyInfo() throws(OpenSSLError) -> Data {
+        let key: OpaquePointer = try require(X509_get0_pubkey(pointer).flatMap(EVP_PKEY_dup), "copy a public key")
+        defer { EVP_PKEY_free(key) }
+        if EVP_PKEY_get_base_id(key) == EVP_PKEY_EC {
+            try check(
+                EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "uncompressed"),
+                "expand a point")
+        }
+        return try encodeDER("a public key") { i2d_PUBKEY(key, $0) }
+    }
+
     package var subject: String { Self.text(of: X509_get_subject_name(pointer)) }
     package var issuer: String { Self.text(of: X509_get_issuer_name(pointer)) }
     package var notBefore: Date? { Date(asn1: X509_get0_notBefore(pointer)) }

@@ -46,6 +46,9 @@ extension PolicyBuilder {
         for host in heirs {
             guard let child = tables.domains[host], let parent = tables.domains.entry(above: host) else { continue }
             let lost: [String] = parent.value.kinds.filter { !child.value.kinds.contains($0) }.map(\.rawValue)
+            if parent.value.stapling == .require, child.value.stapling == .check {
+                log.warning(at: child.source.place, "only checks a staple, where \(parent.domain) requires one")
+            }
             if lost.isEmpty { continue }
             log.error(
                 at: child.source.place,

@@ -62,6 +62,8 @@ final class PolicyReader {
             return field.value.isContainer && detector.holdsTightening(field.value)
         }
         let spelling: Spelling = Spelling(field.key)
+        let items: [PlistValue] = field.value.items ?? [field.value]
+        if spelling.isNear("BlockedKeys"), items.contains(where: Self.isHash) { return true }
         if field.value.isContainer, PolicyKeys.root.names.contains(where: spelling.isNear) { return true }
         return field.key.utf8.starts(with: "NS".utf8) && Self.appleKeys.contains(where: spelling.isNear)
             || field.value.isContainer && spelling.isNear("NSPinnedDomains")
@@ -87,8 +89,10 @@ final class PolicyReader {
             return true
         }
         let values: [PlistValue] = entry.value.items ?? [entry.value]
-        return entry.key == "Pins" && values.contains { $0.string.flatMap { try? SPKIHash($0) } != nil }
+        return entry.key == "Pins" && values.contains(where: isHash)
     }
+
+    private static func isHash(_ value: PlistValue) -> Bool { value.string.flatMap { try? SPKIHash($0) } != nil }
 
     /// Keys of a domain entry that no app would use at the top level for ends of its own.
     private static let plainDomainKeys: Set<String> = [

@@ -23,7 +23,7 @@ struct RevocationListCheck: TimedCheck {
         let steps: [IssuerLists] = zip(chain.members, chain.members.dropFirst()).compactMap { subject, issuer in
             IssuerLists(among: lists, for: subject, issuer: issuer, host: chain.host, now: now)
         }
-        // Otherwise a list of the wrong CA, or a second path around the right one, would switch the rule off unseen.
+        // Otherwise a list of the wrong CA would switch the rule off unseen.
         guard !steps.isEmpty else {
             throw RevocationFault(
                 "no CRL of the policy is from an issuer in the chain of \(chain.host)",

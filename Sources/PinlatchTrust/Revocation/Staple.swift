@@ -64,13 +64,14 @@ struct Staple {
         if !parsed.isDirectlyIssued(by: issuer.parsed) { return "was not issued by \(issuer.name)" }
         if parsed.hasUnusableExtension { return "has an extension that is malformed, or critical and unknown" }
         if !parsed.maySignOCSPResponses { return "lacks the key usages OCSPSigning and digitalSignature" }
+        if value.keyHash == leaf.value.keyHash { return "has the server's own key, and so can't vouch for it" }
         if now < value.notBefore { return "is not valid until \(value.notBefore.timestamp)" }
         if now >= value.expiry { return "expired at \(value.notAfter.timestamp)" }
         if !parsed.keyKind.isAllowed { return "has a key that is not allowed: \(parsed.keyKind)" }
         if !CandidatePath.strongHashes.contains(parsed.signatureHash) {
             return "was certified with \(parsed.signatureHash)"
         }
-        if rules.blockedKeys.contains(value.keyHash) { return "has the blocked key \(value.keyHash)" }
+        if rules.blocks(responder) { return "has the blocked key \(value.keyHash)" }
         let isListed: Bool = rules.revocationLists.lazy.compactMap { try? $0.parsed() }.contains {
             $0.bearsName(of: issuer.parsed) && $0.record(of: parsed) != nil && $0.isSigned(by: issuer.parsed)
         }

@@ -13,6 +13,7 @@ struct StrayRuleTests {
             "<key>a.example</key><dict><key>Anchors</key><array><string>ca.cer</string></array></dict>",
             "a.example > Anchors"
         ),
+        (pins.replacing("Pins", with: "BlockedKey"), "BlockedKey"),
         ("<key>Other</key><dict><key>host</key><dict>\(pins)</dict></dict>", "Other > host > Pins"),
         ("<key>a.example</key><dict>\(tls13)</dict>", "a.example > NSExceptionMinimumTLSVersion"),
         (

@@ -1,4 +1,0 @@
-// Macros that Certificate Transparency needs.
-#pragma once
-
-#include "shim.h"
