@@ -18,6 +18,9 @@ enum PolicyLimits {
     static let certificates: Int = 10_000
     /// The logs of a log list. Real lists have a few hundred at most.
     static let logs: Int = 10_000
+    /// The keys that may sign an update, and the signatures on one. Every pair may cost a pass over the payload.
+    static let signingKeys: Int = 16
+    static let signatures: Int = 8
     /// Different unknown keys, each of which is compared with the known ones.
     static let unknownKeys: Int = 5000
     /// The errors that are listed, and likewise the warnings.

@@ -31,6 +31,8 @@ public struct TransportPolicy: Sendable {
     ///   - clientIdentities: The client's certificate for each host that may have one.
     ///   - blockedKeys: Keys that are refused anywhere on a path, for every host.
     ///   - certificateTransparency: The log list, which is needed if any host requires Certificate Transparency.
+    ///   - updates: Where signed updates come from, and who may sign them.
+    ///   - serial: The number that an update must exceed.
     ///   - now: The time from which pins that end soon are warned of.
     /// - Throws: Every mistake, at once.
     public init(
@@ -38,7 +40,8 @@ public struct TransportPolicy: Sendable {
         appTransportSecurity: AppTransportSecurity = AppTransportSecurity(),
         additionalAnchors: [X509Certificate] = [], unlistedDomains: UnlistedDomains = .allow,
         clientIdentities: DomainEntries<DomainIdentity> = [:], blockedKeys: [SPKIHash] = [],
-        certificateTransparency: CertificateTransparency? = nil, at now: Date = Date()
+        certificateTransparency: CertificateTransparency? = nil, updates: UpdateSource? = nil, serial: Int = 0,
+        at now: Date = Date()
     ) throws(PolicyError) {
         let builder: PolicyBuilder = PolicyBuilder(file: nil, now: now)
         let root: Place = Place.root.key("Pinlatch")
@@ -51,6 +54,8 @@ public struct TransportPolicy: Sendable {
         if let certificateTransparency {
             builder.setTransparency(certificateTransparency, at: root.key("CertificateTransparency"))
         }
+        if let updates { builder.add(updates, at: root.key("Updates")) }
+        builder.setSerial(serial, at: root.key("Serial"))
         self = try builder.finish()
     }
 
@@ -87,6 +92,23 @@ public struct TransportPolicy: Sendable {
         return TransportPolicy(tables: tables, warnings: [])
     }
 
+    /// The rules for a server of updates or reports: `ordinary`, and the host's own anchors are trusted as well. Their
+    /// windows are left out, since an anchor that has ended is one of the things that an update repairs.
+    package func service(for host: HostName) -> TransportPolicy {
+        guard let own = rules(for: host).anchors else { return ordinary }
+        var tables: PolicyTables = ordinary.storage.tables
+        tables.additionalAnchors += own.anchors.map(\.certificate)
+        tables.additionalAnchorsSource = own.source
+        return TransportPolicy(tables: tables, warnings: [])
+    }
+
+    /// This policy with the client identities of another in place of its own.
+    func withClientIdentities(of other: TransportPolicy) -> TransportPolicy {
+        var tables: PolicyTables = storage.tables
+        tables.clientIdentities = other.storage.tables.clientIdentities
+        return TransportPolicy(tables: tables, warnings: warnings)
+    }
+
     package func droppedRules(for host: HostName) -> [DroppedRule] { storage.tables.droppedRules(for: host) }
 
     /// Where the log list and `WhenStale` come from, or nil if there is no list.
@@ -97,6 +119,15 @@ public struct TransportPolicy: Sendable {
 
     /// Where `additionalAnchors` come from, or nil if there are none.
     public var additionalAnchorsSource: RuleSource? { storage.tables.additionalAnchorsSource }
+
+    /// Where signed updates come from, or nil if the policy takes none.
+    public var updates: UpdateSource? { storage.tables.updates }
+
+    /// The number that an update must exceed. The default is 0.
+    public var serial: Int { storage.tables.serial }
+
+    /// The time from which this policy is no longer accepted as an update. Once in force, it stays so past that time.
+    public var expires: Date? { storage.tables.expires }
 
     /// The mistakes and risks that did not stop the policy from loading.
     public var warnings: [PolicyFinding] { storage.warnings }

@@ -24,6 +24,9 @@ extension PolicyBuilder {
             if let pins = policy.pins { checkEach(pins, at: place.key("Pins")) }
             if let anchors = policy.anchors { checkEach(anchors, at: place.key("Anchors")) }
             if let lists = policy.revocationLists { check(lists, at: place.key("RevocationLists")) }
+            for (index, url) in policy.reportURLs.enumerated() {
+                check(serviceURL: url, at: place.key("ReportURLs").item(index))
+            }
             addDomain(name, policy, at: place)
         }
     }

@@ -1,3 +1,5 @@
+import Foundation
+
 extension PolicyBuilder {
     /// Adds an entry of `Pinlatch > Domains`.
     func addDomain(_ name: String, _ policy: DomainPolicy, at place: Place) {
@@ -69,17 +71,21 @@ extension PolicyBuilder {
     {
         guard let domain = pinnedHost(name, at: place) else { return nil }
         let source: RuleSource = tables.source(place)
+        let urls: [URL] = policy.reportURLs.withoutRepeats
         let pins: PinSet? = policy.pins.map {
             PinSet(
                 pins: $0, whenPinsExpire: policy.whenPinsExpire, isReportOnly: policy.isReportOnly, domain: domain,
-                includesSubdomains: policy.includesSubdomains, source: source)
+                includesSubdomains: policy.includesSubdomains, source: source, reportURLs: urls)
         }
         let anchors: AnchorSet? = policy.anchors.map { AnchorSet(anchors: $0, source: source) }
+        let reporting: ReportRule? =
+            urls.isEmpty ? nil : ReportRule(urls: urls, domain: domain, includesSubdomains: policy.includesSubdomains)
         return DomainTable.Entry(
             domain: domain, includesSubdomains: policy.includesSubdomains, source: source,
             value: PolicyTables.Requirements(
                 pins: pins, anchors: anchors, requiresTransparency: policy.requiresCertificateTransparency,
-                isReportOnly: policy.isReportOnly, revocationLists: policy.revocationLists, stapling: policy.stapling))
+                isReportOnly: policy.isReportOnly, revocationLists: policy.revocationLists, stapling: policy.stapling,
+                reporting: reporting))
     }
 
     private func refuseRepeat(of earlier: RuleSource?, at place: Place) {

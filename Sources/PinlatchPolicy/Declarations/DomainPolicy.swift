@@ -1,3 +1,5 @@
+import Foundation
+
 /// What one domain must show: an entry of `Pinlatch > Domains`.
 public struct DomainPolicy: Hashable, Sendable {
     /// The pins, one of which must match. Nil, the default, means none; an empty list is an error.
@@ -19,13 +21,15 @@ public struct DomainPolicy: Hashable, Sendable {
     public var revocationLists: [RevocationList]?
     /// What is made of a stapled OCSP response. The default is to ignore it.
     public var stapling: Stapling
+    /// The https URLs to which failures are reported. The default is none.
+    public var reportURLs: [URL]
 
     /// Makes an entry.
     public init(
         pins: [Pin]? = nil, anchors: [Anchor]? = nil, includesSubdomains: Bool = false,
         whenPinsExpire: PinExpiry = .refuse, isReportOnly: Bool = false, insecureDropsParentRules: Bool = false,
         requiresCertificateTransparency: Bool = false, revocationLists: [RevocationList]? = nil,
-        stapling: Stapling = .ignore
+        stapling: Stapling = .ignore, reportURLs: [URL] = []
     ) {
         self.pins = pins
         self.anchors = anchors
@@ -36,6 +40,7 @@ public struct DomainPolicy: Hashable, Sendable {
         self.requiresCertificateTransparency = requiresCertificateTransparency
         self.revocationLists = revocationLists
         self.stapling = stapling
+        self.reportURLs = reportURLs
     }
 }
 

@@ -27,3 +27,9 @@ public struct PolicyFinding: Hashable, Sendable, CustomStringConvertible {
             .joined(separator: ": ")
     }
 }
+
+extension PolicyFinding {
+    package init(warningIn file: String?, keyPath: String, message: String) {
+        self.init(severity: .warning, file: file, keyPath: keyPath, line: nil, message: message)
+    }
+}

@@ -19,13 +19,18 @@ package struct PlistValue: Sendable {
     package struct Entry: Sendable {
         package let key: String
         package let value: PlistValue
+
+        package init(key: String, value: PlistValue) {
+            self.key = key
+            self.value = value
+        }
     }
 
     package let content: Content
     /// Narrow, and zero for none, which keeps a value at 24 bytes.
     private let lineNumber: UInt32
 
-    init(_ content: Content, line: Int = 0) {
+    package init(_ content: Content, line: Int = 0) {
         self.content = content
         lineNumber = UInt32(clamping: line)
     }

@@ -17,6 +17,15 @@ final class PolicyFiles {
         }
     }
 
+    /// What was made of a file. For certificates and CRLs, that leaves out all else that the file holds.
+    enum Reading {
+        case certificates([X509Certificate])
+        case revocationLists([RevocationList])
+        case logList([UInt8])
+    }
+
+    /// Told of each place that names a file, client identities aside.
+    var onReading: ((Place, Reading) -> Void)?
     private let resources: PolicyResources
     private let log: FindingLog
     private var certificatesByPath: [String: [X509Certificate]] = [:]
@@ -34,6 +43,12 @@ final class PolicyFiles {
 
     /// The certificates of a DER or PEM file, given as a path or as `<data>`.
     func certificates(_ field: Field) -> [X509Certificate]? {
+        guard let found = findCertificates(field) else { return nil }
+        onReading?(field.place, .certificates(found))
+        return found
+    }
+
+    private func findCertificates(_ field: Field) -> [X509Certificate]? {
         let path: String? = field.value.string
         if let path, let known = certificatesByPath[path] { return known }
         guard certificateCount <= PolicyLimits.certificates, let contents = contents(field) else { return nil }
@@ -59,6 +74,12 @@ final class PolicyFiles {
 
     /// The CRLs of a DER or PEM file.
     func revocationLists(_ field: Field) -> [RevocationList]? {
+        guard let found = findRevocationLists(field) else { return nil }
+        onReading?(field.place, .revocationLists(found))
+        return found
+    }
+
+    private func findRevocationLists(_ field: Field) -> [RevocationList]? {
         if let known = revocationListsByFile[Reference(field)] { return known }
         guard certificateCount <= PolicyLimits.certificates, let contents = contents(field), admit(contents, at: field)
         else { return nil }
@@ -77,6 +98,7 @@ final class PolicyFiles {
             return fail(field, "found a URL, but nothing is fetched; download the list, and write its path")
         }
         guard let contents = contents(field) else { return nil }
+        onReading?(field.place, .logList(contents))
         do { return try TransparencyLogList(json: Data(contents), digest: resources.digest) } catch {
             return fail(field, in: field.value.string, (error.line.map { "line \($0): " } ?? "") + error.message)
         }

@@ -54,6 +54,7 @@ struct PolicyKeys {
         ])
     static let transparency: PolicyKeys = PolicyKeys(
         home: "under Pinlatch > CertificateTransparency", names: ["LogList", "WhenStale", "LogListDate"])
+    static let updates: PolicyKeys = PolicyKeys(home: "under Pinlatch > Updates", names: ["URL", "SigningKeys"])
     static let pin: PolicyKeys = PolicyKeys(
         home: "in a dictionary in Pins",
         names: ["SPKI-SHA256-BASE64", "Certificate", "Position", "NotBefore", "NotAfter"])
@@ -68,7 +69,7 @@ struct PolicyKeys {
 
     private static let all: [PolicyKeys] = [
         root, transportSecurity, exception, pinnedDomain, identity, trustKit, trustKitDomain, pinlatch, domain, pin,
-        clientIdentity, transparency,
+        clientIdentity, transparency, updates,
     ]
 
     /// What is wrong with a key that doesn't belong among these, and what to write.

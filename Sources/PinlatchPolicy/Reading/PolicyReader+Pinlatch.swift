@@ -10,10 +10,12 @@ extension PolicyReader {
             case "UnlistedDomains": builder.setUnlistedDomains(choice(field) ?? .refuse, at: field.place)
             case "AdditionalAnchors":
                 builder.setAdditionalAnchors(list(field, files.certificates) ?? [], at: field.place)
-            case "ClientIdentities": readDomains(of: field, readClientIdentity)
+            case "ClientIdentities": if case .bundling = purpose { readDomains(of: field, readClientIdentity) }
             case "BlockedKeys": builder.setBlockedKeys(list(field) { hash($0).map { [$0] } } ?? [], at: field.place)
             case "CertificateTransparency": readTransparency(field)
-            case "Updates", "Serial", "Expires": unsupported(field)
+            case "Updates": readUpdates(field)
+            case "Serial": readSerial(field)
+            case "Expires": if let date = date(field) { builder.setExpiry(date, at: field.place) }
             default: unknown(field, among: .pinlatch)
             }
         }
@@ -41,7 +43,7 @@ extension PolicyReader {
             case "RequiresCertificateTransparency": policy.requiresCertificateTransparency = boolean(field) ?? false
             case "RevocationLists": policy.revocationLists = revocationLists(field)
             case "Stapling": policy.stapling = choice(field) ?? .require
-            case "ReportURLs": unsupported(field)
+            case "ReportURLs": policy.reportURLs = reportURLs(field)
             default: unknown(field, among: .domain)
             }
         }

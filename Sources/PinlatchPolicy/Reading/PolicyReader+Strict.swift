@@ -12,11 +12,6 @@ extension PolicyReader {
         log.error(at: field.place, keys.advice(for: field.key))
     }
 
-    /// A key of the format that this version can't enforce. To accept it would promise what isn't done.
-    func unsupported(_ field: Field) {
-        log.error(at: field.place, "\(field.key) is not supported yet, and would have no effect; remove it")
-    }
-
     /// Reads each field of a dictionary, and says whether there was no error in it.
     @discardableResult
     func readFields(of parent: Field, _ read: (Field) -> Void) -> Bool {

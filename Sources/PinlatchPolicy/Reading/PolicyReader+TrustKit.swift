@@ -28,7 +28,7 @@ extension PolicyReader {
             case "TSKExpirationDate": expiry = date(field)
             case "TSKExcludeSubdomainFromParentPolicy", "kSKExcludeSubdomainFromParentPolicy":
                 if let isExcluded = boolean(field) { exclusions.insert(isExcluded) }
-            case "TSKReportUris": if strings(field)?.isEmpty == false { unsupported(field) }
+            case "TSKReportUris": policy.reportURLs = trustKitReportURLs(field)
             case "TSKDisableDefaultReportUri": _ = boolean(field)
             case "TSKPublicKeyAlgorithms", "TSKAdditionalTrustAnchors": _ = strings(field)
             default: unknown(field, among: .trustKitDomain)

@@ -2,13 +2,23 @@ import Foundation
 
 /// Gives a property list its meaning as a policy. It goes on past a mistake, so that all are reported at once.
 final class PolicyReader {
+    /// Why the policy is read. Only a bundled one has client identities.
+    enum Purpose {
+        case bundling
+        case signing
+        /// As an update, whose signing keys are the bundled policy's.
+        case applying(signingKeys: [UpdatePublicKey])
+    }
+
+    let purpose: Purpose
     let builder: PolicyBuilder
     let log: FindingLog
     let detector: TighteningDetector
     let files: PolicyFiles
     private var appKeyCount: Int = 0
 
-    init(builder: PolicyBuilder, resources: PolicyResources) {
+    init(builder: PolicyBuilder, resources: PolicyResources, purpose: Purpose = .bundling) {
+        self.purpose = purpose
         self.builder = builder
         log = builder.log
         detector = TighteningDetector(log: builder.log)
@@ -17,9 +27,6 @@ final class PolicyReader {
 
     func readRoot(_ root: Field) {
         guard let entries = root.value.entries else { return wrongType(root, expected: "a <dict> at the top level") }
-        let isBare: Bool =
-            !entries.isEmpty
-            && entries.allSatisfy { $0.key == "Pinlatch" || PolicyKeys.transportSecurity.names.contains($0.key) }
         let ours: [PlistValue.Entry] = entries.filter { PolicyKeys.root.names.contains($0.key) }
         for field in lastOfEach(ours, in: root) {
             switch field.key {
@@ -28,7 +35,7 @@ final class PolicyReader {
             default: readTransportSecurity(field)
             }
         }
-        if isBare { return readTransportSecurity(entries.filter { $0.key != "Pinlatch" }, in: root) }
+        if Self.isBare(entries) { return readTransportSecurity(entries.filter { $0.key != "Pinlatch" }, in: root) }
 
         let isStrict: Bool = entries.contains(where: Self.holdsStrictRule)
         for entry in entries where !PolicyKeys.root.names.contains(entry.key) && !log.isFull {
@@ -41,6 +48,12 @@ final class PolicyReader {
         } else {
             log.error(at: root.place, "\(lack); check that this is the right file, and put its rules under one of them")
         }
+    }
+
+    /// Whether the root is itself the dictionary of `NSAppTransportSecurity`.
+    static func isBare(_ entries: [PlistValue.Entry]) -> Bool {
+        !entries.isEmpty
+            && entries.allSatisfy { $0.key == "Pinlatch" || PolicyKeys.transportSecurity.names.contains($0.key) }
     }
 
     /// The other top-level keys are the app's, unless they look like a part of the policy that has gone astray.
@@ -103,13 +116,18 @@ final class PolicyReader {
     static let policyKeys: Set<String> = TighteningDetector.pinningKeys.union(appleKeys)
 }
 
+extension PlistValue {
+    init(policy plist: Data, file: String?) throws(PolicyError) {
+        do { try self.init(parsing: plist) } catch {
+            throw PolicyError(file: file, line: error.line, message: error.message)
+        }
+    }
+}
+
 extension TransportPolicy {
     /// Reads an XML or binary property list. `file` is the name that findings and rules give as their source.
     package init(plist: Data, file: String?, resources: PolicyResources, at now: Date) throws(PolicyError) {
-        let root: PlistValue
-        do { root = try PlistValue(parsing: plist) } catch {
-            throw PolicyError(file: file, line: error.line, message: error.message)
-        }
+        let root: PlistValue = try PlistValue(policy: plist, file: file)
         let builder: PolicyBuilder = PolicyBuilder(file: file, now: now)
         PolicyReader(builder: builder, resources: resources).readRoot(Field(root: root))
         self = try builder.finish()

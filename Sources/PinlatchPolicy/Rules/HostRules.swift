@@ -38,6 +38,8 @@ public struct HostRules: Hashable, Sendable {
     public internal(set) var stapling: Stapling = .ignore
     /// Where `stapling` comes from, or nil if staples are ignored.
     public internal(set) var staplingSource: RuleSource?
+    /// Where its failures are reported, or nil if nowhere.
+    public internal(set) var reporting: ReportRule?
 
     /// Whether it has pins or anchors.
     public var isPinned: Bool { !pinSets.isEmpty || anchors != nil }

@@ -1,3 +1,5 @@
+import Foundation
+
 /// The pins of one policy entry. One of them must match.
 public struct PinSet: Hashable, Sendable {
     /// The pins, of which there is at least one.
@@ -12,6 +14,8 @@ public struct PinSet: Hashable, Sendable {
     public let includesSubdomains: Bool
     /// Where the policy says so.
     public let source: RuleSource
+    /// Where the entry has its failures reported.
+    public internal(set) var reportURLs: [URL] = []
 }
 
 /// What happens to a host once the last of its pins has ended.

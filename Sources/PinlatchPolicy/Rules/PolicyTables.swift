@@ -1,3 +1,5 @@
+import Foundation
+
 /// A checked policy, laid out for finding a host's rules.
 struct PolicyTables: Sendable {
     /// One entry of `NSPinnedDomains`.
@@ -14,6 +16,7 @@ struct PolicyTables: Sendable {
         let isReportOnly: Bool
         let revocationLists: [RevocationList]?
         let stapling: Stapling
+        let reporting: ReportRule?
 
         /// The rules that the entry has.
         var kinds: [DroppedRule.Kind] {
@@ -45,6 +48,9 @@ struct PolicyTables: Sendable {
     var blockedKeys: Set<SPKIHash> = []
     var blockedKeysSource: RuleSource?
     var transparency: Placed<CertificateTransparency>?
+    var updates: UpdateSource?
+    var serial: Int = 0
+    var expires: Date?
 
     func source(_ place: Place) -> RuleSource { RuleSource(file: file, place: place) }
 
@@ -56,6 +62,7 @@ struct PolicyTables: Sendable {
         if let pins = trustKit?.value.pins { rules.pinSets.append(pins) }
         if let pins = own?.value.pins { rules.pinSets.append(pins) }
         rules.anchors = own?.value.anchors
+        rules.reporting = own?.value.reporting?.adding(trustKit?.value.reporting) ?? trustKit?.value.reporting
         if !rules.isPinned, trustKit == nil, own == nil { rules.unlistedRefusal = unlistedRefusal }
         if let entry = clientIdentities.entry(covering: host) {
             (rules.clientIdentity, rules.clientIdentitySource) = (entry.value, entry.source)

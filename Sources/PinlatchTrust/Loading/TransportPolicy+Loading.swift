@@ -33,9 +33,16 @@ extension TransportPolicy {
 }
 
 extension PolicyResources {
-    fileprivate static func local(in folder: URL?) -> PolicyResources {
+    static func local(in folder: URL?) -> PolicyResources { reading { try read($0, in: folder) } }
+
+    /// For an update, which may not reach into the machine that receives it.
+    static var inlineOnly: PolicyResources {
+        reading { throw UnreadableFile(path: $0, reason: "an update names no local file; give it as <data>") }
+    }
+
+    private static func reading(_ readFile: @escaping (String) throws -> Data) -> PolicyResources {
         PolicyResources(
-            readFile: { try read($0, in: folder) }, parseCertificates: { try X509Certificate.all(in: $0) },
+            readFile: readFile, parseCertificates: { try X509Certificate.all(in: $0) },
             parseIdentity: { try ClientIdentity(certificates: $0, privateKey: $1) },
             parseRevocationLists: { try RevocationList.all(in: $0) }, digest: TransparencyLogList.digest)
     }

@@ -196,21 +196,6 @@ struct MistakeTests {
         #expect(try policy.rules("example.com").minimumTLS == .tls12)
     }
 
-    static let unsupported: [PlistText] =
-        ["Updates", "Serial", "Expires"].map {
-            PlistText.pinlatch([$0: [:]])
-        }
-        + ["ReportURLs"].map {
-            PlistText.domain([$0: true])
-        } + [
-            PlistText.trustKit(["a.test": ["TSKPublicKeyHashes": .hashes, "TSKReportUris": ["https://r.test"]]])
-        ]
-
-    @Test(arguments: unsupported)
-    func aKeyThatIsNotEnforcedFails(plist: PlistText) {
-        errors(loading: plist.data).expect("not supported yet")
-    }
-
     @Test func allFindingsComeAtOnceWithTheirLines() throws {
         let plist: PlistText = [
             "NSAppTransportSecurity": ["NSAllowsArbitraryLoads": true],
