@@ -25,6 +25,14 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
         public static let pinsExpired: Self = Self(rawValue: "pins-expired")
         /// A host requires Certificate Transparency, and the log list is over 70 days old or has no date.
         public static let staleLogList: Self = Self(rawValue: "stale-log-list")
+        /// A signed update came into force, from the network or from the stored copy.
+        public static let updateTaken: Self = Self(rawValue: "update-taken")
+        /// A check for updates failed, or an update was no good. Nothing changed.
+        public static let updateRejected: Self = Self(rawValue: "update-rejected")
+        /// The update in force is past its `Expires`. It stays in force.
+        public static let updateExpired: Self = Self(rawValue: "update-expired")
+        /// An update is in force but could not be written to the state folder. The next check tries again.
+        public static let updateNotStored: Self = Self(rawValue: "update-not-stored")
     }
 
     /// What happened.
