@@ -3,8 +3,8 @@
 
 #include "shim.h"
 
-static inline int pinlatch_client_set_versions(SSL_CTX *context, int minimum) {
-    return SSL_CTX_set_min_proto_version(context, minimum) && SSL_CTX_set_max_proto_version(context, TLS1_3_VERSION);
+static inline int pinlatch_client_set_versions(SSL_CTX *context, int minimum, int maximum) {
+    return SSL_CTX_set_min_proto_version(context, minimum) && SSL_CTX_set_max_proto_version(context, maximum);
 }
 static inline int pinlatch_client_set_groups(SSL_CTX *context, const char *list) {
     return (int)SSL_CTX_set1_groups_list(context, list);

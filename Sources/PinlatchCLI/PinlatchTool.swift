@@ -5,7 +5,10 @@ enum PinlatchTool {
     static let command: Command = Command(
         "pinlatch", summary: "Certificate pinning and App Transport Security, from one property list",
         example: "pinlatch fetch --policy Info.plist https://api.example.com/",
-        commands: [Fetch.command, Verify.command, Explain.command, Proxy.command, Demo.command])
+        commands: [
+            Fetch.command, Verify.command, Explain.command, PinCommand.command, Probe.command, Proxy.command,
+            Demo.command,
+        ])
 
     static func main() async { await command.main() }
 }

@@ -17,6 +17,7 @@ extension Command {
         case .none: break
         case .one(let name): usage.append(name)
         case .oneOrMore(let name): usage.append(name + "...")
+        case .zeroOrMore(let name): usage.append("[\(name)...]")
         }
         return ["Usage: " + usage.joined(separator: " "), summary + ".", list, "Example:\n  " + example]
             .joined(separator: "\n\n")

@@ -7,6 +7,7 @@ package struct Command: Sendable {
         case none
         case one(String)
         case oneOrMore(String)
+        case zeroOrMore(String)
     }
 
     enum Body: Sendable {

@@ -4,6 +4,8 @@ import CPinlatchOpenSSL
 package struct HandshakeOffer {
     /// The lowest version, as on the wire.
     package let minimumVersion: Int
+    /// The highest version. Only a probe lowers it.
+    package var maximumVersion: Int = Int(TLS1_3_VERSION)
     package let requiresForwardSecrecy: Bool
     /// Whether to ask for a stapled OCSP response and SCTs.
     package let requestsEvidence: Bool
@@ -18,7 +20,8 @@ package struct HandshakeOffer {
         pinlatch_client_set_options(context)
         // TLS 1.0 and 1.1 sign the handshake with SHA-1, which only level 0 takes. Certificates are judged elsewhere.
         SSL_CTX_set_security_level(context, minimumVersion < TLS1_2_VERSION ? 0 : 2)
-        try check(pinlatch_client_set_versions(context, Int32(minimumVersion)), "set the TLS versions")
+        try check(
+            pinlatch_client_set_versions(context, Int32(minimumVersion), Int32(maximumVersion)), "set the TLS versions")
         let suites: String = Self.forwardSecretSuites + (requiresForwardSecrecy ? "" : ":" + Self.staticRSASuites)
         try check(SSL_CTX_set_cipher_list(context, suites), "set the TLS 1.2 suites")
         try check(SSL_CTX_set_ciphersuites(context, Self.tls13Suites), "set the TLS 1.3 suites")
