@@ -13,6 +13,7 @@ struct Findings {
         self.now = now
         expect(changesAt: rules.anchors?.anchors.flatMap(\.window.edges) ?? [])
         expect(changesAt: chain.certificates.flatMap { [$0.notBefore, $0.expiry] })
+        expect(changesAt: EarlyWarnings(for: rules).changes)
     }
 
     /// Runs a check. In report-only mode its refusal is kept instead of thrown.

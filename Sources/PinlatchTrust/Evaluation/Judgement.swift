@@ -17,9 +17,10 @@ package struct Judgement: Sendable {
                 chain: $0.chain, validity: $0.validity,
                 reportOnlyFailures: $0.reportOnlyFailures.map(withPresentedChain))
         }
+        let warnings: [TrustEvent] = EarlyWarnings(for: rules).events(on: try? decided.get().chain, at: now)
         events =
             rules.pinSets.compactMap { Self.expiryEvent(of: $0, for: rules.host, at: now) }
-            + Self.staleListEvents(for: rules, at: now) + Self.events(of: result)
+            + Self.staleListEvents(for: rules, at: now) + warnings + Self.events(of: result)
     }
 
     private static func expiryEvent(of pinSet: PinSet, for host: HostName, at now: Date) -> TrustEvent? {

@@ -29,7 +29,7 @@ import Testing
                   Either something intercepts this connection, or the server's key changed. Nothing was sent.
                 """)
         #expect(refusal.presentedChain == third.chain)
-        #expect(stage.events.map(\.kind) == [.accepted, .accepted, .refused])
+        #expect(stage.events.map(\.kind) == [.accepted, .backupPinInUse, .accepted, .refused])
     }
 
     @Test(arguments: bothVersions)
