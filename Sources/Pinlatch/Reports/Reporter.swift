@@ -1,0 +1,81 @@
+import Foundation
+import PinlatchSupport
+
+/// Sends failure reports in the background.
+///
+/// Each goes in a task of its own, so a slow collector holds up no other. The tasks don't hold the client, and end
+/// within `ReportLimits.time` of it.
+final class Reporter: Sendable {
+    private struct State {
+        var ledger: ReportLedger = ReportLedger()
+        var waiters: [UUID: AsyncStream<Void>.Continuation] = [:]
+    }
+
+    private let channel: ServiceChannel
+    private let now: @Sendable () -> Date
+    private let state: Locked<State> = Locked(State())
+
+    init(channel: ServiceChannel, now: @escaping @Sendable () -> Date) {
+        self.channel = channel
+        self.now = now
+    }
+
+    /// Returns at once: the engine's thread calls it.
+    func report(_ refusal: Refusal, port: Int, isEnforced: Bool, under policy: TransportPolicy) {
+        let date: Date = now()
+        let rules: HostRules = policy.rules(for: refusal.host)
+        guard let report = FailureReport(refusal, port: port, isEnforced: isEnforced, by: rules, at: date) else {
+            return
+        }
+        let fingerprint: Int = report.fingerprint
+        for collector in report.collectors {
+            let delivery: ReportLedger.Delivery = ReportLedger.Delivery(fingerprint: fingerprint, collector: collector)
+            guard state.withLock({ $0.ledger.begin(delivery, at: date) }) else { continue }
+            // Detached, so that it has none of the request's task-local values.
+            Task.detached { [self] in end(delivery, wasTaken: await send(report, to: collector, under: policy)) }
+        }
+    }
+
+    /// Whether every report had ended, taken or not, before the limit passed or the task was cancelled.
+    func drain(timeLimit: Duration) async -> Bool {
+        let id: UUID = UUID()
+        let (idle, signal) = AsyncStream<Void>.makeStream()
+        let isIdle: Bool = state.withLock { state in
+            if !state.ledger.isIdle { state.waiters[id] = signal }
+            return state.ledger.isIdle
+        }
+        if isIdle { return true }
+
+        let timer: Task<Void, Never> = Task {
+            // A limit such as `.seconds(Int.max)` would overflow the clock.
+            try? await Task.sleep(for: min(max(timeLimit, .zero), .seconds(365 * 86_400)))
+            signal.finish()
+        }
+        defer {
+            timer.cancel()
+            state.withLock { $0.waiters[id] = nil }
+        }
+        for await _ in idle { return true }
+        return false
+    }
+
+    /// The channel raises no event and makes no report, so a failure here goes no further.
+    private func send(_ report: FailureReport, to collector: URL, under policy: TransportPolicy) async -> Bool {
+        guard let json = try? report.json() else { return false }
+        var request: PinnedRequest = PinnedRequest(
+            collector, method: .post, body: .data(json, contentType: "application/json"))
+        request.timeouts = TimeLimits(total: ReportLimits.time)
+        request.maximumBodySize = ReportLimits.replyBytes
+        request.followsRedirects = false
+        guard let reply = try? await channel.send(request, under: policy) else { return false }
+        return (200..<300).contains(reply.status)
+    }
+
+    private func end(_ delivery: ReportLedger.Delivery, wasTaken: Bool) {
+        let waiters: [AsyncStream<Void>.Continuation] = state.withLock { state in
+            state.ledger.end(delivery, wasTaken: wasTaken)
+            return state.ledger.isIdle ? Array(state.waiters.values) : []
+        }
+        for waiter in waiters { waiter.yield() }
+    }
+}
