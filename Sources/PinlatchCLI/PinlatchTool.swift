@@ -7,7 +7,7 @@ enum PinlatchTool {
         example: "pinlatch fetch --policy Info.plist https://api.example.com/",
         commands: [
             Fetch.command, Verify.command, Explain.command, PinCommand.command, Probe.command, Import.command,
-            Proxy.command,
+            Update.command, Proxy.command,
             Demo.command,
         ])
 

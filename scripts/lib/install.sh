@@ -114,6 +114,15 @@ install_mitmdump() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check 'mitmproxy>=11,<13' >&2
 }
 
+has_securesystemslib() { "$venv/bin/python" -c 'import cryptography, securesystemslib.dsse' >/dev/null 2>&1; }
+
+install_securesystemslib() {
+    say "Installing securesystemslib with pip into .build/venv"
+    "$venv/bin/pip" --version >/dev/null 2>&1 || python3 -m venv --clear "$venv"
+    # Its extra "crypto" would raise cryptography past the version that mitmproxy allows.
+    "$venv/bin/pip" install --quiet --disable-pip-version-check 'securesystemslib>=1,<2' cryptography >&2
+}
+
 prepare_build() {
     want_libraries
     install_missing
@@ -129,12 +138,13 @@ prepare_tests() {
     want tinyproxy-bin has tinyproxy
     want bsdutils has script
     if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
-    if ! has_mitmdump; then
-        needs_mitmdump=true
+    has_mitmdump || needs_mitmdump=true
+    if "$needs_mitmdump" || ! has_securesystemslib; then
         want python3-venv python3 -c 'import ensurepip, venv'
     fi
     install_missing
     check_libraries
     if ! has_nginx; then unpack_nginx; fi
     if "$needs_mitmdump"; then install_mitmdump; fi
+    if ! has_securesystemslib; then install_securesystemslib; fi
 }
