@@ -30,8 +30,10 @@ enum Verify {
 
         var status: ExitStatus = .success
         var results: [JSON] = []
-        for (path, policy) in try arguments.policies(warningOn: console) {
+        for (path, policy) in try policies(in: arguments, at: now, warningOn: console) {
             let evaluator: TrustEvaluator = TrustEvaluator(policy: policy, roots: roots, onEvent: { console.note($0) })
+            // What would happen at later times is no event.
+            let silent: TrustEvaluator = TrustEvaluator(policy: policy, roots: roots)
             noteUnused(evidence, under: policy.rules(for: host), on: console)
             let subject: String = "\(host) under \(path?.printable ?? "the default rules")"
             var fields: [String: JSON]
@@ -41,6 +43,14 @@ enum Verify {
                 fields = verdict.fields
                 lines = ["\(console.output.styled("accepted", .good)): \(subject)"]
                 lines += verdict.chain.certificates.map { "  " + $0.summary.printable }
+                lines += verdict.reportOnlyFailures.map { "  would be refused (\($0.code)) without ReportOnly" }
+                let end: (time: Date, code: Refusal.Code)? = firstRefusal(after: verdict) {
+                    (time: Date) throws(Refusal) -> Verdict in
+                    try silent.evaluate(chain, for: host, evidence: evidence, at: time)
+                }
+                fields["acceptedUntil"] = .string(end?.time.timestamp)
+                fields["laterCode"] = .string(end?.code.rawValue)
+                if let end { lines.append("  good until \(end.time.timestamp) (\(end.code))") }
             } catch {
                 status = console.report(error)
                 fields = error.fields
