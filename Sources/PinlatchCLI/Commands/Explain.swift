@@ -55,6 +55,9 @@ enum Explain {
             "requiresTransparency": .boolean(explanation.requiresTransparency),
             "stapling": .string(rules.stapling.rawValue), "refusedAsUnlisted": .boolean(rules.unlistedRefusal != nil),
             "clientCertificate": .string(rules.clientIdentity?.certificate.subject),
+            "reportURLs": .array((rules.reporting?.urls ?? []).map { .string($0.absoluteString) }),
+            "updateURL": .string(explanation.policy.updates?.url.absoluteString),
+            "serial": .number(explanation.policy.serial),
             "rules": list(explanation.items), "weakenings": list(explanation.weakenings),
         ])
     }

@@ -39,9 +39,11 @@ struct Explanation {
                 from: rules.forwardSecrecySource?.keyPath),
         ]
         let pins: [Item] = rules.pinSets.isEmpty ? [Item("pins", "none", from: nil)] : rules.pinSets.map(item)
-        return unlisted.compactMap { $0 } + connection + [anchors] + pins + [transparency] + revocation + [
-            clientIdentity
+        let groups: [[Item]] = [
+            unlisted.compactMap { $0 }, connection, [anchors], pins, [transparency], revocation,
+            [clientIdentity, reports], updates,
         ]
+        return groups.flatMap { $0 }
     }
 
     var weakenings: [Item] {
