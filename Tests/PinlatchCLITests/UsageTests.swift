@@ -15,7 +15,7 @@ struct UsageTests {
 
     @Test(arguments: [
         ("", "name a command"), ("fecth", "did you mean fetch?"), ("fetch", "at least one URL"),
-        ("fetch --polcy x", "did you mean --policy?"), ("fetch --state x", "unknown option --state"),
+        ("fetch --polcy x", "did you mean --policy?"), ("fetch --insecure x", "unknown option --insecure"),
         ("fetch -data x", "two dashes"), ("fetch --policy", "needs its FILE"), ("fetch --json=1", "takes no value"),
         ("explain --policy a --policy b", "given twice"), ("verify", "--host HOST and --chain FILE"),
         ("demo now", "takes no arguments"), ("explain -- --json", "must start with https://"),

@@ -11,6 +11,9 @@ public struct ClientConfiguration: Sendable {
     /// The clock that certificates and windows are judged by. It has no effect on time limits.
     public var now: @Sendable () -> Date = { Date() }
 
+    /// Where signed updates are kept, and when they are looked for.
+    public var updates: UpdateSettings = UpdateSettings()
+
     /// The proxy. The default follows `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
     public var proxy: ProxySetting = .environment
     /// Addresses to use in place of DNS. The URL's host still picks the rules and must be in the certificate.
@@ -38,6 +41,7 @@ public struct ClientConfiguration: Sendable {
 
     func check() throws(RequestError) {
         _ = try timeouts.checked()
+        try updates.check()
         guard (1...65_535).contains(maximumConnectionsPerHost) else {
             throw RequestError("maximumConnectionsPerHost must be from 1 to 65535")
         }

@@ -9,24 +9,52 @@ import Foundation
 /// when its task is cancelled, `UnexpectedResponse` when a reply is not what the call expects, and `NetworkError` otherwise.
 public final class PinnedClient: Sendable {
     private let transport: Transport
+    private let keeper: PolicyKeeper
+    private let reporter: Reporter
 
     /// Makes a client. With no policy, the default rules apply and nothing is pinned.
     public init(policy: TransportPolicy = TransportPolicy(), configuration: ClientConfiguration = ClientConfiguration())
         throws
     {
         try configuration.check()
-        transport = try Transport(policy: policy, configuration: configuration)
+        let keeper: PolicyKeeper = PolicyKeeper(configuration: configuration)
+        let reporter: Reporter = Reporter(channel: ServiceChannel(configuration: configuration), now: configuration.now)
+        (self.keeper, self.reporter) = (keeper, reporter)
+        transport = try Transport(policy: policy, configuration: configuration) { refusal, port, isEnforced, policy in
+            reporter.report(refusal, port: port, isEnforced: isEnforced, under: policy)
+            if isEnforced { keeper.note(refusal) }
+        }
+        if policy.updates != nil { try keeper.install(policy, in: transport) }
     }
+
+    deinit { keeper.stop() }
 
     package var configuration: ClientConfiguration { transport.configuration }
 
-    /// The policy that is in force.
+    /// The policy that is in force, which may be a signed update.
     public var policy: TransportPolicy { transport.policy }
 
     /// Puts another policy in force. Each request that has not begun to go out is judged by it, on a new connection;
     /// those that have begun may finish.
+    ///
+    /// It becomes the bundled policy: a signed update for it that has a higher serial still wins.
     public func replacePolicy(_ policy: TransportPolicy) throws {
-        transport.replacePolicy(policy)
+        try keeper.install(policy, in: transport)
+    }
+
+    /// Looks for a signed update now. One that is accepted is in force, and stored, when this returns.
+    ///
+    /// - Throws: `UpdateRejection` for an update that is no good, and what a request throws if none can be fetched.
+    ///   Either way the policy is as it was, and an event is raised.
+    @discardableResult
+    public func refreshPolicy() async throws -> UpdateOutcome { try await keeper.refresh() }
+
+    /// Waits until the failure reports so far have been sent or given up, as an app may before it exits.
+    ///
+    /// - Returns: False if the time ran out, or the task was cancelled, first.
+    @discardableResult
+    public func waitForReports(timeLimit: Duration = .seconds(5)) async -> Bool {
+        await reporter.drain(timeLimit: timeLimit)
     }
 
     /// Sends a GET.

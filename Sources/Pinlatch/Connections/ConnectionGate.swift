@@ -58,10 +58,10 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         let judgement: Judgement = term.evaluator.judge(presented, by: rules, at: term.now())
         switch judgement.result {
         case .success(let verdict):
-            term.evaluator.publish(judgement.events)
+            term.publish(judgement.events, port: origin.port)
             return connection.attach(ConnectionStamp(verdict, of: presented, in: term, exchange: exchange))
         case .failure(let refusal):
-            term.evaluator.publish(judgement.events.filter { $0.kind != .refused })
+            term.publish(judgement.events.filter { $0.kind != .refused }, port: origin.port)
             return bar(.refused(refusal))
         }
     }
@@ -100,7 +100,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 
         let judgement: Judgement = term.evaluator.judge(stamp.presented, by: rules, at: now)
         guard case .success(let verdict) = judgement.result else { return bar(.staleConnection(judgement)) }
-        term.evaluator.publish(judgement.events)
+        term.publish(judgement.events, port: origin.port)
         stamp.verdict = verdict
         return true
     }

@@ -2,6 +2,9 @@ import Foundation
 import PinlatchCurl
 import PinlatchSupport
 
+/// Hears of each rule that failed. It may be called on the engine's thread, so it must not wait.
+typealias FailureObserver = @Sendable (Refusal, _ port: Int, _ isEnforced: Bool, TransportPolicy) -> Void
+
 /// One policy's time in force on one client. Its connections are its own, and close when it ends.
 final class PolicyTerm: Sendable {
     let evaluator: TrustEvaluator
@@ -9,10 +12,12 @@ final class PolicyTerm: Sendable {
     let proxyEvaluator: TrustEvaluator
     let now: @Sendable () -> Date
 
+    private let observer: FailureObserver?
     private let pools: Locked<[ConnectionPool]>
     private let hasEnded: Locked<Bool> = Locked(false)
 
-    init(_ policy: TransportPolicy, configuration: ClientConfiguration) {
+    init(_ policy: TransportPolicy, configuration: ClientConfiguration, observer: FailureObserver? = nil) {
+        self.observer = observer
         evaluator = TrustEvaluator(
             policy: policy, roots: configuration.roots, checks: configuration.checks, onEvent: configuration.onEvent)
         proxyEvaluator = TrustEvaluator(policy: policy.ordinary, roots: configuration.roots)
@@ -24,6 +29,14 @@ final class PolicyTerm: Sendable {
     }
 
     var isCurrent: Bool { !hasEnded.current }
+
+    /// The observer goes first, so that an app which waits for reports on hearing of a failure finds its report queued.
+    func publish(_ events: [TrustEvent], port: Int) {
+        for event in events {
+            if let refusal = event.refusal { observer?(refusal, port, event.kind == .refused, evaluator.policy) }
+        }
+        evaluator.publish(events)
+    }
 
     func pool(forStreams: Bool) -> ConnectionPool { pools.withLock { $0[forStreams ? 1 : 0] } }
 

@@ -8,19 +8,21 @@ final class Transport: Sendable {
 
     let configuration: ClientConfiguration
     private let engine: TransferEngine
+    private let observer: FailureObserver
     private let term: Locked<PolicyTerm>
     private let cookies: Locked<CookieJar?> = Locked(nil)
 
-    init(policy: TransportPolicy, configuration: ClientConfiguration) throws(NetworkError) {
+    init(policy: TransportPolicy, configuration: ClientConfiguration, observer: @escaping FailureObserver) throws(NetworkError) {
         do { engine = try TransferEngine() } catch { throw NetworkError(error, host: nil) }
         self.configuration = configuration
-        term = Locked(PolicyTerm(policy, configuration: configuration))
+        self.observer = observer
+        term = Locked(PolicyTerm(policy, configuration: configuration, observer: observer))
     }
 
     var policy: TransportPolicy { term.current.evaluator.policy }
 
     func replacePolicy(_ policy: TransportPolicy) {
-        let next: PolicyTerm = PolicyTerm(policy, configuration: configuration)
+        let next: PolicyTerm = PolicyTerm(policy, configuration: configuration, observer: observer)
         term.withLock { term in
             term.end(on: engine)
             term = next
@@ -51,7 +53,7 @@ final class Transport: Sendable {
                 ? " again; a first attempt had gone out on an accepted connection"
                 : request.isRedirected ? " to \(refusal.host)" : ""
             refusal.remedy += " Nothing was sent\(scope)."
-            configuration.onEvent(TrustEvent(refused: refusal))
+            term.current.publish([TrustEvent(refused: refusal)], port: target.origin.port)
             throw refusal
         }
     }

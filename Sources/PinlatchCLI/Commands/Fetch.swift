@@ -9,7 +9,7 @@ struct Fetch {
         "fetch", summary: "Request each URL under a policy, following redirects", operands: .oneOrMore("URL"),
         options: [
             .policy, .method, .header, .data, .output, .include, .fail, .compressed, .maxTime, .roots, .at, .resolve,
-            .proxy, .json,
+            .proxy, .state, .json,
         ],
         example: "pinlatch fetch --policy Info.plist -H 'Accept: application/json' https://api.example.com/status"
     ) { try await Fetch(arguments: $0, console: $1, progress: ProgressBar(on: $1.errors)).run() }
@@ -22,9 +22,7 @@ struct Fetch {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
         let files: [OutputFile?] = try outputFiles(count: urls.count)
         let template: RequestOptions = try RequestOptions(arguments)
-        let client: PinnedClient = try PinnedClient(
-            policy: arguments.policy(warningOn: console),
-            configuration: arguments.clientConfiguration(reportingOn: console))
+        let client: PinnedClient = try await makeClient()
         StopSignal.beforeDying { [progress] in
             for file in files { file?.abandon() }
             progress.erase()
@@ -43,7 +41,24 @@ struct Fetch {
             results.append(.object(fields))
         }
         if arguments.has(.json) { console.output.line(try JSON.oneOrMany(results).text()) }
+        await client.waitForReports(timeLimit: .seconds(5))
         return status
+    }
+
+    /// Updates are looked for once, and only if there is a place to keep them.
+    private func makeClient() async throws -> PinnedClient {
+        let policy: TransportPolicy = try arguments.policy(warningOn: console)
+        let folder: URL? = try arguments.value(.state) { try .file($0) }
+        var configuration: ClientConfiguration = try arguments.clientConfiguration(reportingOn: console)
+        configuration.updates = UpdateSettings(stateFolder: folder, interval: nil, refreshesAfterRefusal: false)
+        let client: PinnedClient = try PinnedClient(policy: policy, configuration: configuration)
+        if folder != nil, policy.updates == nil {
+            console.note("warning: \(Option.state) has no effect, since the policy has no Updates key")
+        } else if folder != nil {
+            // A failure changes nothing, and its event has been printed.
+            _ = try? await client.refreshPolicy()
+        }
+        return client
     }
 
     /// Nil stands for standard output.
@@ -120,6 +135,7 @@ extension Option {
     fileprivate static let output: Option = Option(
         "--output", "-o", value: "FILE", help: "Write the response to a file, one for each URL"
     ).repeating()
+    fileprivate static let state: Option = Option("--state", value: "DIR", help: "Look for a signed update first, and keep it here")
     fileprivate static let include: Option = Option(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
     fileprivate static let fail: Option = Option("--fail", "-f", help: "Treat a status of 400 or more as a failure")

@@ -28,6 +28,7 @@ extension X509Certificate {
 extension Console {
     /// Prints the events that the result would not show.
     func note(_ event: TrustEvent) {
-        if event.kind != .accepted, event.kind != .refused { note("warning: \(event)") }
+        guard event.kind != .accepted, event.kind != .refused else { return }
+        note((event.kind == .updateTaken ? "" : "warning: ") + event.description)
     }
 }

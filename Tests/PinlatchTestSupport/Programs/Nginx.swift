@@ -27,7 +27,7 @@ package final class Nginx: Sendable {
     /// Without a `root`, files come from a folder whose index page is `ok`. `configuration` goes in the server block.
     package init(
         identity: TestIdentity, http2: Bool = true, versions: [TLSProtocolVersion] = [.tls12, .tls13],
-        root: URL? = nil, configuration: String = ""
+        root: URL? = nil, port fixedPort: Int? = nil, configuration: String = ""
     ) async throws {
         let scratch: ScratchFolder = try ScratchFolder()
         try scratch.write("chain.pem", identity.chainPEM)
@@ -37,7 +37,7 @@ package final class Nginx: Sendable {
             if !http2 { "" } else if try await Self.hasHTTP2Directive() { "; http2 on" } else { " http2" }
         let protocols: String = versions.map { $0 == .tls10 ? "TLSv1" : "TLSv\($0)" }.joined(separator: " ")
         self.scratch = scratch
-        (port, process) = try await Self.start(in: scratch) { port in
+        (port, process) = try await Self.start(in: scratch, on: fixedPort) { port in
             """
             listen 127.0.0.1:\(port) ssl\(http2Setting);
             ssl_protocols \(protocols);
@@ -64,7 +64,7 @@ package final class Nginx: Sendable {
     package func stop() { process.stop() }
 
     /// nginx writes its pid file only once it listens.
-    private static func start(in scratch: ScratchFolder, server: (Int) -> String) async throws -> (Int, ChildProcess) {
+    private static func start(in scratch: ScratchFolder, on fixedPort: Int?, server: (Int) -> String) async throws -> (Int, ChildProcess) {
         try await ChildProcess.onFreePort(unless: "Address already in use") { port in
             let file: URL = try scratch.write("nginx.conf", configuration(server: server(port)))
             return try ChildProcess(.nginx, ["-p", scratch.url.path + "/", "-c", file.path, "-e", "stderr"])

@@ -1,0 +1,87 @@
+import Foundation
+import Pinlatch
+import PinlatchSupport
+import PinlatchTestSupport
+import PinlatchTesting
+import Testing
+
+/// `fetch --state`, where real processes can be killed, starved of disk and raced.
+struct StateTests {
+    private let bench: Bench
+    private let key: UpdateSigningKey
+    private let server: TestServer
+    /// Each request for an update takes the first, and the last stays.
+    private let queue: Locked<[Data]>
+
+    init() async throws {
+        let queue: Locked<[Data]> = Locked([])
+        (bench, key, self.queue) = (try Bench(), try UpdateSigningKey(), queue)
+        server = try TestServer(identity: bench.identity) { request in
+            guard request.path == "/update" else { return .ok }
+            let next: Data? = queue.withLock { $0.count > 1 ? $0.removeFirst() : $0.first }
+            return next.map { TestResponse(body: $0) } ?? TestResponse(status: 404)
+        }
+        try bench.folder.write("app.plist", plist(serial: 1, pin: TestKey().hash))
+        #expect(try await bench.shell(command).status == 1)
+        try serve(2)
+        #expect(try await bench.shell(command).output == "ok")
+    }
+
+    @Test func aWriteThatFailsLeavesTheOldCopyAndTheNewUpdateInForce() async throws {
+        try serve(3)
+        let outcome: Program.Outcome = try await bench.shell("trap '' XFSZ; ulimit -f 2; " + command + " 2>&1 | cat")
+        #expect(outcome.output.contains("update-not-stored") && outcome.output.contains("serial 3 is in force"))
+        #expect(try storedSerial() == 2 && stateFiles() == ["lock", "update"])
+    }
+
+    /// Past the limit on a file's size the kernel kills the writer, so each limit is a kill at another point.
+    @Test func aKillAtAnyPointOfTheWriteLeavesTheOldCopy() async throws {
+        try serve(3)
+        for blocks in [0, 1, 4, 9] {
+            let outcome: Program.Outcome = try await bench.shell("(ulimit -c 0; ulimit -f \(blocks); \(command); echo $?) 2>&1 | cat")
+            #expect(outcome.output.hasSuffix("\(128 + SIGXFSZ)\n"))
+            #expect(try storedSerial() == 2 && stateFiles().count == 3)
+        }
+        #expect(try await bench.shell(command).status == 0)
+        #expect(try storedSerial() == 3 && stateFiles() == ["lock", "update"])
+    }
+
+    @Test func ofProcessesThatRaceTheHighestSerialIsKept() async throws {
+        try serve(9, 8, 7, 6, 5, 4)
+        let outcome: Program.Outcome = try await bench.shell("for i in 1 2 3 4 5 6; do \(command) & done; wait")
+        #expect(outcome.output == String(repeating: "ok", count: 6))
+        #expect(try storedSerial() == 9)
+    }
+
+    private var command: String {
+        "pinlatch fetch \(bench.url(server)) --policy app.plist --state state --roots roots.pem " + bench.route(to: server).joined(separator: " ")
+    }
+
+    private func serve(_ serials: Int...) throws {
+        let updates: [Data] = try serials.map { try key.sign(plist: plist(serial: $0, pin: bench.identity.key.hash)) }
+        queue.withLock { $0 = updates }
+    }
+
+    /// The blocked keys make it long enough to be cut at several points.
+    private func plist(serial: Int, pin: SPKIHash) throws -> Data {
+        let blocked: String = try (1...150).map { _ in "<string>\(try TestKey().hash)</string>" }.joined()
+        let source: String = "<key>URL</key><string>\(bench.url(server, "/update"))</string><key>SigningKeys</key><array><string>\(key.publicKey)</string></array>"
+        let own: String =
+            "<key>Serial</key><integer>\(serial)</integer><key>Expires</key><date>\((Date() + 86_400).timestamp)</date>"
+            + "<key>BlockedKeys</key><array>\(blocked)</array>" + Bench.dictionary("Updates", source)
+            + Bench.dictionary("Domains", Bench.dictionary(Bench.host, Bench.pins(pin)))
+        return Data("<plist><dict>\(Bench.dictionary("Pinlatch", own))</dict></plist>".utf8)
+    }
+
+    private func storedSerial() throws -> Int {
+        var configuration: ClientConfiguration = ClientConfiguration()
+        configuration.updates = UpdateSettings(stateFolder: bench.folder.url.appending(path: "state"), interval: nil)
+        let policy: TransportPolicy = try TransportPolicy(contentsOf: bench.folder.url.appending(path: "app.plist"))
+        return try PinnedClient(policy: policy, configuration: configuration).policy.serial
+    }
+
+    private func stateFiles() throws -> [String] {
+        try FileManager.default.subpathsOfDirectory(atPath: bench.folder.url.appending(path: "state").path)
+            .compactMap { $0.split(separator: "/").dropFirst().first.map(String.init) }.sorted()
+    }
+}

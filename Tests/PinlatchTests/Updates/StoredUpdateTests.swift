@@ -1,0 +1,112 @@
+import Foundation
+import Pinlatch
+import PinlatchTestSupport
+import PinlatchTesting
+import Testing
+
+@Suite struct StoredUpdateTests {
+    private let fleet: Fleet
+
+    init() async throws {
+        fleet = try Fleet()
+        fleet.serve(try fleet.update(serial: 5))
+        try await fleet.client().refreshPolicy()
+    }
+
+    @Test func theHigherOfTheBundledAndTheStoredSerialWins() async throws {
+        #expect(try [4, 5, 6].map { try fleet.client(serial: $0).policy.serial } == [5, 5, 6])
+        try await fleet.client(serial: 4).expectReaches(fleet.server)
+        try await fleet.client(serial: 5).expectRefuses(fleet.server, .pinMismatch)
+        #expect(!fleet.updateEvents.contains(.updateRejected))
+    }
+
+    @Test func theETagOutlivesARestart() async throws {
+        #expect(try await !fleet.client().refreshPolicy().isNew)
+        #expect(fleet.checks.last?.header("If-None-Match") != nil)
+    }
+
+    @Test func anExpiredCopyStaysInForceWithAnEvent() async throws {
+        fleet.stage.advanceClock(by: 31 * 86_400)
+        try await fleet.client().expectReaches(fleet.server)
+        #expect(fleet.updateEvents.last == .updateExpired)
+    }
+
+    @Test func aDamagedCopyIsPassedOverAndThenReplaced() async throws {
+        let whole = try Data(contentsOf: fleet.storedFile)
+        var flipped = whole
+        flipped[whole.count / 2] ^= 1
+        for damaged in [Data(), whole.prefix(10), whole.dropLast(30), flipped] {
+            try damaged.write(to: fleet.storedFile)
+            let client = try fleet.client()
+            #expect(client.policy.serial == 1 && fleet.updateEvents.last == .updateRejected)
+            try await client.refreshPolicy()
+            #expect(try Data(contentsOf: fleet.storedFile) == whole)
+        }
+    }
+
+    @Test func aLaterFormatIsLeftAlone() async throws {
+        let later = Data("pinlatch-update 2\nanything".utf8)
+        try later.write(to: fleet.storedFile)
+        #expect(try await fleet.client().refreshPolicy().serial == 5)
+        #expect(try fleet.updateEvents.last == .updateNotStored && Data(contentsOf: fleet.storedFile) == later)
+    }
+
+    @Test func aCheckPicksUpWhatAnotherClientStored() async throws {
+        let (first, second) = (try fleet.client(), try fleet.client())
+        fleet.serve(try fleet.update(serial: 7))
+        try await first.refreshPolicy()
+        fleet.serve(try fleet.update(serial: 6))
+        await #expect(throws: UpdateRejection.self) { try await second.refreshPolicy() }
+        #expect(try second.policy.serial == 7 && fleet.client().policy.serial == 7)
+    }
+
+    @Test func replacingTheBundledPolicyKeepsANewerUpdate() async throws {
+        let client = try fleet.client(isStoring: false)
+        try await client.refreshPolicy()
+        try client.replacePolicy(fleet.client(serial: 2, isStoring: false).policy)
+        #expect(client.policy.serial == 5)
+        try client.replacePolicy(.pinning(.stranger()))
+        try await client.expectRefuses(fleet.server, .pinMismatch)
+        await #expect(throws: RequestError.self) { try await client.refreshPolicy() }
+    }
+}
+
+@Test(.enabled(if: Program.nginx.isUsable))
+func anAppOutlivesARotationAndTheLossOfBothItsKeys() async throws {
+    let (stage, site, state, key) = (try Stage(), try ScratchFolder(), try ScratchFolder(), try UpdateSigningKey())
+    let identities = try (1...3).map { _ in try stage.issuer.issue(for: api) }
+    let pins = identities.map(\.key.hash)
+    try site.write("index.html", "ok")
+    var nginx = try await Nginx(identity: identities[0], root: site.url)
+    let (url, updateURL) = (try nginx.url(host: api), try nginx.url(host: api, path: "/policy.json"))
+    func deploy(_ identity: TestIdentity) async throws {
+        nginx.stop()
+        nginx = try await Nginx(identity: identity, root: site.url, port: nginx.port)
+    }
+    let policy = try TransportPolicy(plist: Fleet.plist(pins: [pins[0], pins[1]], serial: 1, from: updateURL, by: key))
+    func start() throws -> PinnedClient {
+        try stage.client(policy) { $0.updates = UpdateSettings(stateFolder: state.url, interval: nil, refreshesAfterRefusal: false) }
+    }
+
+    let app = try start()
+    #expect(try await app.get(url).tls?.chain.leaf.keyHash == pins[0])
+    try await deploy(identities[1])
+    #expect(try await app.get(url).tls?.chain.leaf.keyHash == pins[1])
+    try await deploy(identities[2])
+    try await expectRefusal(.pinMismatch) { try await app.get(url) }
+
+    try site.write("policy.json", key.sign(plist: Fleet.plist(pins: [pins[2], TestKey().hash], serial: 2, from: updateURL, by: key)))
+    #expect(try await app.refreshPolicy().isNew)
+    #expect(try await app.get(url).tls?.chain.leaf.keyHash == pins[2])
+    #expect(try await !app.refreshPolicy().isNew)
+    #expect(try await nginx.waitForRequests(3).map(\.status) == [200, 200, 304])
+
+    nginx.stop()
+    let restarted = try start()
+    try await expectFailure(.cannotConnect) { try await restarted.refreshPolicy() }
+    try FileManager.default.removeItem(at: site.url.appending(path: "policy.json"))
+    try await deploy(identities[2])
+    #expect(try await restarted.get(url).status == 200)
+    try await deploy(identities[0])
+    try await expectRefusal(.pinMismatch) { try await restarted.get(url) }
+}
