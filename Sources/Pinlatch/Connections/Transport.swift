@@ -12,7 +12,9 @@ final class Transport: Sendable {
     private let term: Locked<PolicyTerm>
     private let cookies: Locked<CookieJar?> = Locked(nil)
 
-    init(policy: TransportPolicy, configuration: ClientConfiguration, observer: @escaping FailureObserver) throws(NetworkError) {
+    init(policy: TransportPolicy, configuration: ClientConfiguration, observer: @escaping FailureObserver)
+        throws(NetworkError)
+    {
         do { engine = try TransferEngine() } catch { throw NetworkError(error, host: nil) }
         self.configuration = configuration
         self.observer = observer

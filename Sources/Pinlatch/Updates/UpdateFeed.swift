@@ -21,7 +21,9 @@ final class UpdateFeed: Sendable {
     private let state: Locked<State>
 
     /// Nil if the policy names no updates. The stored copy is read now, so that no request goes out under older rules.
-    init?(_ bundled: TransportPolicy, configuration: ClientConfiguration, onChange: @escaping @Sendable () -> Void) throws {
+    init?(_ bundled: TransportPolicy, configuration: ClientConfiguration, onChange: @escaping @Sendable () -> Void)
+        throws
+    {
         guard let url = bundled.updates?.url else { return nil }
         self.bundled = bundled
         self.url = url
@@ -37,7 +39,9 @@ final class UpdateFeed: Sendable {
     /// Takes the stored update, or one that an earlier feed had taken, if it is good for this bundled policy.
     func restore(after earlier: UpdateFeed?) {
         adoptStored()
-        if let held = earlier?.state.current, let update = held.update { try? take(update, isStored: true, needsSaving: !held.isStored) }
+        if let held = earlier?.state.current, let update = held.update {
+            try? take(update, isStored: true, needsSaving: !held.isStored)
+        }
         noteExpiry()
     }
 
@@ -62,7 +66,8 @@ final class UpdateFeed: Sendable {
         request.headers["If-None-Match"] = trustingTag ? state.current.entityTag : nil
         request.maximumBodySize = Data.fileLimit
         request.timeouts = TimeLimits(idle: .seconds(30), total: .seconds(300))
-        let response: PinnedResponse = try await ServiceChannel(configuration: configuration).send(request, under: policy)
+        let response: PinnedResponse = try await ServiceChannel(configuration: configuration).send(
+            request, under: policy)
         if response.status == 304, request.headers["If-None-Match"] != nil { return }
         guard response.status == 200 else {
             throw UnexpectedResponse(status: response, expected: 200..<201, serverText: response.body)
@@ -73,7 +78,8 @@ final class UpdateFeed: Sendable {
         } catch let rejection as UpdateRejection {
             // The update that is in force, served again, is the usual answer and no fault.
             try state.withLock { state in
-                guard rejection.serial == state.policy.serial, rejection.code == .notNewer || rejection.code == .expired,
+                guard rejection.serial == state.policy.serial,
+                    rejection.code == .notNewer || rejection.code == .expired,
                     state.update?.envelope ?? served.envelope == served.envelope
                 else { throw rejection }
                 state.entityTag = served.entityTag
@@ -84,7 +90,8 @@ final class UpdateFeed: Sendable {
     private func take(_ update: ServedUpdate, isStored: Bool, needsSaving: Bool) throws(UpdateRejection) {
         while true {
             let serial: Int = policy.serial
-            let next: TransportPolicy = try bundled.applying(update: update.envelope, over: serial, at: configuration.now(), isStored: isStored)
+            let next: TransportPolicy = try bundled.applying(
+                update: update.envelope, over: serial, at: configuration.now(), isStored: isStored)
             let isTaken: Bool = state.withLock { state in
                 // Another check may have taken one meanwhile.
                 guard state.policy.serial == serial else { return false }
@@ -100,7 +107,9 @@ final class UpdateFeed: Sendable {
     private func adoptStored() {
         do {
             guard let stored = try store?.read() else { return }
-            if stored.envelope != state.current.update?.envelope { try take(stored, isStored: true, needsSaving: false) }
+            if stored.envelope != state.current.update?.envelope {
+                try take(stored, isStored: true, needsSaving: false)
+            }
         } catch let rejection as UpdateRejection where rejection.code == .notNewer {
             // A release has overtaken it.
         } catch {
@@ -113,18 +122,22 @@ final class UpdateFeed: Sendable {
         guard let store, let update = held.update, !held.isStored else { return }
         do {
             try await store.save(update) { [bundled, configuration] stored in
-                (try? bundled.applying(update: stored.envelope, over: held.policy.serial, at: configuration.now(), isStored: true)) != nil
+                (try? bundled.applying(
+                    update: stored.envelope, over: held.policy.serial, at: configuration.now(), isStored: true)) != nil
             }
             state.withLock { if $0.policy.serial == held.policy.serial { $0.isStored = true } }
         } catch {
-            raise(.updateNotStored, "the update with serial \(held.policy.serial) is in force, but not stored: \(error)")
+            raise(
+                .updateNotStored, "the update with serial \(held.policy.serial) is in force, but not stored: \(error)")
         }
     }
 
     private func noteExpiry() {
         let held: State = state.current
         guard held.update != nil, let end = held.policy.expires, end <= configuration.now() else { return }
-        raise(.updateExpired, "the update with serial \(held.policy.serial) expired at \(end.timestamp), and stays in force")
+        raise(
+            .updateExpired,
+            "the update with serial \(held.policy.serial) expired at \(end.timestamp), and stays in force")
     }
 
     private func raise(_ kind: TrustEvent.Kind, _ message: String) {

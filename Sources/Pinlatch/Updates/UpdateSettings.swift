@@ -23,7 +23,7 @@ public struct UpdateSettings: Hashable, Sendable {
         guard stateFolder?.isFileURL != false else {
             throw RequestError("the state folder must be a file URL; use URL(filePath:)")
         }
-        guard interval.map((.seconds(1) ... .seconds(366 * 86_400)).contains) != false else {
+        guard interval.map({ $0 >= .seconds(1) && $0 <= .seconds(366 * 86_400) }) != false else {
             throw RequestError("the update interval must be from a second to a year, or nil")
         }
     }

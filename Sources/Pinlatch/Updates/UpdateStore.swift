@@ -9,7 +9,9 @@ struct ServedUpdate: Sendable {
 
     init(envelope: Data, entityTag: String?) {
         self.envelope = envelope
-        self.entityTag = entityTag.flatMap { (1...256).contains($0.utf8.count) && $0.utf8.allSatisfy((0x20..<0x7F).contains) ? $0 : nil }
+        self.entityTag = entityTag.flatMap {
+            (1...256).contains($0.utf8.count) && $0.utf8.allSatisfy { $0 >= 0x20 && $0 < 0x7F } ? $0 : nil
+        }
     }
 }
 
@@ -37,14 +39,19 @@ struct UpdateStore: Sendable {
     func read() throws(Fault) -> ServedUpdate? {
         guard access(file.path, F_OK) == 0 || errno != ENOENT else { return nil }
         let contents: Data
-        do { contents = try Data(readingFile: file, limit: Data.fileLimit + 1024) } catch { throw Fault(description: "\(error)") }
+        do { contents = try Data(readingFile: file, limit: Data.fileLimit + 1024) } catch {
+            throw Fault(description: "\(error)")
+        }
         let parts: [Data] = contents.split(separator: 0x0A, maxSplits: 2, omittingEmptySubsequences: false)
         let header: String = String(decoding: parts.first?.prefix(32) ?? Data(), as: UTF8.self)
         let version: Int = header.hasPrefix(Self.magic) ? Int(header.dropFirst(Self.magic.count)) ?? 0 : 0
         guard version <= Self.formatVersion else {
-            throw Fault(description: "\(file.path) has format \(version), which needs a later release", isNewerFormat: true)
+            throw Fault(
+                description: "\(file.path) has format \(version), which needs a later release", isNewerFormat: true)
         }
-        guard version == Self.formatVersion, parts.count == 3 else { throw Fault(description: "\(file.path) is damaged") }
+        guard version == Self.formatVersion, parts.count == 3 else {
+            throw Fault(description: "\(file.path) is damaged")
+        }
         return ServedUpdate(envelope: Data(parts[2]), entityTag: String(decoding: parts[1], as: UTF8.self))
     }
 

@@ -135,7 +135,8 @@ extension Option {
     fileprivate static let output: Option = Option(
         "--output", "-o", value: "FILE", help: "Write the response to a file, one for each URL"
     ).repeating()
-    fileprivate static let state: Option = Option("--state", value: "DIR", help: "Look for a signed update first, and keep it here")
+    fileprivate static let state: Option = Option(
+        "--state", value: "DIR", help: "Look for a signed update first, and keep it here")
     fileprivate static let include: Option = Option(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
     fileprivate static let fail: Option = Option("--fail", "-f", help: "Treat a status of 400 or more as a failure")

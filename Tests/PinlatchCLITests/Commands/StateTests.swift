@@ -38,7 +38,8 @@ struct StateTests {
     @Test func aKillAtAnyPointOfTheWriteLeavesTheOldCopy() async throws {
         try serve(3)
         for blocks in [0, 1, 4, 9] {
-            let outcome: Program.Outcome = try await bench.shell("(ulimit -c 0; ulimit -f \(blocks); \(command); echo $?) 2>&1 | cat")
+            let outcome: Program.Outcome = try await bench.shell(
+                "(ulimit -c 0; ulimit -f \(blocks); \(command); echo $?) 2>&1 | cat")
             #expect(outcome.output.hasSuffix("\(128 + SIGXFSZ)\n"))
             #expect(try storedSerial() == 2 && stateFiles().count == 3)
         }
@@ -54,7 +55,8 @@ struct StateTests {
     }
 
     private var command: String {
-        "pinlatch fetch \(bench.url(server)) --policy app.plist --state state --roots roots.pem " + bench.route(to: server).joined(separator: " ")
+        "pinlatch fetch \(bench.url(server)) --policy app.plist --state state --roots roots.pem "
+            + bench.route(to: server).joined(separator: " ")
     }
 
     private func serve(_ serials: Int...) throws {
@@ -65,7 +67,8 @@ struct StateTests {
     /// The blocked keys make it long enough to be cut at several points.
     private func plist(serial: Int, pin: SPKIHash) throws -> Data {
         let blocked: String = try (1...150).map { _ in "<string>\(try TestKey().hash)</string>" }.joined()
-        let source: String = "<key>URL</key><string>\(bench.url(server, "/update"))</string><key>SigningKeys</key><array><string>\(key.publicKey)</string></array>"
+        let source: String =
+            "<key>URL</key><string>\(bench.url(server, "/update"))</string><key>SigningKeys</key><array><string>\(key.publicKey)</string></array>"
         let own: String =
             "<key>Serial</key><integer>\(serial)</integer><key>Expires</key><date>\((Date() + 86_400).timestamp)</date>"
             + "<key>BlockedKeys</key><array>\(blocked)</array>" + Bench.dictionary("Updates", source)

@@ -37,7 +37,7 @@ package final class Nginx: Sendable {
             if !http2 { "" } else if try await Self.hasHTTP2Directive() { "; http2 on" } else { " http2" }
         let protocols: String = versions.map { $0 == .tls10 ? "TLSv1" : "TLSv\($0)" }.joined(separator: " ")
         self.scratch = scratch
-        (port, process) = try await Self.start(in: scratch, on: fixedPort) { port in
+        let started: (port: Int, process: ChildProcess) = try await Self.start(in: scratch, on: fixedPort) { port in
             """
             listen 127.0.0.1:\(port) ssl\(http2Setting);
             ssl_protocols \(protocols);
@@ -45,6 +45,7 @@ package final class Nginx: Sendable {
             \(configuration)
             """
         }
+        (port, process) = (fixedPort ?? started.port, started.process)
     }
 
     package func url(host: String = "127.0.0.1", path: String = "/") throws -> URL {
@@ -64,8 +65,11 @@ package final class Nginx: Sendable {
     package func stop() { process.stop() }
 
     /// nginx writes its pid file only once it listens.
-    private static func start(in scratch: ScratchFolder, on fixedPort: Int?, server: (Int) -> String) async throws -> (Int, ChildProcess) {
-        try await ChildProcess.onFreePort(unless: "Address already in use") { port in
+    private static func start(in scratch: ScratchFolder, on fixedPort: Int?, server: (Int) -> String) async throws -> (
+        Int, ChildProcess
+    ) {
+        try await ChildProcess.onFreePort(unless: "Address already in use") { freePort in
+            let port: Int = fixedPort ?? freePort
             let file: URL = try scratch.write("nginx.conf", configuration(server: server(port)))
             return try ChildProcess(.nginx, ["-p", scratch.url.path + "/", "-c", file.path, "-e", "stderr"])
         } isListening: { _ in

@@ -20,7 +20,8 @@ struct Fleet: Sendable {
             guard request.path == "/update" else { return TestResponse(headers: ["Set-Cookie": "id=s3cret"]) }
             guard let envelope = served.current else { return TestResponse(status: 404) }
             let tag: String = "\"\(Array(envelope).hashValue)\""
-            return request.header("If-None-Match") == tag ? TestResponse(status: 304) : TestResponse(headers: ["ETag": tag], body: envelope)
+            return request.header("If-None-Match") == tag
+                ? TestResponse(status: 304) : TestResponse(headers: ["ETag": tag], body: envelope)
         }
     }
 
@@ -29,30 +30,42 @@ struct Fleet: Sendable {
 
     var storedFile: URL {
         get throws {
-            try #require(FileManager.default.contentsOfDirectory(at: scratch.url, includingPropertiesForKeys: nil).first).appending(path: "update")
+            try #require(
+                FileManager.default.contentsOfDirectory(at: scratch.url, includingPropertiesForKeys: nil).first
+            ).appending(path: "update")
         }
     }
 
     func serve(_ envelope: Data?) { served.withLock { $0 = envelope } }
 
-    func update(serial: Int, pin: SPKIHash? = nil, path: String = "/update", by signer: UpdateSigningKey? = nil, extra: String = "") throws -> Data {
+    func update(
+        serial: Int, pin: SPKIHash? = nil, path: String = "/update", by signer: UpdateSigningKey? = nil,
+        extra: String = ""
+    ) throws -> Data {
         let signer: UpdateSigningKey = signer ?? key
         let address: URL = try server.url(host: api, path: path)
-        return try signer.sign(plist: Self.plist(pins: [pin ?? stage.identity.key.hash], serial: serial, from: address, by: signer, extra: extra))
+        return try signer.sign(
+            plist: Self.plist(
+                pins: [pin ?? stage.identity.key.hash], serial: serial, from: address, by: signer, extra: extra))
     }
 
     func client(
-        serial: Int = 1, isStoring: Bool = true, trusting: [X509Certificate] = [], configure: (inout ClientConfiguration) -> Void = { _ in }
+        serial: Int = 1, isStoring: Bool = true, trusting: [X509Certificate] = [],
+        configure: (inout ClientConfiguration) -> Void = { _ in }
     ) throws -> PinnedClient {
-        let plist: Data = Self.plist(pins: [try TestKey().hash], serial: serial, from: try server.url(host: api, path: "/update"), by: key)
+        let plist: Data = Self.plist(
+            pins: [try TestKey().hash], serial: serial, from: try server.url(host: api, path: "/update"), by: key)
         return try stage.client(TransportPolicy(plist: plist), trusting: trusting) {
-            $0.updates = UpdateSettings(stateFolder: isStoring ? scratch.url : nil, interval: nil, refreshesAfterRefusal: false)
+            $0.updates = UpdateSettings(
+                stateFolder: isStoring ? scratch.url : nil, interval: nil, refreshesAfterRefusal: false)
             configure(&$0)
         }
     }
 
     /// It expires in thirty days.
-    static func plist(pins: [SPKIHash], serial: Int, from url: URL, by key: UpdateSigningKey, extra: String = "") -> Data {
+    static func plist(pins: [SPKIHash], serial: Int, from url: URL, by key: UpdateSigningKey, extra: String = "")
+        -> Data
+    {
         Data(
             """
             <plist><dict><key>Pinlatch</key><dict>

@@ -65,7 +65,9 @@ import Testing
         }
         var events = try #require(rejections).makeAsyncIterator()
         for round in 1...2 {
-            for _ in 1...5 { try await expectRefusal(.pinMismatch) { try await client.get(fleet.server.url(host: api)) } }
+            for _ in 1...5 {
+                try await expectRefusal(.pinMismatch) { try await client.get(fleet.server.url(host: api)) }
+            }
             _ = await events.next()
             #expect(fleet.checks.count == round)
             fleet.stage.advanceClock(by: 301)
@@ -88,11 +90,12 @@ import Testing
 
     @Test func theTimerIsSpread() {
         let delays = (1...200).compactMap { _ in UpdateSettings(interval: .seconds(1000)).delay(isFirst: false) }
-        #expect(delays.allSatisfy((.seconds(750) ... .seconds(1250)).contains) && Set(delays).count > 100)
+        #expect(delays.allSatisfy { $0 >= .seconds(750) && $0 <= .seconds(1250) } && Set(delays).count > 100)
     }
 
     @Test func aRogueProxySeesNothingOfTheAppsAndCannotForge() async throws {
-        let proxy = try RogueProxy(upstreamRoots: [fleet.stage.root.certificate], resolve: ["\(api):\(fleet.server.port)": "127.0.0.1"])
+        let proxy = try RogueProxy(
+            upstreamRoots: [fleet.stage.root.certificate], resolve: ["\(api):\(fleet.server.port)": "127.0.0.1"])
         let bearer = try BearerTokenMiddleware(origin: fleet.server.url(host: api, path: "")) { "s3cret" }
         let client = try fleet.client(trusting: [proxy.authority.certificate]) {
             ($0.proxy, $0.middleware, $0.keepsCookies) = (.server(proxy.url), [bearer], true)
@@ -126,8 +129,10 @@ import Testing
         let list = try TestLogList([TestLog()]).json.base64EncodedString()
         let settings = "<key>CertificateTransparency</key><dict><key>LogList</key><data>\(list)</data></dict>"
         let plist = Fleet.plist(
-            pins: [fleet.stage.identity.key.hash], serial: 2, from: try fleet.server.url(host: api, path: "/update"), by: fleet.key, extra: settings)
-        let strict = String(decoding: plist, as: UTF8.self).replacing("<key>Pins</key>", with: "<key>RequiresCertificateTransparency</key><true/><key>Pins</key>")
+            pins: [fleet.stage.identity.key.hash], serial: 2, from: try fleet.server.url(host: api, path: "/update"),
+            by: fleet.key, extra: settings)
+        let strict = String(decoding: plist, as: UTF8.self).replacing(
+            "<key>Pins</key>", with: "<key>RequiresCertificateTransparency</key><true/><key>Pins</key>")
         fleet.serve(try fleet.key.sign(plist: Data(strict.utf8)))
         let client = try fleet.client()
         try await client.refreshPolicy()

@@ -85,7 +85,9 @@ func anAppOutlivesARotationAndTheLossOfBothItsKeys() async throws {
     }
     let policy = try TransportPolicy(plist: Fleet.plist(pins: [pins[0], pins[1]], serial: 1, from: updateURL, by: key))
     func start() throws -> PinnedClient {
-        try stage.client(policy) { $0.updates = UpdateSettings(stateFolder: state.url, interval: nil, refreshesAfterRefusal: false) }
+        try stage.client(policy) {
+            $0.updates = UpdateSettings(stateFolder: state.url, interval: nil, refreshesAfterRefusal: false)
+        }
     }
 
     let app = try start()
@@ -95,7 +97,9 @@ func anAppOutlivesARotationAndTheLossOfBothItsKeys() async throws {
     try await deploy(identities[2])
     try await expectRefusal(.pinMismatch) { try await app.get(url) }
 
-    try site.write("policy.json", key.sign(plist: Fleet.plist(pins: [pins[2], TestKey().hash], serial: 2, from: updateURL, by: key)))
+    try site.write(
+        "policy.json",
+        key.sign(plist: Fleet.plist(pins: [pins[2], TestKey().hash], serial: 2, from: updateURL, by: key)))
     #expect(try await app.refreshPolicy().isNew)
     #expect(try await app.get(url).tls?.chain.leaf.keyHash == pins[2])
     #expect(try await !app.refreshPolicy().isNew)
