@@ -157,6 +157,23 @@ struct ProbeTests {
         #expect(server.clientCertificatesSeen.first == client.certificate)
     }
 
+    @Test(arguments: [true, false])
+    func aFailedPinIsNotReported(isReportOnly: Bool) async throws {
+        let server: TestServer = try TestServer(identity: bench.identity)
+        let collector: TestServer = try TestServer(identity: bench.authority.issue(for: "127.0.0.1"))
+        let reporting: String =
+            "<key>ReportOnly</key><\(isReportOnly)/>"
+            + "<key>ReportURLs</key><array><string>\(try collector.url())</string></array>"
+        try bench.writePolicy("told.plist", entry: Bench.pins(TestKey().hash, TestKey().hash) + reporting)
+        for command in ["probe", "pin"] {
+            let outcome: Program.Outcome = try await run(command, port: server.port, ["--policy", "told.plist"])
+            #expect(outcome.status == (isReportOnly ? 0 : 1) && outcome.errors.contains("pin-mismatch"))
+        }
+        #expect(collector.connectionCount == 0)
+        _ = try await bench.fetch(server, ["--policy", "told.plist"])
+        #expect(collector.requests.count == 1)
+    }
+
     @Test func anInterceptingProxyIsRefused() async throws {
         let server: TestServer = try TestServer(identity: bench.identity)
         let proxy: RogueProxy = try RogueProxy(
