@@ -4,7 +4,7 @@ import PinlatchTestSupport
 import Testing
 
 struct UsageTests {
-    @Test(arguments: ["fetch", "verify", "explain", "proxy", "demo"])
+    @Test(arguments: ["fetch", "verify", "explain", "lint", "pin", "probe", "import", "update", "proxy", "demo"])
     func everyCommandHasHelpWithAnExample(command: String) async throws {
         let bench: Bench = try Bench()
         let help: Program.Outcome = try await bench.run([command, "--help"])

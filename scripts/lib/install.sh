@@ -133,9 +133,10 @@ prepare_tests() {
     export PATH="$PATH:$tools"
     local program needs_mitmdump=false
     want_libraries
-    for program in curl mkcert openssl; do want "$program" has "$program"; done
+    for program in curl mkcert openssl strace; do want "$program" has "$program"; done
     # Unlike the package tinyproxy, this one installs no service.
     want tinyproxy-bin has tinyproxy
+    want publicsuffix test -s /usr/share/publicsuffix/public_suffix_list.dat
     want bsdutils has script
     if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
     has_mitmdump || needs_mitmdump=true

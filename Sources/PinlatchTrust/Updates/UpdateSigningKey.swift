@@ -47,7 +47,7 @@ public struct UpdateSigningKey: Sendable, CustomStringConvertible, CustomReflect
     public func write(to url: URL) throws(InvalidUpdateKey) {
         do {
             let pem: String = PEMBlock(label: "PRIVATE KEY", der: try key.privateKeyDER()).text
-            try Data(pem.utf8).write(toNewPrivateFile: url.localPath())
+            try Data(pem.utf8).writeSecret(toNewFile: url.localPath())
         } catch {
             throw InvalidUpdateKey(description: "\(error)")
         }
@@ -58,23 +58,4 @@ public struct UpdateSigningKey: Sendable, CustomStringConvertible, CustomReflect
 
     /// Holds the public half alone.
     public var customMirror: Mirror { Mirror(self, children: ["publicKey": publicKey]) }
-}
-
-extension Data {
-    fileprivate func write(toNewPrivateFile path: String) throws(UnwritableFile) {
-        let descriptor: Int32 = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
-        guard descriptor >= 0 else {
-            let code: Int32 = errno
-            let reason: String? = code == EEXIST ? "it exists, and a key is never overwritten; choose a new name" : nil
-            throw UnwritableFile(path: path, code: code, reason: reason)
-        }
-        defer { close(descriptor) }
-        // The umask may have taken the owner's bits.
-        let failure: Int32? =
-            fchmod(descriptor, 0o600) != 0
-            ? errno : write(toDescriptor: descriptor) ?? (fsync(descriptor) != 0 ? errno : nil)
-        guard let failure else { return }
-        unlink(path)
-        throw UnwritableFile(path: path, code: failure)
-    }
 }

@@ -34,14 +34,19 @@ struct StateTests {
         #expect(try storedSerial() == 2 && stateFiles() == ["lock", "update"])
     }
 
-    /// Past the limit on a file's size the kernel kills the writer, so each limit is a kill at another point.
-    @Test func aKillAtAnyPointOfTheWriteLeavesTheOldCopy() async throws {
+    /// strace kills the writer on entering a system call. With a limit on the file's size, `unlink` follows half a draft.
+    @Test(.enabled(if: Program.named("strace").isUsable))
+    func aKillAtAnyPointOfTheWriteLeavesTheOldCopy() async throws {
         try serve(3)
-        for blocks in [0, 1, 4, 9] {
+        for (call, blocks) in [
+            ("unlink", "4"), ("flock", "unlimited"), ("fchmod", "unlimited"), ("fsync", "unlimited"),
+            ("rename", "unlimited"),
+        ] {
+            let killer: String = "strace -f -qq -o /dev/null -e trace=/^\(call) -e inject=/^\(call):signal=KILL"
             let outcome: Program.Outcome = try await bench.shell(
-                "(ulimit -c 0; ulimit -f \(blocks); \(command); echo $?) 2>&1 | cat")
-            #expect(outcome.output.hasSuffix("\(128 + SIGXFSZ)\n"))
-            #expect(try storedSerial() == 2 && stateFiles().count == 3)
+                "(ulimit -f \(blocks); \(killer) \(command); echo $?) 2>&1 | cat")
+            #expect(outcome.output.hasSuffix("\(128 + SIGKILL)\n"), "\(call)")
+            #expect(try storedSerial() == 2 && stateFiles().count == 3, "\(call)")
         }
         #expect(try await bench.shell(command).status == 0)
         #expect(try storedSerial() == 3 && stateFiles() == ["lock", "update"])
