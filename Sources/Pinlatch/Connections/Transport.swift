@@ -55,7 +55,9 @@ final class Transport: Sendable {
                 ? " again; a first attempt had gone out on an accepted connection"
                 : request.isRedirected ? " to \(refusal.host)" : ""
             refusal.remedy += " Nothing was sent\(scope)."
-            term.current.publish([TrustEvent(refused: refusal)], port: target.origin.port)
+            let port: Int =
+                refusal.host == target.origin.host ? target.origin.port : proxy?.origin.port ?? target.origin.port
+            term.current.publish([TrustEvent(refused: refusal)], port: port)
             throw refusal
         }
     }

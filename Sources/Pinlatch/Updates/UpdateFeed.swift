@@ -8,9 +8,12 @@ final class UpdateFeed: Sendable {
         /// Nil while the bundled policy is in force.
         var update: ServedUpdate?
         var isStored: Bool = true
-        /// That of the last reply with the serial in force.
-        var entityTag: String?
+        /// The last whole reply that had the serial in force.
+        var lastReply: ServedUpdate?
     }
+
+    /// An interceptor can pair an old update with the ETag of a newer one, and the server would then answer 304 to it.
+    private static let tagLifetime: TimeInterval = 3 * 86_400
 
     private let bundled: TransportPolicy
     private let url: URL
@@ -45,7 +48,6 @@ final class UpdateFeed: Sendable {
         noteExpiry()
     }
 
-    /// An interceptor can pair an old update with the ETag of a newer one. After a refusal the tag is not trusted.
     func refresh(trustingTag: Bool) async throws -> UpdateOutcome {
         let before: Int = policy.serial
         if store != nil { try await BlockingQueue().run { self.adoptStored() } }
@@ -63,16 +65,22 @@ final class UpdateFeed: Sendable {
 
     private func fetch(trustingTag: Bool) async throws {
         var request: PinnedRequest = PinnedRequest(url, headers: ["Cache-Control": "no-cache"])
-        request.headers["If-None-Match"] = trustingTag ? state.current.entityTag : nil
+        let now: Date = configuration.now()
+        if trustingTag, let last = state.current.lastReply,
+            abs(now.timeIntervalSince(last.fetchedAt)) < Self.tagLifetime
+        {
+            request.headers["If-None-Match"] = last.entityTag
+        }
+        request.followsRedirects = false
         request.maximumBodySize = Data.fileLimit
         request.timeouts = TimeLimits(idle: .seconds(30), total: .seconds(300))
-        let response: PinnedResponse = try await ServiceChannel(configuration: configuration).send(
-            request, under: policy)
+        let response: PinnedResponse = try await send(request)
         if response.status == 304, request.headers["If-None-Match"] != nil { return }
         guard response.status == 200 else {
             throw UnexpectedResponse(status: response, expected: 200..<201, serverText: response.body)
         }
-        let served: ServedUpdate = ServedUpdate(envelope: response.body, entityTag: response.headers["ETag"])
+        let served: ServedUpdate = ServedUpdate(
+            envelope: response.body, entityTag: response.headers["ETag"], fetchedAt: now)
         do {
             try await BlockingQueue().run { try self.take(served, isStored: false, needsSaving: true) }
         } catch let rejection as UpdateRejection {
@@ -82,8 +90,19 @@ final class UpdateFeed: Sendable {
                     rejection.code == .notNewer || rejection.code == .expired,
                     state.update?.envelope ?? served.envelope == served.envelope
                 else { throw rejection }
-                state.entityTag = served.entityTag
+                state.lastReply = served
+                if state.update != nil { (state.update, state.isStored) = (served, false) }
             }
+        }
+    }
+
+    /// A mistake in an update's anchors or blocked keys must not shut out the update that mends it.
+    private func send(_ request: PinnedRequest) async throws -> PinnedResponse {
+        let channel: ServiceChannel = ServiceChannel(configuration: configuration)
+        do { return try await channel.send(request, under: policy) } catch is Refusal
+            where policy.serial != bundled.serial
+        {
+            return try await channel.send(request, under: bundled)
         }
     }
 
@@ -95,7 +114,7 @@ final class UpdateFeed: Sendable {
             let isTaken: Bool = state.withLock { state in
                 // Another check may have taken one meanwhile.
                 guard state.policy.serial == serial else { return false }
-                state = State(policy: next, update: update, isStored: !needsSaving, entityTag: update.entityTag)
+                state = State(policy: next, update: update, isStored: !needsSaving, lastReply: update)
                 return true
             }
             guard isTaken else { continue }
@@ -106,13 +125,16 @@ final class UpdateFeed: Sendable {
 
     private func adoptStored() {
         do {
-            guard let stored = try store?.read() else { return }
+            let stored: ServedUpdate? = try store?.read()
+            state.withLock { if stored?.envelope != $0.update?.envelope { $0.isStored = false } }
+            guard let stored else { return }
             if stored.envelope != state.current.update?.envelope {
                 try take(stored, isStored: true, needsSaving: false)
             }
         } catch let rejection as UpdateRejection where rejection.code == .notNewer {
             // A release has overtaken it.
         } catch {
+            state.withLock { $0.isStored = false }
             raise(.updateRejected, "the stored update was not taken: \(error)")
         }
     }

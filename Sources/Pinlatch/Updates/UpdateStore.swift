@@ -6,8 +6,10 @@ import PinlatchSupport
 struct ServedUpdate: Sendable {
     let envelope: Data
     let entityTag: String?
+    let fetchedAt: Date
 
-    init(envelope: Data, entityTag: String?) {
+    init(envelope: Data, entityTag: String?, fetchedAt: Date) {
+        self.fetchedAt = fetchedAt
         self.envelope = envelope
         self.entityTag = entityTag.flatMap {
             (1...256).contains($0.utf8.count) && $0.utf8.allSatisfy { $0 >= 0x20 && $0 < 0x7F } ? $0 : nil
@@ -15,7 +17,7 @@ struct ServedUpdate: Sendable {
     }
 }
 
-/// The copy of an update on disk: a line with the format's version, a line with the ETag, and then the envelope.
+/// The copy of an update on disk: a line with the format's version, a line with the time and the ETag, and then the envelope.
 struct UpdateStore: Sendable {
     /// Why the copy can't be read or written.
     struct Fault: Error, CustomStringConvertible {
@@ -49,10 +51,13 @@ struct UpdateStore: Sendable {
             throw Fault(
                 description: "\(file.path) has format \(version), which needs a later release", isNewerFormat: true)
         }
-        guard version == Self.formatVersion, parts.count == 3 else {
-            throw Fault(description: "\(file.path) is damaged")
-        }
-        return ServedUpdate(envelope: Data(parts[2]), entityTag: String(decoding: parts[1], as: UTF8.self))
+        let origin: [Substring] = String(decoding: parts.dropFirst().first ?? Data(), as: UTF8.self).split(
+            separator: " ", maxSplits: 1)
+        guard version == Self.formatVersion, parts.count == 3,
+            let fetchedAt = origin.first.flatMap({ Date(iso8601: String($0)) })
+        else { throw Fault(description: "\(file.path) is damaged") }
+        return ServedUpdate(
+            envelope: Data(parts[2]), entityTag: origin.dropFirst().first.map(String.init), fetchedAt: fetchedAt)
     }
 
     /// Writes the update unless `outranks` prefers what is there: another process may have stored a later one.
@@ -76,7 +81,8 @@ struct UpdateStore: Sendable {
             }
             return try AtomicFile(file.path, mode: 0o644)
         }
-        let head: String = "\(Self.magic)\(Self.formatVersion)\n\(update.entityTag ?? "")\n"
+        let head: String =
+            "\(Self.magic)\(Self.formatVersion)\n\(update.fetchedAt.timestamp) \(update.entityTag ?? "")\n"
         try await destination?.replace(with: Data(head.utf8) + update.envelope)
     }
 }

@@ -88,6 +88,25 @@ import Testing
         if byTimer { try await fleet.server.waitForRequests(3) }
     }
 
+    @Test func anUpdateThatShutsOutItsOwnServerCanBeMended() async throws {
+        let client = try fleet.client()
+        let block = "<key>BlockedKeys</key><array><string>\(fleet.stage.root.key.hash)</string></array>"
+        fleet.serve(try fleet.update(serial: 2, extra: block))
+        try await client.refreshPolicy()
+        try await client.expectRefuses(fleet.server, .revoked)
+        fleet.serve(try fleet.update(serial: 3))
+        try await client.refreshPolicy()
+        try await client.expectReaches(fleet.server)
+    }
+
+    @Test func aCheckFollowsNoRedirect() async throws {
+        let front = try fleet.stage.server { _ in .redirect(to: try fleet.server.url(host: other)) }
+        let plist = Fleet.plist(pins: [try TestKey().hash], serial: 1, from: try front.url(host: api), by: fleet.key)
+        let client = try fleet.stage.client(TransportPolicy(plist: plist)) { $0.updates.interval = nil }
+        #expect(await #expect(throws: UnexpectedResponse.self) { try await client.refreshPolicy() }?.status == 302)
+        #expect(fleet.server.connectionCount == 0)
+    }
+
     @Test func theTimerIsSpread() {
         let delays = (1...200).compactMap { _ in UpdateSettings(interval: .seconds(1000)).delay(isFirst: false) }
         #expect(delays.allSatisfy { $0 >= .seconds(750) && $0 <= .seconds(1250) } && Set(delays).count > 100)

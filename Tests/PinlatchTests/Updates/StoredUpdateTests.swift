@@ -20,9 +20,18 @@ import Testing
         #expect(!fleet.updateEvents.contains(.updateRejected))
     }
 
-    @Test func theETagOutlivesARestart() async throws {
+    @Test func theETagOutlivesARestartButNotThreeDays() async throws {
         #expect(try await !fleet.client().refreshPolicy().isNew)
-        #expect(fleet.checks.last?.header("If-None-Match") != nil)
+        fleet.stage.advanceClock(by: 4 * 86_400)
+        for _ in 1...2 { try await fleet.client().refreshPolicy() }
+        #expect(fleet.checks.map { $0.header("If-None-Match") != nil } == [false, true, false, true])
+    }
+
+    @Test func aCopyThatIsLostWhileTheAppRunsIsWrittenAgain() async throws {
+        let client = try fleet.client()
+        try FileManager.default.removeItem(at: fleet.storedFile)
+        try await client.refreshPolicy()
+        #expect(try fleet.client().policy.serial == 5)
     }
 
     @Test func anExpiredCopyStaysInForceWithAnEvent() async throws {
@@ -40,7 +49,7 @@ import Testing
             let client = try fleet.client()
             #expect(client.policy.serial == 1 && fleet.updateEvents.last == .updateRejected)
             try await client.refreshPolicy()
-            #expect(try Data(contentsOf: fleet.storedFile) == whole)
+            #expect(try fleet.client().policy.serial == 5)
         }
     }
 
