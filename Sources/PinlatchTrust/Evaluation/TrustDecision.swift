@@ -19,7 +19,7 @@ struct TrustDecision {
             outcomes.record { () throws(Refusal) in try judge(path, with: presented.evidence) }
             if outcomes.hasCleanPass { break }
         }
-        return try outcomes.best()
+        do { return try outcomes.best() } catch { throw search.notingLimit(in: error) }
     }
 
     private func judge(_ path: CandidatePath, with evidence: HandshakeEvidence) throws(Refusal) -> Verdict {

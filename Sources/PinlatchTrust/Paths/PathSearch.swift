@@ -42,17 +42,24 @@ struct PathSearch {
         }
     }
 
+    /// Says so if the search stopped early, since a path that was never tried might have passed.
+    func notingLimit(in refusal: Refusal) -> Refusal {
+        guard isCutShort else { return refusal }
+        let limit: String = paths.count == Self.pathLimit ? "\(Self.pathLimit) paths" : "\(Self.stepLimit) steps"
+        var refusal: Refusal = refusal
+        refusal.evidence.append(Evidence("the search stopped at its limit of \(limit)"))
+        return refusal
+    }
+
     /// Says why there is no path.
     func refusal(for host: HostName) -> Refusal {
-        let limit: [Evidence] =
-            isCutShort ? [Evidence("the search stopped at its limit of \(Self.stepLimit) steps")] : []
-        return Refusal(
+        Refusal(
             .untrustedChain, host: host,
             reason: "the certificate of \(host) leads to no trusted \(anchors.rule == nil ? "root" : "anchor")",
             evidence: [
                 Evidence("chain that was sent, unverified", chain: ([sent.leaf] + sent.others).map(\.value)),
                 Evidence("ends at the issuer", [longest.top.value.issuer]),
-            ] + limit + anchors.evidence,
+            ] + anchors.evidence,
             rule: anchors.rule,
             remedy: anchors.rule == nil
                 ? "Either something intercepts this connection, the server omits an intermediate, "

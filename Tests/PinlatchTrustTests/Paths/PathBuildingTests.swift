@@ -42,6 +42,20 @@ import Testing
         #expect(try authorities[0].refusal(of: [leaf] + authorities.reversed().map(\.certificate)) == nil)
     }
 
+    /// Each root ends one path, and a pin on its certificate passes on that path alone.
+    @Test(arguments: [(32, 0), (33, 1)])
+    func atMost32PathsAreTried(count: Int, untried: Int) throws {
+        let key = try TestKey()
+        let roots = try (0..<count).map { _ in try TestAuthority(name: "One Root", key: key) }
+        let leaf = try roots[0].issue(for: api).certificate
+        let refusals: [Refusal] = try roots.compactMap { root in
+            let policy = try TransportPolicy(domains: [api: DomainPolicy(pins: [Pin(certificate: root.certificate)])])
+            return try TrustEvaluator(policy: policy, roots: TrustRoots(roots.map(\.certificate))).refusal(of: [leaf])
+        }
+        #expect(refusals.count == untried)
+        #expect(refusals.allSatisfy { $0.code == .pinMismatch && $0.description.contains("limit of 32 paths") })
+    }
+
     @Test(arguments: [
         ("a.example.com", true), (".example.com", true), ("A.Example.COM", true), ("b.example.com", false),
     ])
