@@ -12,6 +12,8 @@ enum PolicyLimits {
     static let domains: Int = 100_000
     /// Twenty keys and values for each domain. A tiny value costs more in memory than in a file.
     static let values: Int = 2_000_000
+    /// The attributes of an XML file. A property list needs one, and an Android file about one a line.
+    static let attributes: Int = 100_000
     /// Pins, anchors, blocked keys and CRLs together. One short file name can stand for a whole bundle.
     static let pinsAndAnchors: Int = 500_000
     /// Different certificates and CRLs, which are slow to parse; and likewise different files.

@@ -10,22 +10,25 @@ extension JSONReader {
                 if let string = String(validating: text, as: UTF8.self) { return string }
                 throw fault("a string is not valid UTF-8; save the file as UTF-8")
             }
-            if byte == .ascii("\\") { text += try escaped() } else { text.append(byte) }
+            if byte == .ascii("\\") { try appendEscaped(to: &text) } else { text.append(byte) }
         }
         throw unexpected("a string's closing quote")
     }
 
-    private mutating func escaped() throws(MalformedDocument) -> [UInt8] {
-        if index < bytes.count, let byte = Self.escapes[bytes[index]] {
+    /// Half a surrogate pair becomes U+FFFD.
+    private mutating func appendEscaped(to text: inout [UInt8]) throws(MalformedDocument) {
+        if index < bytes.count, let byte = Self.unescaped(bytes[index]) {
             index += 1
-            return [byte]
+            return text.append(byte)
         }
-        var units: [UInt16] = [try codeUnit()]
-        if UTF16.isLeadSurrogate(units[0]), bytes[index...].starts(with: "\\u".utf8) {
+        var value: UInt32 = UInt32(try codeUnit())
+        if value >> 10 == 0x36, index + 1 < bytes.count, bytes[index] == .ascii("\\"), bytes[index + 1] == .ascii("u") {
+            let start: Int = index
             index += 1
-            units.append(try codeUnit())
+            let trail: UInt32 = UInt32(try codeUnit())
+            if trail >> 10 == 0x37 { value = 0x10000 + ((value & 0x3ff) << 10 | trail & 0x3ff) } else { index = start }
         }
-        return Array(String(decoding: units, as: UTF16.self).utf8)
+        UTF8.encode(Unicode.Scalar(value) ?? "\u{fffd}") { text.append($0) }
     }
 
     private mutating func codeUnit() throws(MalformedDocument) -> UInt16 {
@@ -42,8 +45,15 @@ extension JSONReader {
         return unit
     }
 
-    private static let escapes: [UInt8: UInt8] = [
-        .ascii("\""): 0x22, .ascii("\\"): 0x5c, .ascii("/"): 0x2f, .ascii("b"): 0x08, .ascii("f"): 0x0c,
-        .ascii("n"): 0x0a, .ascii("r"): 0x0d, .ascii("t"): 0x09,
-    ]
+    private static func unescaped(_ letter: UInt8) -> UInt8? {
+        switch Unicode.Scalar(letter) {
+        case "\"", "\\", "/": letter
+        case "b": 0x08
+        case "f": 0x0c
+        case "n": 0x0a
+        case "r": 0x0d
+        case "t": 0x09
+        default: nil
+        }
+    }
 }

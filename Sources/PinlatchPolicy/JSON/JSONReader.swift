@@ -7,7 +7,12 @@ struct JSONReader {
     let bytes: [UInt8]
     var index: Int = 0
     private var line: Int = 1
-    private var valueCount: Int = 0
+    private var counter: ValueCounter
+
+    private init(bytes: [UInt8], counter: ValueCounter) {
+        self.bytes = bytes
+        self.counter = counter
+    }
 
     static func read(_ file: Data) throws(MalformedDocument) -> PlistValue {
         guard file.count <= PolicyLimits.bytes else {
@@ -16,14 +21,22 @@ struct JSONReader {
         if let kind = signatures.first(where: { file.starts(with: $0.start) })?.kind {
             throw MalformedDocument("the file is \(kind), not JSON; unpack it")
         }
-        var reader: JSONReader = JSONReader(bytes: try XMLEncoding.utf8(from: [UInt8](file)))
-        if reader.bytes.starts(with: [0xef, 0xbb, 0xbf]) { reader.index = 3 }
-        guard let first = reader.peek() else { throw MalformedDocument("the file is empty; fetch it again") }
-        guard first != .ascii("<") else {
-            throw reader.fault("the file is HTML or XML, not JSON; a download may have saved an error page")
+        let bytes: [UInt8] = try XMLEncoding.utf8(from: [UInt8](file))
+        return try ValueCounter.tree { (counter) throws(MalformedDocument) in
+            var reader: JSONReader = JSONReader(bytes: bytes, counter: counter)
+            let tree: PlistValue = try reader.document()
+            return (tree, reader.counter)
         }
-        let root: PlistValue = try reader.value(depth: 0)
-        guard reader.peek() == nil else { throw reader.fault("text follows the end of the JSON; remove it") }
+    }
+
+    private mutating func document() throws(MalformedDocument) -> PlistValue {
+        if bytes.starts(with: [0xef, 0xbb, 0xbf]) { index = 3 }
+        guard let first = peek() else { throw MalformedDocument("the file is empty; fetch it again") }
+        guard first != .ascii("<") else {
+            throw fault("the file is HTML or XML, not JSON; a download may have saved an error page")
+        }
+        let root: PlistValue = try value(depth: 0)
+        guard peek() == nil else { throw fault("text follows the end of the JSON; remove it") }
         return root
     }
 
@@ -42,8 +55,8 @@ struct JSONReader {
     private mutating func value(depth: Int) throws(MalformedDocument) -> PlistValue {
         let first: UInt8? = peek()
         let start: Int = line
-        valueCount += 1
-        guard valueCount <= PolicyLimits.values else {
+        counter.add()
+        guard counter.isWithinLimit else {
             throw fault("the file passes the limit of \(PolicyLimits.values.grouped) values")
         }
         if first == .ascii("\"") { return PlistValue(.string(try string()), line: start) }
@@ -61,7 +74,8 @@ struct JSONReader {
             guard peek() == .ascii("\"") else { throw unexpected("a key in double quotes") }
             let key: String = try string()
             guard skip(":") else { throw unexpected("a colon") }
-            entries.append(PlistValue.Entry(key: key, value: try value(depth: depth)))
+            let member: PlistValue = try value(depth: depth)
+            if counter.keepsValues { entries.append(PlistValue.Entry(key: key, value: member)) }
         } while skip(",")
         guard skip("}") else { throw unexpected("a comma or '}'") }
         return .dictionary(entries)
@@ -70,7 +84,10 @@ struct JSONReader {
     private mutating func array(depth: Int) throws(MalformedDocument) -> PlistValue.Content {
         var items: [PlistValue] = []
         if skip("]") { return .array(items) }
-        repeat { items.append(try value(depth: depth)) } while skip(",")
+        repeat {
+            let item: PlistValue = try value(depth: depth)
+            if counter.keepsValues { items.append(item) }
+        } while skip(",")
         guard skip("]") else { throw unexpected("a comma or ']'") }
         return .array(items)
     }

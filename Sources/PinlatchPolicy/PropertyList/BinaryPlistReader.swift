@@ -13,18 +13,22 @@ struct BinaryPlistReader {
     private let tableStart: Int
     private var ancestors: [Int] = []
     private var bytesLeft: Int = PolicyLimits.bytes
-    private var valuesLeft: Int = PolicyLimits.values
+    private var counter: ValueCounter
 
     static func read(_ bytes: [UInt8]) throws(MalformedDocument) -> PlistValue {
-        var reader: BinaryPlistReader = try BinaryPlistReader(bytes)
-        return try reader.object(Int(clamping: reader.number(at: bytes.count - 16, size: 8)))
+        try ValueCounter.tree { (counter) throws(MalformedDocument) in
+            var reader: BinaryPlistReader = try BinaryPlistReader(bytes, counter: counter)
+            let tree: PlistValue = try reader.object(Int(clamping: reader.number(at: bytes.count - 16, size: 8)))
+            return (tree, reader.counter)
+        }
     }
 
-    private init(_ bytes: [UInt8]) throws(MalformedDocument) {
+    private init(_ bytes: [UInt8], counter: ValueCounter) throws(MalformedDocument) {
         guard bytes.starts(with: "bplist00".utf8) else { throw Self.damaged("its version is not 00") }
         let trailer: Int = bytes.count - 32
         guard trailer > Self.headerSize else { throw Self.damaged("it is cut short") }
         self.bytes = bytes
+        self.counter = counter
         offsetSize = Int(bytes[trailer + 6])
         referenceSize = Int(bytes[trailer + 7])
         objectCount = Int(clamping: Self.number(in: bytes, at: trailer + 8, size: 8))
@@ -38,7 +42,7 @@ struct BinaryPlistReader {
         guard reference < objectCount else { throw Self.damaged("it refers to an object that it doesn't hold") }
         var position: Int = Int(clamping: number(at: tableStart + reference * offsetSize, size: offsetSize))
         guard position >= Self.headerSize else { throw Self.damaged("an object lies in its header") }
-        valuesLeft -= 1
+        counter.add()
         let marker: UInt8 = bytes[try take(1, of: 1, from: &position)]
         guard marker >> 4 == 0xa || marker >> 4 == 0xd else { return PlistValue(try scalar(marker, at: &position)) }
 
@@ -50,16 +54,20 @@ struct BinaryPlistReader {
         let first: Int = try take(count, of: referenceSize, from: &position)
         if marker >> 4 == 0xa {
             var items: [PlistValue] = []
-            items.reserveCapacity(min(count, valuesLeft))
-            for index in 0..<count { items.append(try member(index, from: first)) }
+            if counter.keepsValues { items.reserveCapacity(min(count, PolicyLimits.values)) }
+            for index in 0..<count {
+                let item: PlistValue = try member(index, from: first)
+                if counter.keepsValues { items.append(item) }
+            }
             return PlistValue(.array(items))
         }
         let values: Int = try take(count, of: referenceSize, from: &position)
         var entries: [PlistValue.Entry] = []
-        entries.reserveCapacity(min(count, valuesLeft / 2))
+        if counter.keepsValues { entries.reserveCapacity(min(count, PolicyLimits.values / 2)) }
         for index in 0..<count {
             guard let key = try member(index, from: first).string else { throw Self.damaged("a key is not a string") }
-            entries.append(PlistValue.Entry(key: key, value: try member(index, from: values)))
+            let value: PlistValue = try member(index, from: values)
+            if counter.keepsValues { entries.append(PlistValue.Entry(key: key, value: value)) }
         }
         return PlistValue(.dictionary(entries))
     }
@@ -125,7 +133,7 @@ struct BinaryPlistReader {
             throw Self.damaged("an object runs past its end")
         }
         bytesLeft -= count * unit
-        guard bytesLeft >= 0, valuesLeft >= 0 else {
+        guard bytesLeft >= 0, counter.isWithinLimit else {
             throw MalformedDocument(
                 "counting shared objects at each use, the policy passes the limit of \(PolicyLimits.bytes.byteSize) "
                     + "or of \(PolicyLimits.values.grouped) keys and values")

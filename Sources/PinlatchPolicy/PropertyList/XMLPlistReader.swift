@@ -3,11 +3,15 @@ import Foundation
 /// Gives XML elements their meaning as a property list.
 struct XMLPlistReader {
     private var xml: XMLTokenizer
-    private var valueCount: Int = 0
+    private var counter: ValueCounter
 
     static func read(_ bytes: [UInt8]) throws(MalformedDocument) -> PlistValue {
-        var reader: XMLPlistReader = XMLPlistReader(xml: try XMLTokenizer(bytes))
-        return try reader.document()
+        let xml: XMLTokenizer = try XMLTokenizer(bytes)
+        return try ValueCounter.tree { (counter) throws(MalformedDocument) in
+            var reader: XMLPlistReader = XMLPlistReader(xml: xml, counter: counter)
+            let tree: PlistValue = try reader.document()
+            return (tree, reader.counter)
+        }
     }
 
     private mutating func document() throws(MalformedDocument) -> PlistValue {
@@ -34,7 +38,10 @@ struct XMLPlistReader {
         guard depth < PolicyLimits.nesting else { throw fault(PolicyLimits.nestingMessage) }
         if tag.name == "dict" { return PlistValue(.dictionary(try entries(depth: depth + 1)), line: line) }
         var items: [PlistValue] = []
-        while let item = try xml.child() { items.append(try value(item, line: item.line, depth: depth + 1)) }
+        while let item = try xml.child() {
+            let member: PlistValue = try value(item, line: item.line, depth: depth + 1)
+            if counter.keepsValues { items.append(member) }
+        }
         return PlistValue(.array(items), line: line)
     }
 
@@ -49,7 +56,8 @@ struct XMLPlistReader {
             guard let tag = try xml.child(), tag.name != "key" else {
                 throw MalformedDocument("the key \(key.quoted) has no value; add one after it", line: keyTag.line)
             }
-            entries.append(PlistValue.Entry(key: key, value: try value(tag, line: keyTag.line, depth: depth)))
+            let member: PlistValue = try value(tag, line: keyTag.line, depth: depth)
+            if counter.keepsValues { entries.append(PlistValue.Entry(key: key, value: member)) }
         }
         return entries
     }
@@ -81,8 +89,8 @@ struct XMLPlistReader {
     }
 
     private mutating func count() throws(MalformedDocument) {
-        valueCount += 1
-        guard valueCount <= PolicyLimits.values else {
+        counter.add()
+        guard counter.isWithinLimit else {
             throw fault("the policy passes the limit of \(PolicyLimits.values.grouped) keys and values")
         }
     }

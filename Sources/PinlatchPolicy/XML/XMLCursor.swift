@@ -39,8 +39,12 @@ struct XMLCursor {
 
     /// Moves past the text if it comes next.
     mutating func skip(_ text: String) -> Bool {
-        guard byte == text.utf8.first, bytes[offset...].starts(with: text.utf8) else { return false }
-        for _ in text.utf8 { advance() }
+        var stop: Int = offset
+        for expected in text.utf8 {
+            guard stop < end, bytes[stop] == expected else { return false }
+            stop += 1
+        }
+        while offset < stop { advance() }
         return true
     }
 
@@ -51,6 +55,7 @@ struct XMLCursor {
         while !isAtEnd {
             let stop: Int = offset
             if byte == first, skip(terminator) { return bytes[start..<stop] }
+            guard byte != 0 else { throw zeroByte }
             advance()
         }
         throw MalformedDocument("\(what) is never closed; end it with \(terminator)", line: startLine)
@@ -58,6 +63,8 @@ struct XMLCursor {
 
     /// What has been passed since `start`.
     func passed(since start: Int) -> ArraySlice<UInt8> { bytes[start..<offset] }
+
+    var zeroByte: MalformedDocument { fault("found a zero byte, which XML doesn't allow; save the file as UTF-8") }
 
     func fault(_ message: String) -> MalformedDocument { MalformedDocument(message, line: line) }
 }

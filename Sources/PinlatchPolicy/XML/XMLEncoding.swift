@@ -1,3 +1,5 @@
+import PinlatchSupport
+
 /// Turns a document into UTF-8, whatever an editor saved it as (XML 1.0, appendix F).
 enum XMLEncoding {
     /// A byte order mark is kept, as UTF-8's. The first bytes outrank the declaration, which editors leave stale.
@@ -6,12 +8,16 @@ enum XMLEncoding {
         switch (bytes[0], bytes[1]) {
         case (0xfe, 0xff), (0, _): return try utf8(fromUTF16: bytes, highByte: 0)
         case (0xff, 0xfe), (_, 0): return try utf8(fromUTF16: bytes, highByte: 1)
-        default: return declaresLatin1(bytes) ? utf8(fromLatin1: bytes[...]) : bytes
+        default:
+            guard declaresLatin1(bytes) else { return bytes }
+            try checkSize(bytes.count + bytes.count(where: { $0 >= 0x80 }))
+            return utf8(fromLatin1: bytes[...])
         }
     }
 
     static func utf8(fromLatin1 bytes: ArraySlice<UInt8>) -> [UInt8] {
         var result: [UInt8] = []
+        result.reserveCapacity(bytes.count + bytes.count(where: { $0 >= 0x80 }))
         for byte in bytes {
             if byte >= 0x80 { result.append(0xc0 | byte >> 6) }
             result.append(byte >= 0x80 ? 0x80 | byte & 0x3f : byte)
@@ -34,7 +40,14 @@ enum XMLEncoding {
         guard !isDamaged, index == bytes.count else {
             throw MalformedDocument("the file begins like UTF-16 text, but is not; save it as UTF-8")
         }
+        try checkSize(result.count)
         return result
+    }
+
+    /// Text can double in size as UTF-8.
+    private static func checkSize(_ count: Int) throws(MalformedDocument) {
+        guard count > PolicyLimits.bytes else { return }
+        throw MalformedDocument("as UTF-8, the file is larger than the limit of \(PolicyLimits.bytes.byteSize)")
     }
 
     private static func declaresLatin1(_ bytes: [UInt8]) -> Bool {

@@ -11,6 +11,7 @@ package struct XMLTokenizer {
     private var open: [Tag] = []
     /// Whether the innermost open element was written `<name/>`.
     private var isSelfClosed: Bool = false
+    private var attributeCount: Int = 0
 
     package init(_ document: [UInt8]) throws(MalformedDocument) {
         cursor = XMLCursor(try XMLEncoding.utf8(from: document))
@@ -93,6 +94,10 @@ package struct XMLTokenizer {
             }
             guard attributes.count <= Self.attributeLimit else {
                 throw cursor.fault("<\(element.excerpt)> passes the limit of \(Self.attributeLimit) attributes")
+            }
+            attributeCount += 1
+            guard attributeCount <= PolicyLimits.attributes else {
+                throw cursor.fault("the file passes the limit of \(PolicyLimits.attributes.grouped) attributes")
             }
         }
         guard open.count < Self.depthLimit else { throw cursor.fault(PolicyLimits.nestingMessage) }

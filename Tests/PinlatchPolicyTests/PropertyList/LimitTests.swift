@@ -1,7 +1,10 @@
 import Foundation
 import PinlatchTestSupport
 import PinlatchTesting
+import PinlatchTrust
 import Testing
+
+@testable import PinlatchPolicy
 
 /// One at a time, since each holds a large file.
 @Suite(.serialized)
@@ -31,8 +34,73 @@ struct LimitTests {
         for file in [xml(33), xml(100_000), binary(33)] { errors(loading: file).expect("limit of 32 levels") }
     }
 
-    @Test func aFileStopsAt32MiB() {
-        errors(loading: Data(count: 32 << 20 + 1)).expect("limit of 32 MiB")
+    @Test func aFileStopsAt32MiB() throws {
+        func file(_ size: Int) -> Data {
+            let objects: [[UInt8]] = [[0xd1, 1, 2], [0x58] + "Pinlatch".utf8, [0xd0]]
+            return Self.binary(objects + [[UInt8](repeating: 0, count: size - Self.binary(objects + [[]]).count)])
+        }
+        let folder: ScratchFolder = try ScratchFolder()
+        let url: URL = folder.url.appending(path: "large.plist")
+        try file(32 << 20).write(to: url)
+        #expect(try TransportPolicy(contentsOf: url).warnings.isEmpty)
+        try file(32 << 20 + 1).write(to: url)
+        #expect(throws: PolicyError.self) { try TransportPolicy(contentsOf: url) }?.findings.expect("limit of 32 MiB")
+        errors(loading: file(32 << 20 + 1)).expect("limit of 32 MiB")
+    }
+
+    @Test func valuesStopAt2000000() throws {
+        // The root, and 1,999 uses of an array of 999 values, leave room for 999 more.
+        func file(extra: Int) -> Data {
+            func array(_ members: [UInt8]) -> [UInt8] {
+                [0xaf, 0x11, UInt8(members.count >> 8), UInt8(members.count & 0xff)] + members
+            }
+            let root: [UInt8] = [UInt8](repeating: 1, count: 1999) + [UInt8](repeating: 2, count: extra)
+            return Self.binary([array(root), array([UInt8](repeating: 2, count: 999)), [0x09]])
+        }
+        let items: [PlistValue] = try #require(try PlistValue(parsing: file(extra: 999)).items)
+        #expect(items.count == 2998 && items[1998].items?.count == 999)
+        errors(loading: file(extra: 1000)).expect("2,000,000 keys and values")
+    }
+
+    /// These are checked to their end before they are kept.
+    @Test func aDocumentOfOverHalfAMillionValuesLosesNone() throws {
+        let xml: String = "<dict><key>a</key><array>\(String(repeating: "<true/>", count: 500_000))</array>"
+        let json: String = "{\"a\": [\(String(repeating: "[],", count: 499_999))[]], \"b\": true}"
+        for tree in [
+            try PlistValue(parsing: Data((xml + "<key>b</key><true/></dict>").utf8)),
+            try JSONReader.read(Data(json.utf8)),
+        ] {
+            #expect(tree.entries?.map(\.key) == ["a", "b"])
+            #expect(tree.entries?.first?.value.items?.count == 500_000)
+        }
+    }
+
+    @Test func attributesStopAt100000() throws {
+        let tag: String = "<true \((0..<50).map { "a\($0)=''" }.joined(separator: " "))/>"
+        func file(_ last: String) -> Data {
+            Data("<plist><array>\(String(repeating: tag, count: 2000))\(last)</array></plist>".utf8)
+        }
+        #expect(try PlistValue(parsing: file("<true/>")).items?.count == 2001)
+        errors(loading: file("<true a=''/>")).expect("limit of 100,000 attributes")
+    }
+
+    @Test func textStopsAt32MiBAsUTF8() throws {
+        let declaration: [UInt8] = Array("<?xml encoding='iso-8859-1' ?>".utf8)
+        let full: [UInt8] = declaration + [UInt8](repeating: 0xe9, count: (32 << 20 - declaration.count) / 2)
+        #expect(try XMLEncoding.utf8(from: full).count == 32 << 20)
+        errors(loading: Data(full + [0x20])).expect("as UTF-8, the file is larger than the limit of 32 MiB")
+    }
+
+    @Test func aLogListMayReach32MiBAnd32Levels() throws {
+        func list(depth: Int) -> Data {
+            let deep: String = String(repeating: "[", count: depth - 1) + String(repeating: "]", count: depth - 1)
+            return Data(LogListText.twoOperators(header: "\"x\": \(deep),").utf8)
+        }
+        let full: Data = list(depth: 32) + Data(repeating: 0x20, count: 32 << 20 - list(depth: 32).count)
+        #expect(try TransparencyLogList(json: full).logs.count == 2)
+        for (json, words) in [(full + Data([0x20]), "limit of 32 MiB"), (list(depth: 33), "limit of 32 levels")] {
+            #expect(throws: PolicyError.self) { try TransparencyLogList(json: json) }?.findings.expect(words)
+        }
     }
 
     @Test func sharedObjectsCountAtEachUse() {
@@ -89,8 +157,12 @@ struct LimitTests {
         try folder.write("many.pem", String(repeating: pem, count: 10_001))
         errors(loading: PlistText.domain(["Anchors": ["many.pem"]]).data, in: folder.url).expect("10,000 certificates")
         try folder.write("some.pem", String(repeating: pem, count: 100))
-        let uses: PlistText = PlistText(
-            xml: "<array>\(String(repeating: "<string>some.pem</string>", count: 5001))</array>")
-        errors(loading: PlistText.domain(["Anchors": uses]).data, in: folder.url).expect("500,000 pins and anchors")
+        try folder.write("one.pem", pem)
+        func policy(_ last: String) -> PlistText {
+            let uses: String = String(repeating: "<string>some.pem</string>", count: 5000)
+            return .domain(["Anchors": PlistText(xml: "<array>\(uses)\(last)</array>")])
+        }
+        #expect(try load(policy(""), in: folder.url).rules("example.com").isPinned)
+        errors(loading: policy("<string>one.pem</string>").data, in: folder.url).expect("500,000 pins and anchors")
     }
 }

@@ -70,6 +70,8 @@ struct PlistReaderTests {
         ("<plist><true>false</true></plist>", "stray text"), ("<plist><string>a<b/></string></plist>", "in the text"),
         ("<plist><string>a & b</string></plist>", "&amp;"), ("<plist><string>&#xd800;</string></plist>", "entity"),
         ("<plist><string>a\0</string></plist>", "zero byte"), ("<plist version=1.0><dict/></plist>", "quotes"),
+        ("<plist><string><![CDATA[a\0]]></string></plist>", "zero byte"),
+        ("<plist><!-- \0 --><dict/></plist>", "zero byte"), ("<?xml \0?><dict/>", "zero byte"),
         ("<plist><!-- open <dict/></plist>", "never closed"),
         ("<plist><dict><!-- a <key>Pinlatch</key><dict/><!-- b --></dict></plist>", "still open"),
         ("<!DOCTYPE plist [<!ENTITY a \"b\">]><plist><string>&a;</string></plist>", "declares entities"),

@@ -93,6 +93,13 @@ struct ApplyingTests {
         bench.expectRejection(.badSignature, of: try fields.json())
     }
 
+    @Test func anUpdateMayFill32MiB() throws {
+        let full: Data = good + Data(repeating: 0x20, count: 32 << 20 - good.count)
+        #expect(try bench.bundled.applying(update: full, over: 0).serial == 5)
+        let rejection: UpdateRejection? = bench.expectRejection(.malformed, of: full + Data([0x20]))
+        #expect(rejection?.description.contains("limit of 32 MiB") == true)
+    }
+
     @Test func aDamagedEnvelopeIsMalformed() throws {
         let text: String = String(decoding: good, as: UTF8.self)
         let damaged: [String] = [

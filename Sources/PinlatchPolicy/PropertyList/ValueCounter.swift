@@ -1,0 +1,30 @@
+/// Counts the values of a document, so that one past a limit is refused before its tree has filled the memory.
+///
+/// A tiny value costs a hundred bytes in a tree. So a reader stops keeping values after the first half million, and
+/// only checks the rest. If the rest is sound, it reads the document again. Few real files are that large.
+struct ValueCounter {
+    private static let keptUnchecked: Int = 500_000
+
+    private let keptLimit: Int
+    private var count: Int = 0
+
+    /// Calls `read` once or twice. It returns its tree, and the counter as it ended.
+    static func tree(_ read: (ValueCounter) throws(MalformedDocument) -> (PlistValue, ValueCounter))
+        throws(MalformedDocument) -> PlistValue
+    {
+        do {
+            let (tree, counter): (PlistValue, ValueCounter) = try read(ValueCounter(keptLimit: keptUnchecked))
+            if counter.keepsValues { return tree }
+        }
+        return try read(ValueCounter(keptLimit: PolicyLimits.values)).0
+    }
+
+    private init(keptLimit: Int) { self.keptLimit = keptLimit }
+
+    /// Whether the value that was just read belongs in the tree.
+    var keepsValues: Bool { count <= keptLimit }
+
+    var isWithinLimit: Bool { count <= PolicyLimits.values }
+
+    mutating func add() { count += 1 }
+}
