@@ -34,6 +34,9 @@ let package: Package = Package(
         .testTarget(name: "PinlatchTestingTests", dependencies: ["PinlatchTesting", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchFoundation", "PinlatchTestSupport"]),
+        .testTarget(
+            name: "PinlatchFuzzTests", dependencies: ["Pinlatch"], path: "Tests/Fuzz",
+            exclude: ["Dictionaries", "leaks.supp"]),
         .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
             name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
