@@ -160,7 +160,9 @@ final class Transfer: @unchecked Sendable {
     func resume() -> CURLcode {
         guard let handle else { return CURLE_OK }
         clock.noteProgress()
-        return curl_easy_pause(handle.pointer, CURLPAUSE_CONT)
+        let code: CURLcode = curl_easy_pause(handle.pointer, CURLPAUSE_CONT)
+        // The handle has no connection: libcurl has just ended the transfer, and is about to say how.
+        return code == CURLE_BAD_FUNCTION_ARGUMENT ? CURLE_OK : code
     }
 
     private func noteProgress() {
