@@ -78,6 +78,9 @@ private struct RootFolder: IssuerSource {
     }
 
     var faults: [String] {
+        let folder: Int32 = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+        guard folder >= 0 else { return [UnreadableFile(path: path, reason: String(errno: errno)).description] }
+        close(folder)
         let names: [String] = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
         return names.contains { $0.hasSuffix(".0") }
             ? [] : ["\(path) holds no hashed roots; install ca-certificates, or run `openssl rehash` on it"]

@@ -19,6 +19,17 @@ import Testing
                 == true)
     }
 
+    @Test func aFolderThatCannotBeOpenedIsNotTakenForAnEmptyOne() throws {
+        let (chain, scratch) = (try TestAuthority().issue(for: api).chain, try ScratchFolder())
+        let causes: [String: String] = [
+            scratch.url.path: "holds no hashed roots", "/nonexistent": String(cString: strerror(ENOENT)),
+            try scratch.write("file", "").path: String(cString: strerror(ENOTDIR)),
+        ]
+        for (path, cause) in causes {
+            #expect(try refusal(of: chain, environment: ["SSL_CERT_DIR": path])?.description.contains(cause) == true)
+        }
+    }
+
     @Test(.enabled(if: Locations.usesCorpora))
     func theMachinesOwnRootsAreFound() throws {
         let chain = try X509Certificate.all(
