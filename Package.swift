@@ -40,5 +40,9 @@ let package: Package = Package(
         .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
             name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
+        .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
+        .executableTarget(
+            name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],
+            path: "Tests/PinlatchSoak"),
     ]
 )
