@@ -20,7 +20,9 @@ let package: Package = Package(
         .systemLibrary(
             name: "CPinlatchCurl", pkgConfig: "libcurl",
             providers: [.apt(["libcurl4-openssl-dev"]), .yum(["libcurl-devel"])]),
-        .target(name: "PinlatchOpenSSL", dependencies: ["CPinlatchOpenSSL", "PinlatchSupport"]),
+        .target(name: "CPinlatchOpenSSLExit", dependencies: ["CPinlatchOpenSSL"]),
+        .target(
+            name: "PinlatchOpenSSL", dependencies: ["CPinlatchOpenSSL", "CPinlatchOpenSSLExit", "PinlatchSupport"]),
         .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
         .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy", "PinlatchOpenSSL"]),
         .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),

@@ -1,0 +1,1 @@
+// Nothing to call: exit.c runs when the program is loaded.
