@@ -20,25 +20,29 @@ package struct PEMBlock {
     /// never skipped: it may be the backup pin.
     package static func blocks(in file: Data) throws(CertificateError) -> [PEMBlock] {
         // PEM is ASCII, so dropping the zero bytes reads UTF-16 and UTF-32 in either byte order.
-        var rest: Data = file.contains(0) ? file.filter { $0 != 0 } : file
+        var bytes: [UInt8] = Array(file)
+        if bytes.contains(0) { bytes.removeAll { $0 == 0 } }
+        var rest: ArraySlice<UInt8> = bytes[...]
         var blocks: [PEMBlock] = []
         while true {
-            let opening: Range<Int>? = rest.range(of: begin)
-            guard rest[..<(opening?.lowerBound ?? rest.endIndex)].range(of: end) == nil else {
+            let opening: Range<Int>? = find(begin, in: rest)
+            guard find(end, in: rest[..<(opening?.lowerBound ?? rest.endIndex)]) == nil else {
                 throw damaged(blocks.count, "has no BEGIN line")
             }
             guard let opening else { return blocks }
             rest = rest[opening.upperBound...]
-            guard let labelEnd = rest.prefix(64).range(of: dashes) else {
+            guard let labelEnd = find(dashes, in: rest.prefix(64)) else {
                 throw damaged(blocks.count, "has a broken BEGIN line")
             }
-            let label: Data = rest[..<labelEnd.lowerBound]
+            let label: ArraySlice<UInt8> = rest[..<labelEnd.lowerBound]
             rest = rest[labelEnd.upperBound...]
-            guard let closing = rest.range(of: end + label + dashes) else {
+            guard let closing = find(end + label + dashes, in: rest) else {
                 throw damaged(blocks.count, "has no END line")
             }
-            let body: Data = rest[..<closing.lowerBound].filter { !whiteSpace.contains($0) }
-            guard let der = Data(base64Encoded: body), !der.isEmpty else {
+            var body: [UInt8] = []
+            body.reserveCapacity(closing.lowerBound - rest.startIndex)
+            for line in rest[..<closing.lowerBound].split(whereSeparator: isWhiteSpace) { body += line }
+            guard let der = Data(base64Encoded: Data(body)), !der.isEmpty else {
                 throw damaged(blocks.count, "is not base64")
             }
             blocks.append(PEMBlock(label: String(decoding: label, as: UTF8.self), der: der))
@@ -46,12 +50,25 @@ package struct PEMBlock {
         }
     }
 
+    /// Each marker starts with a dash, and base64 has none. `Data`'s own search is too slow for a bundle of roots.
+    private static func find(_ marker: [UInt8], in text: ArraySlice<UInt8>) -> Range<Int>? {
+        var rest: ArraySlice<UInt8> = text
+        while let start = rest.firstIndex(of: UInt8(ascii: "-")) {
+            if rest[start...].starts(with: marker) { return start..<start + marker.count }
+            rest = rest[(start + 1)...]
+        }
+        return nil
+    }
+
+    private static func isWhiteSpace(_ byte: UInt8) -> Bool {
+        byte == 0x20 || byte == 0x0A || byte == 0x0D || byte == 0x09
+    }
+
     private static func damaged(_ index: Int, _ fault: String) -> CertificateError {
         CertificateError("PEM block \(index + 1) \(fault); the file is cut or damaged, so export it again")
     }
 
-    private static let begin: Data = Data("-----BEGIN ".utf8)
-    private static let end: Data = Data("-----END ".utf8)
-    private static let dashes: Data = Data("-----".utf8)
-    private static let whiteSpace: [UInt8] = Array(" \t\r\n".utf8)
+    private static let begin: [UInt8] = Array("-----BEGIN ".utf8)
+    private static let end: [UInt8] = Array("-----END ".utf8)
+    private static let dashes: [UInt8] = Array("-----".utf8)
 }

@@ -9,6 +9,7 @@ public final class TrustEvaluator: Sendable {
     /// The policy that is applied.
     public let policy: TransportPolicy
 
+    let memory: VerdictMemory = VerdictMemory()
     private let roots: TrustRoots
     private let additionalAnchors: CertificateIndex
     private let checks: [CustomCheck]
@@ -44,10 +45,17 @@ public final class TrustEvaluator: Sendable {
         return try judgement.result.get()
     }
 
+    /// One evaluator must be given the same `rules` for a host each time.
     package func judge(_ presented: PresentedChain, by rules: HostRules, at now: Date) -> Judgement {
         let decision: TrustDecision = TrustDecision(
             rules: rules, roots: [additionalAnchors] + roots.sources, checks: checks, now: now)
-        let result: Result<Verdict, Refusal> = Result { () throws(Refusal) in try decision.decide(presented) }
+        let question: VerdictMemory.Question = .init(
+            host: rules.host, certificates: presented.certificates, evidence: presented.evidence)
+        let result: Result<Verdict, Refusal> = Result { () throws(Refusal) in
+            // The app's checks may depend on anything, so they are asked each time.
+            guard checks.isEmpty else { return try decision.decide(presented) }
+            return try memory.verdict(on: question, at: now) { () throws(Refusal) in try decision.decide(presented) }
+        }
         return Judgement(result, of: presented, by: rules, at: now)
     }
 
