@@ -101,6 +101,7 @@ struct BinaryPlistReader {
                     ?? String(decoding: XMLEncoding.utf8(fromLatin1: text), as: UTF8.self))
         case 0x60...0x6f:
             let text: ArraySlice<UInt8> = try body(marker, unit: 2, at: &position)
+            guard counter.decodes(bytes: text.count) else { return .string("") }
             let units: [UInt16] = stride(from: text.startIndex, to: text.endIndex, by: 2).map {
                 UInt16(text[$0]) << 8 | UInt16(text[$0 + 1])
             }

@@ -69,22 +69,29 @@ struct XMLPlistReader {
         case "true", "false":
             guard try xml.child() == nil else { throw fault("<\(tag.name)> holds something; write <\(tag.name)/>") }
             return .boolean(tag.name == "true")
-        case "integer":
-            let text: String = try xml.text().trimmed
-            let number: Int? = text.hasPrefix("0x") ? Int(text.dropFirst(2), radix: 16) : Int(text)
-            return number.map { .integer($0) } ?? .unreadable("a bad <integer>")
-        case "real":
-            return Double(try xml.text().trimmed).map { .real($0) } ?? .unreadable("a bad <real>")
-        case "date":
-            let text: String = try xml.text().trimmed
-            return Date(iso8601: text).map { .date($0) } ?? .unreadable("an impossible date")
-        case "data":
-            let data: Data? = Data(lenientBase64: try xml.text().utf8.lazy.filter { !$0.isWhiteSpace })
-            return data.map { .data([UInt8]($0)) } ?? .unreadable("<data> that is not base64")
+        case "integer", "real", "date", "data":
+            let text: String = try xml.text()
+            return counter.decodes(bytes: text.utf8.count) ? Self.decode(text, as: tag.name) : .unreadable("skipped")
         default:
             throw fault(
                 "<\(tag.name.excerpt)> can't stand here; write <dict>, <array>, <string>, <true/>, <false/>, <date>, "
                     + "<data>, <integer> or <real>")
+        }
+    }
+
+    private static func decode(_ text: String, as kind: String) -> PlistValue.Content {
+        switch kind {
+        case "integer":
+            let text: String = text.trimmed
+            let number: Int? = text.hasPrefix("0x") ? Int(text.dropFirst(2), radix: 16) : Int(text)
+            return number.map { .integer($0) } ?? .unreadable("a bad <integer>")
+        case "real":
+            return Double(text.trimmed).map { .real($0) } ?? .unreadable("a bad <real>")
+        case "date":
+            return Date(iso8601: text.trimmed).map { .date($0) } ?? .unreadable("an impossible date")
+        default:
+            let data: Data? = Data(lenientBase64: text.utf8.lazy.filter { !$0.isWhiteSpace })
+            return data.map { .data([UInt8]($0)) } ?? .unreadable("<data> that is not base64")
         }
     }
 
