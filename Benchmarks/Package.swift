@@ -1,0 +1,10 @@
+// swift-tools-version: 6.1
+
+import PackageDescription
+
+// A package of its own, so that it can reach only what an app can.
+let package: Package = Package(
+    name: "Benchmarks",
+    dependencies: [.package(name: "Pinlatch", path: "..")],
+    targets: [.executableTarget(name: "Bench", dependencies: [.product(name: "Pinlatch", package: "Pinlatch")])]
+)

@@ -1,0 +1,77 @@
+// Go's side of the benchmark: net/http with a pin. Arguments: h1|h2|download URL PIN TASKS EACH SIZE.
+package main
+
+import (
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+)
+
+func number(index int) int {
+	value, err := strconv.Atoi(os.Args[index])
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func checkPin(state tls.ConnectionState) error {
+	for _, chain := range state.VerifiedChains {
+		for _, certificate := range chain {
+			hash := sha256.Sum256(certificate.RawSubjectPublicKeyInfo)
+			if base64.StdEncoding.EncodeToString(hash[:]) == os.Args[3] {
+				return nil
+			}
+		}
+	}
+	return errors.New("no pin matches")
+}
+
+func get(client *http.Client, size int) {
+	response, err := client.Get(os.Args[2])
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer response.Body.Close()
+	var count int64
+	if os.Args[1] == "download" {
+		count, err = io.Copy(io.Discard, response.Body)
+	} else {
+		var body []byte
+		body, err = io.ReadAll(response.Body)
+		count = int64(len(body))
+	}
+	if err != nil || response.StatusCode != 200 || count != int64(size) {
+		log.Fatal(response.Status, count, err)
+	}
+}
+
+func main() {
+	tasks, each, size := number(4), number(5), number(6)
+	client := &http.Client{Transport: &http.Transport{
+		TLSClientConfig:     &tls.Config{VerifyConnection: checkPin, CurvePreferences: []tls.CurveID{tls.X25519}},
+		ForceAttemptHTTP2:   os.Args[1] == "h2",
+		MaxConnsPerHost:     64,
+		MaxIdleConnsPerHost: 64,
+	}}
+	start := time.Now()
+	var group sync.WaitGroup
+	for range tasks {
+		group.Go(func() {
+			for range each {
+				get(client, size)
+			}
+		})
+	}
+	group.Wait()
+	fmt.Println(time.Since(start).Seconds())
+}

@@ -1,0 +1,38 @@
+import Foundation
+import Pinlatch
+
+/// Pinlatch's side of the benchmark. Each mode prints its measurements on one line.
+@main
+struct Bench {
+    struct Failure: Error, CustomStringConvertible {
+        let description: String
+    }
+
+    static func main() async throws {
+        let words: [String] = Array(CommandLine.arguments.dropFirst())
+        if words.count == 3, words[0] == "policy", let domains = Int(words[2]) {
+            return try PolicyScale(file: URL(filePath: words[1]), domains: domains).run()
+        }
+        guard words.count == 6, let url = URL(string: words[1]), let tasks = Int(words[3]), let each = Int(words[4]),
+            let size = Int(words[5])
+        else {
+            throw Failure(
+                description: "usage: Bench h1|h2|executor|download URL POLICY TASKS EACH SIZE, or policy FILE COUNT")
+        }
+
+        var configuration: ClientConfiguration = ClientConfiguration()
+        configuration.allowsHTTP2 = words[0] == "h2"
+        let policy: TransportPolicy = try TransportPolicy(contentsOf: URL(filePath: words[2]))
+        let load: Load = Load(
+            client: try PinnedClient(policy: policy, configuration: configuration), url: url, size: size)
+        let time: Duration = try await ContinuousClock().measure {
+            if words[0] == "download" {
+                try await load.download()
+            } else {
+                try await load.request(
+                    tasks: tasks, each: each, on: words[0] == "executor" ? load.client.taskExecutor : nil)
+            }
+        }
+        print(time / .seconds(1))
+    }
+}

@@ -1,0 +1,133 @@
+"""Runs each client in turn against one nginx, and prints medians, spread and ratios. scripts/bench calls it."""
+
+import argparse
+import re
+import subprocess
+import tempfile
+import time
+from statistics import median
+from typing import NamedTuple
+
+from site_under_test import LARGE, SMALL, Site
+
+
+class Work(NamedTuple):
+    title: str
+    mode: str
+    tasks: int
+    each: int
+    # The least ratio to each other client that is aimed for.
+    targets: dict
+    clients: tuple = ("Pinlatch", "Go", "libcurl", "h2load")
+    server: str = "kept"
+
+
+WORKS = {
+    "serial": Work("One at a time, kept alive", "h1", 1, 10_000, {"Go": 1.0}),
+    "executor": Work("The same on the client's task executor", "executor", 1, 10_000, {"Go": 1.0}, ("Pinlatch", "Go")),
+    "h2": Work("64 at a time, HTTP/2", "h2", 64, 500, {"Go": 0.9}),
+    "h1": Work("64 at a time, HTTP/1.1", "h1", 64, 1000, {"Go": 0.5, "libcurl": 0.9}),
+    "connect": Work(
+        "A new connection each", "h1", 1, 300, {"Go": 2, "libcurl": 15}, ("Pinlatch", "Go", "libcurl"), "closing"
+    ),
+    "start": Work("Process start to first response", "h1", 1, 1, {"Go": 1.0}, ("Pinlatch", "Go", "libcurl")),
+    "download": Work("A 1 GiB download", "download", 1, 1, {"Go": 0.9}),
+}
+
+
+class Bench:
+    def __init__(self, site, programs, rounds):
+        self.site, self.programs, self.rounds = site, programs, rounds
+
+    def run(self, command):
+        return subprocess.run(
+            list(map(str, command)), env=self.site.environment, check=True, stdout=subprocess.PIPE, text=True, timeout=120
+        ).stdout
+
+    def seconds(self, client, work):
+        path, size = ("large", LARGE) if work.mode == "download" else ("small", SMALL)
+        url = self.site.url(work.server, path)
+        if client == "h2load":
+            shape = ["-c1", f"-m{work.tasks}"] if work.mode == "h2" else ["--h1", f"-c{work.tasks}"]
+            count = work.tasks * work.each
+            report = self.run(["h2load", f"-n{count}", *shape, url])
+            assert f"{count} 2xx" in report, report
+            value, unit = re.search(r"finished in ([\d.]+)(\w+)", report).groups()
+            return float(value) * {"s": 1, "ms": 1e-3, "us": 1e-6}[unit]
+        pin = self.site.policy if client == "Pinlatch" else self.site.pin
+        start = time.perf_counter()
+        inner = float(self.run([f"{self.programs}/{client}", work.mode, url, pin, work.tasks, work.each, size]))
+        return time.perf_counter() - start if work is WORKS["start"] else inner
+
+    def compare(self, work):
+        times = {client: [] for client in work.clients}
+        for _ in range(self.rounds * (5 if work is WORKS["start"] else 1)):
+            for client in work.clients:
+                # Stock libcurl parses every root for each connection, so it gets fewer.
+                share = 10 if (client, work.server) == ("libcurl", "closing") else 1
+                times[client].append(share * self.seconds(client, work._replace(each=work.each // share) if share > 1 else work))
+        print(f"\n{work.title}")
+        for client, samples in times.items():
+            if work is WORKS["start"]:
+                line = summary([sample * 1000 for sample in samples], "ms")
+            elif work.mode == "download":
+                line = summary([1024 / sample for sample in samples], "MiB/s")
+            else:
+                line = summary([work.tasks * work.each / sample for sample in samples], "/s")
+            ratio = median(samples) / median(times["Pinlatch"])
+            print(f"  {client:9}{line}", "" if client == "Pinlatch" else verdict(ratio, least=work.targets.get(client)))
+
+    def burst(self):
+        print("\nAll at once, HTTP/2")
+        rates = {1000: [], 10_000: []}
+        for _ in range(self.rounds):
+            for tasks, samples in rates.items():
+                samples.append(tasks / self.seconds("Pinlatch", Work("", "h2", tasks, 1, {})))
+        scale("requests", rates, "/s", least=0.8)
+
+    def policy(self):
+        print("\nA policy's domains")
+        runs = {}
+        for count in [1000, 10_000]:
+            command = [f"{self.programs}/Pinlatch", "policy", self.site.large_policy(count), count]
+            runs[count] = [list(map(float, self.run(command).split())) for _ in range(self.rounds)]
+        figures = [("load", "ms", 1e3, 12), ("memory", "MiB", 1 / 1024, 12), ("look-up", "ns", 1e9, 1.5)]
+        for index, (name, unit, factor, most) in enumerate(figures):
+            scale(name, {count: [run[index] * factor for run in runs[count]] for count in runs}, unit, most=most)
+
+
+def summary(samples, unit):
+    return f"{median(samples):10,.1f} {unit:6}({min(samples):,.1f} to {max(samples):,.1f})".ljust(46)
+
+
+def verdict(ratio, least=None, most=None):
+    if least is None and most is None:
+        return f"{ratio:.2f} x"
+    is_met = ratio >= least if most is None else ratio <= most
+    return f"{ratio:.2f} x, target {'>=' if most is None else '<='} {least or most}: {'met' if is_met else 'MISSED'}"
+
+
+def scale(name, samples, unit, **target):
+    (few, first), (many, second) = samples.items()
+    print(f"  {name:9}{few:7,}{summary(first, unit)}")
+    print(f"  {name:9}{many:7,}{summary(second, unit)}", verdict(median(second) / median(first), **target))
+
+
+def main():
+    names = [*WORKS, "burst", "policy"]
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("programs", help=argparse.SUPPRESS)
+    parser.add_argument("--only", action="append", choices=names, help="run this work; may repeat")
+    parser.add_argument("--rounds", type=int, default=5, choices=range(1, 51), metavar="N", help="5 by default")
+    options = parser.parse_args()
+    print("Median (least to most), then Pinlatch's speed as a multiple of that client's.")
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(folder)
+        bench = Bench(site, options.programs, options.rounds)
+        with site.serving():
+            for name in options.only or names:
+                bench.compare(WORKS[name]) if name in WORKS else getattr(bench, name)()
+
+
+if __name__ == "__main__":
+    main()
