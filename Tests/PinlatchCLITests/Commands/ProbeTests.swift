@@ -85,7 +85,7 @@ struct ProbeTests {
     func noExceptionIsOfferedForASuiteThatNoneAllows() async throws {
         let identity: TestIdentity = try bench.authority.issue(for: Bench.host, key: TestKey(.rsa(bits: 2048)))
         let server = try await OpenSSLServer(
-            identity: identity, versions: .tls12 ... .tls12, ciphers: "DHE-RSA-AES128-GCM-SHA256")
+            identity: identity, versions: .tls12 ... .tls12, ciphers: "ECDHE-RSA-CAMELLIA128-SHA256")
         let outcome: Program.Outcome = try await run("probe", port: server.port)
         #expect(outcome.status == 1 && outcome.output.contains("No exception can help: no handshake succeeded"))
     }

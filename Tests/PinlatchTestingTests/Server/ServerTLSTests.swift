@@ -28,7 +28,6 @@ struct ServerTLSTests {
 
     @Test(arguments: [
         (TestKey.Algorithm.rsa(bits: 1024), "AES128-SHA"), (.rsa(bits: 1024), "NULL-SHA256"),
-        (.rsa(bits: 1024), "DHE-RSA-AES128-SHA"), (.dsa(bits: 1024), "DHE-DSS-AES128-SHA"),
         (.p224, "ECDHE-ECDSA-AES128-SHA"), (.secp256k1, "ECDHE-ECDSA-AES128-SHA"),
         (.ed25519, "TLS_CHACHA20_POLY1305_SHA256"),
     ])
@@ -39,6 +38,15 @@ struct ServerTLSTests {
             port: server.port,
             ["-groups", "X25519:P-224:secp256k1", "-sigalgs", "RSA+SHA256:DSA+SHA256:ECDSA+SHA256:ed25519"])
         #expect(server.requests.map(\.handshake?.cipherSuite) == [suite], "\(server.handshakeFailures)")
+    }
+
+    @Test(
+        .enabled("OpenSSL has DHE suites") { try await hasCipherSuite("DHE-DSS-AES128-SHA") },
+        arguments: [
+            (TestKey.Algorithm.rsa(bits: 1024), "DHE-RSA-AES128-SHA"), (.dsa(bits: 1024), "DHE-DSS-AES128-SHA"),
+        ])
+    func finiteFieldSuitesAreReallyServed(algorithm: TestKey.Algorithm, suite: String) async throws {
+        try await weakKeysAndSuitesAreReallyServed(algorithm: algorithm, suite: suite)
     }
 
     @Test(arguments: ["-tls1_2", "-tls1_3"])

@@ -39,7 +39,7 @@ import Testing
             (.tls11, "AES128-SHA", .tlsVersion, true),
             (.tls12, "AES128-GCM-SHA256", .cipherSuite, true),
             (.tls12, "AES256-SHA", .cipherSuite, true),
-            (.tls12, "DHE-RSA-AES128-GCM-SHA256", .cipherSuite, false),
+            (.tls12, "ECDHE-RSA-CAMELLIA128-SHA256", .cipherSuite, false),
             (.tls12, "ECDHE-RSA-NULL-SHA", .cipherSuite, false),
             (.tls12, "AECDH-AES128-SHA", .cipherSuite, false),
         ])
@@ -61,6 +61,12 @@ import Testing
             ])
         }
         #expect(server.requests.count == 1)
+    }
+
+    @Test(.enabled("OpenSSL has DHE suites") { try await hasCipherSuite("DHE-RSA-AES128-GCM-SHA256") })
+    func noExceptionCoversFiniteFieldKeyExchange() async throws {
+        try await opensslsServerIsRefusedUntilAnExceptionCoversIt(
+            version: .tls12, suite: "DHE-RSA-AES128-GCM-SHA256", code: .cipherSuite, hasException: false)
     }
 
     @Test(.enabled(if: Program.nginx.isUsable))
