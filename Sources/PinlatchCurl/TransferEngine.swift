@@ -3,11 +3,14 @@ import PinlatchSupport
 
 /// Runs transfers on a thread of its own. Dropping it ends the thread and closes its sockets.
 package final class TransferEngine: Sendable {
+    /// Runs tasks on the engine's thread.
+    package let executor: any TaskExecutor
     private let loop: EventLoop
 
     package init() throws(TransferFailure) {
         if let fault = CurlLibrary.fault { throw TransferFailure(.unavailable, fault) }
         loop = try EventLoop()
+        executor = LoopExecutor(on: loop)
         let retained: Unmanaged<EventLoop> = Unmanaged.passRetained(loop)
         var thread: pthread_t = pthread_t()
         let status: Int32 = pthread_create(&thread, nil, { runLoop($0) }, retained.toOpaque())

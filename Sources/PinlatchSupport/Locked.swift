@@ -2,22 +2,30 @@ import Foundation
 
 /// A value behind a lock.
 ///
-/// Not `Synchronization.Mutex`: that hands over through the kernel, where the thread sanitizer can't follow.
-/// `@unchecked Sendable`: `lock` guards `value`.
+/// Not `Synchronization.Mutex`: that hands over through the kernel, where the thread sanitizer can't follow. Not
+/// `NSLock`, which makes four allocations. `@unchecked Sendable`: `mutex` guards `value`.
+@usableFromInline
 package final class Locked<Value>: @unchecked Sendable {
-    private let lock: NSLock = NSLock()
-    private var value: Value
+    @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+    @usableFromInline var value: Value
 
     package init(_ value: Value) {
         self.value = value
+        pthread_mutex_init(mutex, nil)
     }
 
+    deinit {
+        pthread_mutex_destroy(mutex)
+        mutex.deallocate()
+    }
+
+    @inlinable
     package func withLock<Result, Failure>(_ body: (inout Value) throws(Failure) -> Result) throws(Failure) -> Result {
-        lock.lock()
-        defer { lock.unlock() }
+        pthread_mutex_lock(mutex)
+        defer { pthread_mutex_unlock(mutex) }
         return try body(&value)
     }
 
     /// A copy of the value as it is now.
-    package var current: Value { withLock { $0 } }
+    @inlinable package var current: Value { withLock { $0 } }
 }

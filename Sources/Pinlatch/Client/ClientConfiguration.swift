@@ -36,6 +36,9 @@ public struct ClientConfiguration: Sendable {
     /// The most bytes of a response body that are collected in memory, after decompression. The default is 64 MiB.
     public var maximumBodySize: Int = 64 << 20
 
+    /// The time for one failure report.
+    package var reportTimeLimit: Duration = ReportLimits.time
+
     /// The default settings.
     public init() {}
 

@@ -18,7 +18,7 @@ public final class PinnedClient: Sendable {
     {
         try configuration.check()
         let keeper: PolicyKeeper = PolicyKeeper(configuration: configuration)
-        let reporter: Reporter = Reporter(channel: ServiceChannel(configuration: configuration), now: configuration.now)
+        let reporter: Reporter = Reporter(configuration: configuration)
         (self.keeper, self.reporter) = (keeper, reporter)
         transport = try Transport(policy: policy, configuration: configuration) { refusal, port, isEnforced, policy in
             reporter.report(refusal, port: port, isEnforced: isEnforced, under: policy)
@@ -33,6 +33,10 @@ public final class PinnedClient: Sendable {
 
     /// The policy that is in force, which may be a signed update.
     public var policy: TransportPolicy { transport.policy }
+
+    /// The client's own thread, for `withTaskExecutorPreference`. A task that makes one request after another there
+    /// saves two hand-overs between threads for each. No request moves while such a task computes or blocks.
+    public var taskExecutor: any TaskExecutor { transport.executor }
 
     /// Puts another policy in force. Each request that has not begun to go out is judged by it, on a new connection;
     /// those that have begun may finish.

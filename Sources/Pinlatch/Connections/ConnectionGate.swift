@@ -14,15 +14,20 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         case policyReplaced
     }
 
+    private struct Record {
+        var obstacle: Obstacle?
+        var details: TLSDetails?
+        /// That of a connection which this request opened.
+        var ownExchange: CertificateExchange?
+        /// That of the connection that the request went out on, which another request may have opened.
+        var admittedExchange: CertificateExchange?
+    }
+
     private let origin: Origin
     private let rules: HostRules
     private let term: PolicyTerm
     private let proxy: Origin?
-    private let recorded: Locked<Obstacle?> = Locked(nil)
-    private let admitted: Locked<TLSDetails?> = Locked(nil)
-    private let exchange: CertificateExchange = CertificateExchange()
-    /// That of the connection that the request went out on, which another request may have opened.
-    private let admittedExchange: Locked<CertificateExchange?> = Locked(nil)
+    private let record: Locked<Record> = Locked(Record())
 
     init(to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?) {
         self.origin = origin
@@ -31,16 +36,26 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         self.proxy = proxy
     }
 
-    var obstacle: Obstacle? { recorded.current }
+    var obstacle: Obstacle? { record.withLock { $0.obstacle } }
     /// The connection that the request went out on.
-    var details: TLSDetails? { admitted.current }
+    var details: TLSDetails? { record.withLock { $0.details } }
+
+    /// Made on first use, since most requests find a connection open.
+    private var exchange: CertificateExchange {
+        record.withLock { record in
+            let exchange: CertificateExchange = record.ownExchange ?? CertificateExchange()
+            record.ownExchange = exchange
+            return exchange
+        }
+    }
 
     /// The error of a transfer that met no obstacle, made to name the client certificate where that was the cause.
     func explaining(_ error: any Error) -> any Error {
         guard let plain = error as? NetworkError, plain.code == .tls || plain.code == .connectionLost else {
             return error
         }
-        return exchange.error(for: rules) ?? admittedExchange.current?.error(for: rules) ?? exchange.annotate(plain)
+        return exchange.error(for: rules) ?? record.current.admittedExchange?.error(for: rules)
+            ?? exchange.annotate(plain)
     }
 
     // MARK: A new connection
@@ -84,12 +99,12 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
             guard let connection, let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else {
                 return false
             }
-            admitted.withLock { $0 = TLSDetails(of: connection, chain: stamp.verdict.chain) }
-            admittedExchange.withLock { $0 = stamp.exchange }
+            let details: TLSDetails = stamp.details(of: connection)
+            record.withLock { ($0.details, $0.admittedExchange) = (details, stamp.exchange) }
         }
         guard term.isCurrent else { return bar(.policyReplaced) }
         // An obstacle means that nothing went out, so one from an earlier attempt must not outlive this.
-        recorded.withLock { $0 = nil }
+        record.withLock { $0.obstacle = nil }
         return true
     }
 
@@ -107,22 +122,29 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 
     @discardableResult
     private func bar(_ obstacle: Obstacle) -> Bool {
-        recorded.withLock { $0 = $0 ?? obstacle }
+        record.withLock { $0.obstacle = $0.obstacle ?? obstacle }
         return false
     }
 }
 
 /// The verdict that a connection carries, with the evidence for judging it again. Only the engine's thread uses it.
 private final class ConnectionStamp {
-    var verdict: Verdict
+    var verdict: Verdict { didSet { knownDetails = nil } }
     let presented: PresentedChain
     let term: PolicyTerm
     let exchange: CertificateExchange
+    private var knownDetails: TLSDetails?
 
     init(_ verdict: Verdict, of presented: PresentedChain, in term: PolicyTerm, exchange: CertificateExchange) {
         self.exchange = exchange
         self.verdict = verdict
         self.presented = presented
         self.term = term
+    }
+
+    func details(of connection: ClientConnection) -> TLSDetails {
+        let details: TLSDetails = knownDetails ?? TLSDetails(of: connection, chain: verdict.chain)
+        knownDetails = details
+        return details
     }
 }

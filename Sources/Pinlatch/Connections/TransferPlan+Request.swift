@@ -29,10 +29,11 @@ extension TransferPlan {
     mutating func route(to origin: Origin, through proxy: ProxyServer?, by configuration: ClientConfiguration) {
         self.proxy = proxy?.text
         proxyBypass = configuration.proxy.bypass
+        allowsHTTP2 = configuration.allowsHTTP2
+        guard !configuration.addressOverrides.isEmpty else { return }
         addresses = [origin, proxy?.origin].compactMap { origin in
             origin.flatMap { origin in configuration.addressOverrides.lazy.compactMap { $0.entry(for: origin) }.last }
         }
-        allowsHTTP2 = configuration.allowsHTTP2
     }
 
     private static let blanks: CharacterSet = CharacterSet(charactersIn: " \t")

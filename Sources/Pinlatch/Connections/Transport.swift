@@ -23,6 +23,8 @@ final class Transport: Sendable {
 
     var policy: TransportPolicy { term.current.evaluator.policy }
 
+    var executor: any TaskExecutor { engine.executor }
+
     func replacePolicy(_ policy: TransportPolicy) {
         let next: PolicyTerm = PolicyTerm(policy, configuration: configuration, observer: observer)
         term.withLock { term in

@@ -1,3 +1,5 @@
+import PinlatchSupport
+
 /// The header fields of a request or a response, in order. Letter case in a name doesn't matter.
 ///
 /// A request's fields are checked when it is sent.
@@ -44,8 +46,5 @@ public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDicti
     /// The field at a position.
     public subscript(position: Int) -> Element { fields[position] }
 
-    static func areEqual(_ left: String, _ right: String) -> Bool {
-        func folded(_ byte: UInt8) -> UInt8 { (0x41...0x5A).contains(byte) ? byte | 0x20 : byte }
-        return left.utf8.count == right.utf8.count && left.utf8.elementsEqual(right.utf8) { folded($0) == folded($1) }
-    }
+    static func areEqual(_ left: String, _ right: String) -> Bool { left.isEqual(ignoringCase: right) }
 }

@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchSupport
 
 /// A scheme, a canonical host and a port (RFC 6454).
 package struct Origin: Hashable, Sendable, CustomStringConvertible {
@@ -25,37 +26,39 @@ package struct RequestTarget: Sendable {
     }
 
     package init(_ text: String) throws(RequestError) {
-        let bytes: Substring.UTF8View = text[...].utf8
+        let bytes: ArraySlice<UInt8> = Array(text.utf8)[...]
         guard bytes.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else {
             throw RequestError("the URL holds a space, a control character or Unicode; percent-encode it")
         }
-        let scheme: Substring.UTF8View = bytes.prefix { $0 != UInt8(ascii: ":") }
-        let name: String = String(Substring(scheme)).lowercased()
-        guard name == "https" || name == "http", bytes[scheme.endIndex...].starts(with: "://".utf8) else {
+        let scheme: ArraySlice<UInt8> = bytes.prefix { $0 != UInt8(ascii: ":") }
+        let name: String = String(decoding: scheme, as: UTF8.self)
+        let isSecure: Bool = name.isEqual(ignoringCase: "https")
+        guard isSecure || name.isEqual(ignoringCase: "http"), bytes[scheme.endIndex...].starts(with: "://".utf8) else {
             throw RequestError("the URL must start with https:// or http://")
         }
-        let rest: Substring.UTF8View = bytes[scheme.endIndex...].dropFirst(3).prefix { $0 != UInt8(ascii: "#") }
-        let authority: Substring.UTF8View = rest.prefix { $0 != UInt8(ascii: "/") && $0 != UInt8(ascii: "?") }
-        origin = try Self.origin(of: authority, isSecure: name == "https")
-        let tail: Substring = Substring(rest[authority.endIndex...])
-        resource = (tail.utf8.first == UInt8(ascii: "/") ? "" : "/") + tail
+        let rest: ArraySlice<UInt8> = bytes[scheme.endIndex...].dropFirst(3).prefix { $0 != UInt8(ascii: "#") }
+        let authority: ArraySlice<UInt8> = rest.prefix { $0 != UInt8(ascii: "/") && $0 != UInt8(ascii: "?") }
+        origin = try Self.origin(of: authority, isSecure: isSecure)
+        let tail: String = String(decoding: rest[authority.endIndex...], as: UTF8.self)
+        resource = tail.utf8.first == UInt8(ascii: "/") ? tail : "/" + tail
     }
 
     /// The URL that libcurl is given.
     package var text: String { origin.description + resource }
 
-    private static func origin(of authority: Substring.UTF8View, isSecure: Bool) throws(RequestError) -> Origin {
+    private static func origin(of authority: ArraySlice<UInt8>, isSecure: Bool) throws(RequestError) -> Origin {
         guard !authority.contains(UInt8(ascii: "@")) else {
             throw RequestError("the URL holds a user name or password; send them in an Authorization header")
         }
-        let searchStart: String.Index = authority.lastIndex(of: UInt8(ascii: "]")) ?? authority.startIndex
-        let colon: String.Index = authority[searchStart...].firstIndex(of: UInt8(ascii: ":")) ?? authority.endIndex
-        let digits: Substring = Substring(authority[colon...].dropFirst())
+        let searchStart: Int = authority.lastIndex(of: UInt8(ascii: "]")) ?? authority.startIndex
+        let colon: Int = authority[searchStart...].firstIndex(of: UInt8(ascii: ":")) ?? authority.endIndex
+        let digits: String = String(decoding: authority[colon...].dropFirst(), as: UTF8.self)
         guard digits.utf8.allSatisfy({ (0x30...0x39).contains($0) }),
             let port = digits.isEmpty ? (isSecure ? 443 : 80) : Int(digits), (1...65535).contains(port)
         else { throw RequestError("the URL's port must be a number from 1 to 65535") }
         do {
-            return Origin(isSecure: isSecure, host: try HostName(String(Substring(authority[..<colon]))), port: port)
+            let host: HostName = try HostName(String(decoding: authority[..<colon], as: UTF8.self))
+            return Origin(isSecure: isSecure, host: host, port: port)
         } catch {
             throw RequestError("the URL's host can't be used: \(error)")
         }

@@ -13,11 +13,13 @@ final class Reporter: Sendable {
 
     private let channel: ServiceChannel
     private let now: @Sendable () -> Date
+    private let timeLimit: Duration
     private let state: Locked<State> = Locked(State())
 
-    init(channel: ServiceChannel, now: @escaping @Sendable () -> Date) {
-        self.channel = channel
-        self.now = now
+    init(configuration: ClientConfiguration) {
+        channel = ServiceChannel(configuration: configuration)
+        now = configuration.now
+        timeLimit = configuration.reportTimeLimit
     }
 
     /// Returns at once: the engine's thread calls it.
@@ -64,7 +66,7 @@ final class Reporter: Sendable {
         guard let json = try? report.json() else { return false }
         var request: PinnedRequest = PinnedRequest(
             collector, method: .post, body: .data(json, contentType: "application/json"))
-        request.timeouts = TimeLimits(total: ReportLimits.time)
+        request.timeouts = TimeLimits(total: timeLimit)
         request.maximumBodySize = ReportLimits.replyBytes
         request.followsRedirects = false
         guard let reply = try? await channel.send(request, under: policy) else { return false }

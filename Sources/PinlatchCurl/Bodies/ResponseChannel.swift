@@ -8,21 +8,39 @@ final class ResponseChannel: Sendable {
         var end: Result<Void, TransferFailure>?
         var isEnginePaused: Bool = false
         var readers: [CheckedContinuation<Void, Never>] = []
+        /// Nil while the engine owes the readers no news; otherwise whether bytes came since it last looked.
+        var isGrowing: Bool?
 
         var isReadable: Bool { !buffer.isEmpty || end != nil }
     }
 
     private static let highWater: Int = 512 << 10
+    private static let batch: Int = 128 << 10
 
     private let state: Locked<State> = Locked(State())
 
     /// False if there is no room. libcurl then keeps the bytes, and offers them again after the next `take`.
-    func offer(_ bytes: UnsafeRawBufferPointer) -> Bool {
-        update { state in
+    ///
+    /// It wakes no reader. After `onNews`, the engine must call `announceUnlessGrowing` until that returns true.
+    func offer(_ bytes: UnsafeRawBufferPointer, onNews: () -> Void) -> Bool {
+        state.withLock { state in
             state.isEnginePaused = state.buffer.count >= Self.highWater
-            if !state.isEnginePaused { state.buffer.append(bytes.bindMemory(to: UInt8.self)) }
-            return !state.isEnginePaused
+            guard !state.isEnginePaused else { return false }
+            if state.buffer.count >= Self.batch / 8 { state.buffer.reserveCapacity(Self.batch + bytes.count) }
+            state.buffer.append(bytes.bindMemory(to: UInt8.self))
+            if state.isGrowing == nil { onNews() }
+            state.isGrowing = true
+            return true
         }
+    }
+
+    func announceUnlessGrowing() -> Bool {
+        let isDue: Bool = state.withLock { state in
+            state.isGrowing = state.isGrowing == true && state.buffer.count < Self.batch ? false : nil
+            return state.isGrowing == nil
+        }
+        if isDue { update { _ in } }
+        return isDue
     }
 
     func finish(_ end: Result<Void, TransferFailure>) { update { $0.end = $0.end ?? end } }

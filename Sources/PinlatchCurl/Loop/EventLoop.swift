@@ -11,6 +11,7 @@ final class EventLoop: @unchecked Sendable {
         case resume(Transfer)
         /// A pool was retired, and may be idle.
         case closeRetiredPools
+        case run(UnownedJob, LoopExecutor)
         case stop
     }
 
@@ -26,20 +27,28 @@ final class EventLoop: @unchecked Sendable {
     private var drivers: [PoolDriver] = []
     private var nextSweep: ContinuousClock.Instant?
     private var isStopping: Bool = false
+    /// Streams with bytes that their readers have not been told of.
+    private var filling: [ResponseChannel] = []
 
     init() throws(TransferFailure) {
         poller = try Poller()
     }
 
-    func send(_ command: Command) {
-        let needsWaking: Bool = inbox.withLock { inbox in
-            guard !inbox.isClosed else { return false }
+    /// False if the thread has ended.
+    @discardableResult
+    func send(_ command: Command) -> Bool {
+        let needsWaking: Bool? = inbox.withLock { inbox in
+            guard !inbox.isClosed else { return nil }
             inbox.commands.append(command)
             defer { inbox.needsWaking = false }
             return inbox.needsWaking
         }
-        if needsWaking { poller.wake() }
+        if needsWaking == true { poller.wake() }
+        return needsWaking != nil
     }
+
+    /// Wakes the stream's reader once no more is coming for now. A wake for each TLS record would halve the speed.
+    func announceSoon(_ channel: ResponseChannel) { filling.append(channel) }
 
     func run() {
         while !isStopping || !drivers.isEmpty {
@@ -50,11 +59,12 @@ final class EventLoop: @unchecked Sendable {
                 driver.multi.fireTimer(ifDueAt: now)
                 driver.catchUp()
             }
+            filling.removeAll { $0.announceUnlessGrowing() }
             if let nextSweep, nextSweep <= now { endOverdueTransfers(at: now) }
             drivers.removeAll { $0.transfers.isEmpty && (isStopping || $0.multi.pool.isRetired) }
         }
         // A response's reader may outlive the thread, and its last words must not keep the transfer alive.
-        inbox.withLock { $0 = Inbox(isClosed: true) }
+        for case .run(let job, let executor) in takeCommands(closing: true) { executor.runElsewhere(job) }
     }
 
     private func waitForSockets() {
@@ -63,7 +73,7 @@ final class EventLoop: @unchecked Sendable {
             if let timer = driver.multi.timer { wakeAt = min(timer, wakeAt ?? timer) }
         }
         let maySleep: Bool = inbox.withLock { inbox in
-            inbox.needsWaking = inbox.commands.isEmpty
+            inbox.needsWaking = inbox.commands.isEmpty && filling.isEmpty
             return inbox.needsWaking
         }
         poller.wait(timeout: maySleep ? wakeAt.map { $0 - .now } : .zero) { socket, flags in
@@ -71,9 +81,9 @@ final class EventLoop: @unchecked Sendable {
         }
     }
 
-    private func takeCommands() -> [Command] {
+    private func takeCommands(closing: Bool = false) -> [Command] {
         inbox.withLock { inbox in
-            defer { inbox = Inbox() }
+            defer { inbox = Inbox(isClosed: closing) }
             return inbox.commands
         }
     }
@@ -89,6 +99,8 @@ final class EventLoop: @unchecked Sendable {
             driver(running: transfer)?.resume(transfer)
         case .closeRetiredPools:
             break
+        case .run(let job, let executor):
+            executor.run(job)
         case .stop:
             isStopping = true
         }

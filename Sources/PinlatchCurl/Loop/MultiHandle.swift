@@ -71,7 +71,7 @@ final class MultiHandle {
         if interest == CURL_POLL_REMOVE {
             sockets.remove(socket)
             poller.forget(socket)
-        } else if poller.watch(socket, for: interest) {
+        } else if poller.watch(socket, for: interest, isNew: !sockets.contains(socket)) {
             sockets.insert(socket)
         }
         return 0

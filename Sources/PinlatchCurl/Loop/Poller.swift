@@ -10,7 +10,7 @@ final class Poller: Sendable {
     init() throws(TransferFailure) {
         epoll = epoll_create1(Int32(EPOLL_CLOEXEC))
         alarm = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
-        guard epoll >= 0, alarm >= 0, watch(alarm, for: CURL_POLL_IN) else {
+        guard epoll >= 0, alarm >= 0, watch(alarm, for: CURL_POLL_IN, isNew: true) else {
             throw TransferFailure(.unavailable, "can't start the event loop: \(String(errno: errno))")
         }
     }
@@ -22,12 +22,13 @@ final class Poller: Sendable {
     func wake() { eventfd_write(alarm, 1) }
 
     /// Takes libcurl's `CURL_POLL_` values.
-    func watch(_ descriptor: Int32, for interest: Int32) -> Bool {
+    func watch(_ descriptor: Int32, for interest: Int32, isNew: Bool) -> Bool {
         var event: epoll_event = epoll_event(events: 0, data: epoll_data_t(fd: descriptor))
         if interest & CURL_POLL_IN != 0 { event.events |= EPOLLIN.rawValue }
         if interest & CURL_POLL_OUT != 0 { event.events |= EPOLLOUT.rawValue }
-        return epoll_ctl(epoll, EPOLL_CTL_MOD, descriptor, &event) == 0
-            || epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &event) == 0
+        // A number may have passed to another socket unannounced, so the other operation is tried too.
+        return epoll_ctl(epoll, isNew ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, descriptor, &event) == 0
+            || epoll_ctl(epoll, isNew ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, descriptor, &event) == 0
     }
 
     func forget(_ descriptor: Int32) { epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil) }

@@ -19,11 +19,11 @@ final class PoolDriver {
 
     func submit(_ transfer: Transfer) {
         transfers[ObjectIdentifier(transfer)] = transfer
-        queues[transfer.plan.origin, default: OriginQueue()].append(transfer)
-        if !multi.pool.sharesConnections || !transfer.plan.allowsHTTP2 {
-            queues[transfer.plan.origin]?.isMultiplexed = false
-        }
-        startWaiting(for: transfer.plan.origin)
+        let queue: OriginQueue = queue(for: transfer.plan.origin)
+        transfer.queue = queue
+        queue.append(transfer)
+        if !multi.pool.sharesConnections || !transfer.plan.allowsHTTP2 { queue.isMultiplexed = false }
+        startWaiting(in: queue)
     }
 
     /// Acts on what libcurl has done since the last call.
@@ -31,8 +31,9 @@ final class PoolDriver {
         while let (transfer, code) = multi.nextEnded() { end(transfer, with: transfer.outcome(of: code)) }
         while let index = scouts.firstIndex(where: { $0.isMultiplexed != nil || $0.hasEnded }) {
             let scout: Transfer = scouts.remove(at: index)
-            if !scout.hasEnded { queues[scout.plan.origin]?.isMultiplexed = scout.isMultiplexed }
-            startWaiting(for: scout.plan.origin)
+            guard let queue = scout.queue else { continue }
+            queue.isMultiplexed = scout.isMultiplexed
+            startWaiting(in: queue)
         }
     }
 
@@ -56,6 +57,7 @@ final class PoolDriver {
     }
 
     func end(_ transfer: Transfer, with result: Result<TransferResult, TransferFailure>) {
+        let queue: OriginQueue? = transfer.queue
         if let handle = transfer.handle {
             // libcurl 7 sends a stream's reset only with the connection's next request. If there is none, close it.
             if case .failure = result, transfer.hasGoneOut { try? handle.set(CURLOPT_FORBID_REUSE, true) }
@@ -63,33 +65,40 @@ final class PoolDriver {
             transfer.handle = nil
             handle.reset()
             if spareHandles.count < Self.spareHandleLimit { spareHandles.append(handle) }
-            queues[transfer.plan.origin]?.running -= 1
+            queue?.running -= 1
             // After a failure to connect, the others try side by side rather than run out their limits one by one.
-            queues[transfer.plan.origin]?.isMultiplexed = multi.pool.sharesConnections && transfer.isMultiplexed == true
+            queue?.isMultiplexed = multi.pool.sharesConnections && transfer.isMultiplexed == true
         }
         complete(transfer, with: result)
-        startWaiting(for: transfer.plan.origin)
+        if let queue { startWaiting(in: queue) }
     }
 
-    private func startWaiting(for origin: String) {
-        while let transfer = queues[origin]?.next(connections: multi.pool.connectionsPerHost) {
+    private func queue(for origin: String) -> OriginQueue {
+        if let known = queues[origin] { return known }
+        let queue: OriginQueue = OriginQueue(origin: origin)
+        queues[origin] = queue
+        return queue
+    }
+
+    private func startWaiting(in queue: OriginQueue) {
+        while let transfer = queue.next(connections: multi.pool.connectionsPerHost) {
             do {
                 try start(transfer)
-                queues[origin]?.running += 1
-                if queues[origin]?.isMultiplexed == nil { scouts.append(transfer) }
+                queue.running += 1
+                if queue.isMultiplexed == nil { scouts.append(transfer) }
             } catch {
                 transfer.handle = nil
                 complete(transfer, with: .failure(error))
             }
         }
-        if queues[origin]?.isEmpty == true { queues[origin] = nil }
+        if queue.isEmpty { queues[queue.origin] = nil }
     }
 
     private func start(_ transfer: Transfer) throws(TransferFailure) {
         let handle: EasyHandle = if let spare = spareHandles.popLast() { spare } else { try EasyHandle() }
         try handle.configure(for: transfer.plan)
         // When a shared connection has closed, one transfer opens the next.
-        try handle.set(CURLOPT_PIPEWAIT, queues[transfer.plan.origin]?.isMultiplexed == true)
+        try handle.set(CURLOPT_PIPEWAIT, transfer.queue?.isMultiplexed == true)
         try transfer.connect(to: handle)
         transfer.start(on: handle, among: sockets)
         try multi.add(handle)

@@ -60,6 +60,9 @@ extension EasyHandle {
             try set(CURLOPT_POSTFIELDSIZE_LARGE, size: body.length ?? -1)
             // After `Expect: 100-continue` and a 417, libcurl would send the request again.
             lines += ["Expect:", "Content-Type:"]
+        } else {
+            // libcurl allocates this buffer for each request's head, and freeing its default 64 KiB is slow in glibc.
+            try set(CURLOPT_UPLOAD_BUFFERSIZE, 16 << 10)
         }
         if plan.method == "HEAD" { try set(CURLOPT_NOBODY, true) }
         try set(CURLOPT_CUSTOMREQUEST, plan.method)

@@ -29,8 +29,20 @@ package struct ResponseHead: Sendable {
     }
 
     private func items(_ name: String) -> [Substring] {
-        fields.filter { $0.name.utf8.count == name.utf8.count && $0.name.lowercased() == name }
-            .flatMap { $0.value.utf8.split { $0 == UInt8(ascii: ",") || $0 <= 0x20 }.map(Substring.init) }
+        var found: [Substring] = []
+        for field in fields where field.name.isEqual(ignoringCase: name) {
+            let isOneWord: Bool = !field.value.isEmpty && !field.value.utf8.contains(where: Self.isSeparator)
+            if isOneWord {
+                found.append(field.value[...])
+            } else {
+                found += field.value.utf8.split(whereSeparator: Self.isSeparator).map(Substring.init)
+            }
+        }
+        return found
+    }
+
+    private static func isSeparator(_ byte: UInt8) -> Bool {
+        byte == UInt8(ascii: ",") || byte <= 0x20
     }
 }
 
@@ -72,6 +84,7 @@ package struct ResponseHeadReader {
             throw TransferFailure(.badResponse, "the response has no usable HTTP status line")
         }
         head.status = status
+        head.fields.reserveCapacity(16)
         head.version = Self.text(words[0].dropFirst("HTTP/".utf8.count))
     }
 
@@ -81,6 +94,7 @@ package struct ResponseHeadReader {
             return ""
         }
         let trimmed = bytes[start...end]
+        if trimmed.allSatisfy({ $0 < 0x80 }) { return String(decoding: trimmed, as: UTF8.self) }
         return String(validating: trimmed, as: UTF8.self)
             ?? String(String.UnicodeScalarView(trimmed.map { Unicode.Scalar($0) }))
     }

@@ -18,6 +18,7 @@ final class Transfer: @unchecked Sendable {
 
     var completion: Completion?
     var handle: EasyHandle?
+    var queue: OriginQueue?
     var sockets: SocketDirectory?
     /// It may be set before the transfer reaches the engine, by a task that was cancelled.
     var hasEnded: Bool = false
@@ -141,7 +142,7 @@ final class Transfer: @unchecked Sendable {
 
     func receive(body bytes: UnsafeRawBufferPointer) -> Int {
         if let channel {
-            guard channel.offer(bytes) else {
+            guard channel.offer(bytes, onNews: { loop.announceSoon(channel) }) else {
                 clock.waitForApp()
                 return Int(CURL_WRITEFUNC_PAUSE)
             }
@@ -205,7 +206,7 @@ final class Transfer: @unchecked Sendable {
 
     func end(with outcome: Result<TransferResult, TransferFailure>) {
         hasEnded = true
-        upload = nil
+        (upload, queue) = (nil, nil)
         completion.take()?.resume(returning: outcome)
         channel?.finish(outcome.map { _ in })
     }

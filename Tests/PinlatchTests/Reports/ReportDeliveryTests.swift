@@ -65,7 +65,8 @@ import Testing
         let (slow, quick) = (try stage.server { _ in .ok.held(by: gate) }, try stage.server())
         let dead = try stage.server { _ in .hangUp }
         let client = try stage.client(
-            .failing(reportingTo: slow.reportURL(), dead.reportURL(), quick.reportURL(), reportOnly: true))
+            .failing(reportingTo: slow.reportURL(), dead.reportURL(), quick.reportURL(), reportOnly: true)
+        ) { $0.reportTimeLimit = .seconds(600) }
         try await client.expectReaches(server)
         for collector in [slow, quick] { _ = try await collector.waitForRequests(1) }
         try await client.expectReaches(server)
