@@ -46,5 +46,6 @@ let package: Package = Package(
         .executableTarget(
             name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],
             path: "Tests/PinlatchSoak"),
+        .testTarget(name: "PinlatchSoakTests", dependencies: ["PinlatchSoak", "PinlatchTestSupport"]),
     ]
 )
