@@ -75,6 +75,16 @@ struct LimitTests {
         }
     }
 
+    @Test(arguments: [PropertyListSerialization.PropertyListFormat.xml, .binary])
+    func valuesAfterMegabytesOfSlowOnesAreStillDecoded(format: PropertyListSerialization.PropertyListFormat) throws {
+        let large: Any = format == .xml ? Data(count: 3_200_000) : String(repeating: "é", count: 2_200_000)
+        let file: Data = try PropertyListSerialization.data(
+            fromPropertyList: [large, "née", 7] as [Any], format: format, options: 0)
+        let items: [PlistValue] = try #require(try PlistValue(parsing: file).items)
+        #expect(items.count == 3 && items[1].string == "née")
+        guard case .integer(7) = items.last?.content else { throw MalformedDocument("the number was lost") }
+    }
+
     @Test func attributesStopAt100000() throws {
         let tag: String = "<true \((0..<50).map { "a\($0)=''" }.joined(separator: " "))/>"
         func file(_ last: String) -> Data {

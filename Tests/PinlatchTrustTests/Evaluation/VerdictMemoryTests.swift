@@ -128,7 +128,7 @@ import Testing
         #expect(evaluator.memory.count == VerdictMemory.capacity)
     }
 
-    private func evaluator(_ domains: [String: DomainPolicy] = [:]) throws -> TrustEvaluator {
+    private func evaluator(_ domains: DomainEntries<DomainPolicy> = [:]) throws -> TrustEvaluator {
         TrustEvaluator(policy: try TransportPolicy(domains: domains), roots: TrustRoots([root.certificate]))
     }
 
