@@ -20,18 +20,20 @@ class Work(NamedTuple):
     targets: dict
     clients: tuple = ("Pinlatch", "Go", "libcurl", "h2load")
     server: str = "kept"
+    # Untimed requests at once, which load the roots and open the connections.
+    warm: int = 1
 
 
 WORKS = {
     "serial": Work("One at a time, kept alive", "h1", 1, 10_000, {"Go": 1.0}),
     "executor": Work("The same on the client's task executor", "executor", 1, 10_000, {"Go": 1.0}, ("Pinlatch", "Go")),
     "h2": Work("64 at a time, HTTP/2", "h2", 64, 500, {"Go": 0.9}),
-    "h1": Work("64 at a time, HTTP/1.1", "h1", 64, 1000, {"Go": 0.5, "libcurl": 0.9}),
+    "h1": Work("64 at a time, HTTP/1.1", "h1", 64, 1000, {"Go": 0.5, "libcurl": 0.9}, warm=64),
     "connect": Work(
         "A new connection each", "h1", 1, 300, {"Go": 2, "libcurl": 15}, ("Pinlatch", "Go", "libcurl"), "closing"
     ),
-    "start": Work("Process start to first response", "h1", 1, 1, {"Go": 1.0}, ("Pinlatch", "Go", "libcurl")),
-    "download": Work("A 1 GiB download", "download", 1, 1, {"Go": 0.9}),
+    "start": Work("Process start to first response", "h1", 1, 1, {"Go": 1.0}, ("Pinlatch", "Go", "libcurl"), warm=0),
+    "download": Work("A 1 GiB download", "download", 1, 1, {"Go": 0.9}, warm=0),
 }
 
 
@@ -56,7 +58,7 @@ class Bench:
             return float(value) * {"s": 1, "ms": 1e-3, "us": 1e-6}[unit]
         pin = self.site.policy if client == "Pinlatch" else self.site.pin
         start = time.perf_counter()
-        inner = float(self.run([f"{self.programs}/{client}", work.mode, url, pin, work.tasks, work.each, size]))
+        inner = float(self.run([f"{self.programs}/{client}", work.mode, url, pin, work.tasks, work.each, size, work.warm]))
         return time.perf_counter() - start if work is WORKS["start"] else inner
 
     def compare(self, work):

@@ -1,4 +1,4 @@
-// Plain libcurl's side of the benchmark: stock options and a pin. Arguments: h1|h2|download URL PIN TASKS EACH SIZE.
+// Plain libcurl's side of the benchmark: stock options and a pin. Arguments: h1|h2|download URL PIN TASKS EACH SIZE WARM.
 #include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,16 +17,12 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-int main(int count, char **words) {
-    if (count != 7) return 2;
-    long tasks = atol(words[4]), requests = tasks * atol(words[5]), received = 0, started = 0, ended = 0;
+// Returns 0 if every byte came.
+static int run(CURLM *multi, char **words, long tasks, long each) {
+    long requests = tasks * each, received = 0, started = 0, ended = 0;
     long is_http2 = strcmp(words[1], "h2") == 0;
     char pin[80];
     snprintf(pin, sizeof pin, "sha256//%s", words[3]);
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    CURLM *multi = curl_multi_init();
-
-    double start = now();
     for (; started < tasks; started++) {
         CURL *easy = curl_easy_init();
         curl_easy_setopt(easy, CURLOPT_URL, words[2]);
@@ -53,6 +49,18 @@ int main(int count, char **words) {
         }
         if (ended == ended_before) curl_multi_poll(multi, NULL, 0, 1000, NULL);
     }
-    printf("%.9f\n", now() - start);
     return received != requests * atol(words[6]);
+}
+
+int main(int count, char **words) {
+    if (count != 8) return 2;
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    CURLM *multi = curl_multi_init();
+    // By default the pool shrinks with the number of handles, and would lose the warm connections.
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 64L);
+    if (run(multi, words, atol(words[7]), 1) != 0) return 1;
+    double start = now();
+    int status = run(multi, words, atol(words[4]), atol(words[5]));
+    printf("%.9f\n", now() - start);
+    return status;
 }

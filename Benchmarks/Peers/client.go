@@ -1,4 +1,4 @@
-// Go's side of the benchmark: net/http with a pin. Arguments: h1|h2|download URL PIN TASKS EACH SIZE.
+// Go's side of the benchmark: net/http with a pin. Arguments: h1|h2|download URL PIN TASKS EACH SIZE WARM.
 package main
 
 import (
@@ -55,15 +55,7 @@ func get(client *http.Client, size int) {
 	}
 }
 
-func main() {
-	tasks, each, size := number(4), number(5), number(6)
-	client := &http.Client{Transport: &http.Transport{
-		TLSClientConfig:     &tls.Config{VerifyConnection: checkPin, CurvePreferences: []tls.CurveID{tls.X25519}},
-		ForceAttemptHTTP2:   os.Args[1] == "h2",
-		MaxConnsPerHost:     64,
-		MaxIdleConnsPerHost: 64,
-	}}
-	start := time.Now()
+func run(client *http.Client, tasks, each, size int) {
 	var group sync.WaitGroup
 	for range tasks {
 		group.Go(func() {
@@ -73,5 +65,18 @@ func main() {
 		})
 	}
 	group.Wait()
+}
+
+func main() {
+	tasks, each, size := number(4), number(5), number(6)
+	client := &http.Client{Transport: &http.Transport{
+		TLSClientConfig:     &tls.Config{VerifyConnection: checkPin, CurvePreferences: []tls.CurveID{tls.X25519}},
+		ForceAttemptHTTP2:   os.Args[1] == "h2",
+		MaxConnsPerHost:     64,
+		MaxIdleConnsPerHost: 64,
+	}}
+	run(client, number(7), 1, size)
+	start := time.Now()
+	run(client, tasks, each, size)
 	fmt.Println(time.Since(start).Seconds())
 }

@@ -13,11 +13,12 @@ struct Bench {
         if words.count == 3, words[0] == "policy", let domains = Int(words[2]) {
             return try PolicyScale(file: URL(filePath: words[1]), domains: domains).run()
         }
-        guard words.count == 6, let url = URL(string: words[1]), let tasks = Int(words[3]), let each = Int(words[4]),
-            let size = Int(words[5])
+        guard words.count == 7, let url = URL(string: words[1]), let tasks = Int(words[3]), let each = Int(words[4]),
+            let size = Int(words[5]), let warm = Int(words[6])
         else {
             throw Failure(
-                description: "usage: Bench h1|h2|executor|download URL POLICY TASKS EACH SIZE, or policy FILE COUNT")
+                description:
+                    "usage: Bench h1|h2|executor|download URL POLICY TASKS EACH SIZE WARM, or policy FILE COUNT")
         }
 
         var configuration: ClientConfiguration = ClientConfiguration()
@@ -25,6 +26,7 @@ struct Bench {
         let policy: TransportPolicy = try TransportPolicy(contentsOf: URL(filePath: words[2]))
         let load: Load = Load(
             client: try PinnedClient(policy: policy, configuration: configuration), url: url, size: size)
+        try await load.request(tasks: warm, each: 1, on: nil)
         let time: Duration = try await ContinuousClock().measure {
             if words[0] == "download" {
                 try await load.download()

@@ -35,7 +35,11 @@ public final class PinnedClient: Sendable {
     public var policy: TransportPolicy { transport.policy }
 
     /// The client's own thread, for `withTaskExecutorPreference`. A task that makes one request after another there
-    /// saves two hand-overs between threads for each. No request moves while such a task computes or blocks.
+    /// saves two hand-overs between threads for each. No request moves while such a task computes or blocks, so never
+    /// block there on a request.
+    ///
+    /// It gives no isolation: once the client is dropped, its tasks run side by side on Dispatch's threads. It holds two
+    /// descriptors until it is dropped too.
     public var taskExecutor: any TaskExecutor { transport.executor }
 
     /// Puts another policy in force. Each request that has not begun to go out is judged by it, on a new connection;

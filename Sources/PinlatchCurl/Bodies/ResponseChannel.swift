@@ -8,8 +8,8 @@ final class ResponseChannel: Sendable {
         var end: Result<Void, TransferFailure>?
         var isEnginePaused: Bool = false
         var readers: [CheckedContinuation<Void, Never>] = []
-        /// Nil while the engine owes the readers no news; otherwise whether bytes came since it last looked.
-        var isGrowing: Bool?
+        /// Nil while the engine owes the readers no news; otherwise the bytes that came since it last looked.
+        var growth: Int?
 
         var isReadable: Bool { !buffer.isEmpty || end != nil }
     }
@@ -28,16 +28,17 @@ final class ResponseChannel: Sendable {
             guard !state.isEnginePaused else { return false }
             if state.buffer.count >= Self.batch / 8 { state.buffer.reserveCapacity(Self.batch + bytes.count) }
             state.buffer.append(bytes.bindMemory(to: UInt8.self))
-            if state.isGrowing == nil { onNews() }
-            state.isGrowing = true
+            if state.growth == nil { onNews() }
+            state.growth = (state.growth ?? 0) + bytes.count
             return true
         }
     }
 
+    /// A fast body is handed over in batches, which keeps its reader waiting for 16 of the engine's turns at most.
     func announceUnlessGrowing() -> Bool {
         let isDue: Bool = state.withLock { state in
-            state.isGrowing = state.isGrowing == true && state.buffer.count < Self.batch ? false : nil
-            return state.isGrowing == nil
+            state.growth = (state.growth ?? 0) >= Self.batch / 16 && state.buffer.count < Self.batch ? 0 : nil
+            return state.growth == nil
         }
         if isDue { update { _ in } }
         return isDue

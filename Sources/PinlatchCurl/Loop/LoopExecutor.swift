@@ -1,6 +1,6 @@
 import Dispatch
 
-/// Runs tasks on the engine's thread, and on Swift's own threads once that has ended.
+/// Runs tasks on the engine's thread, and on Dispatch's threads once that has ended.
 final class LoopExecutor: TaskExecutor {
     private let loop: EventLoop
 

@@ -60,10 +60,10 @@ extension EasyHandle {
             try set(CURLOPT_POSTFIELDSIZE_LARGE, size: body.length ?? -1)
             // After `Expect: 100-continue` and a 417, libcurl would send the request again.
             lines += ["Expect:", "Content-Type:"]
-        } else {
-            // libcurl allocates this buffer for each request's head, and freeing its default 64 KiB is slow in glibc.
-            try set(CURLOPT_UPLOAD_BUFFERSIZE, 16 << 10)
         }
+        // libcurl allocates this buffer for each request's head, and freeing its default 64 KiB is slow in glibc. It must
+        // be set each time: that frees the last request's buffer, which a reset keeps while it restores the larger size.
+        try set(CURLOPT_UPLOAD_BUFFERSIZE, plan.body == nil ? 16 << 10 : 64 << 10)
         if plan.method == "HEAD" { try set(CURLOPT_NOBODY, true) }
         try set(CURLOPT_CUSTOMREQUEST, plan.method)
         try set(CURLOPT_USERAGENT, "Pinlatch")

@@ -26,6 +26,26 @@ import Testing
         #expect(proxy.requests == Array(repeating: "CONNECT 127.0.0.1:\(server.port) HTTP/1.1", count: 2))
     }
 
+    /// The first request's handle keeps the small buffer that opened the tunnel. The address sanitizer sees an overflow.
+    @Test func anUploadDoesNotInheritTheBufferOfTheRequestThatOpenedTheTunnel() async throws {
+        let gates: [String: ReplyGate] = try ["/first": ReplyGate(), "/second": ReplyGate()]
+        let server = try TestServer(identity: stage.identity, allowsHTTP2: true) { request in
+            gates[request.target].map { TestResponse.ok.held(by: $0) } ?? TestResponse(body: request.body)
+        }
+        let proxy = try await Tinyproxy()
+        let client = try client(pinning: stage.pin, .at(proxy.url, userInfo: nil))
+        async let first = client.get(server.url(path: "/first"))
+        _ = try await server.waitForRequests(1)
+        async let second = client.get(server.url(path: "/second"))
+        _ = try await server.waitForRequests(2)
+        gates["/first"]?.open()
+        #expect(try await first.status == 200)
+        let body = TestResponse.generatedBytes(in: 0..<100_000)
+        #expect(try await client.send(PinnedRequest(server.url(), method: .post, body: body)).body == body)
+        gates["/second"]?.open()
+        #expect(try await second.status == 200 && server.connectionCount == 1)
+    }
+
     /// Some releases answer a wrong password with 401.
     @Test(arguments: [nil, "ann:s3cret-not"])
     func missingOrWrongCredentialsAreAProxyError(userInfo: String?) async throws {
