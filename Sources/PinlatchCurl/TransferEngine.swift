@@ -29,7 +29,7 @@ package final class TransferEngine: Sendable {
     ) async -> Result<TransferResult, TransferFailure> {
         let transfer: Transfer = Transfer(plan, in: pool, gate: gate, on: loop)
         let outcome: Result<TransferResult, TransferFailure> = await withTaskCancellationHandler {
-            await withCheckedContinuation { loop.send(.start(transfer, $0)) }
+            await Transfer.Completion.wait { loop.send(.start(transfer, $0)) }
         } onCancel: {
             loop.send(.cancel(transfer))
         }

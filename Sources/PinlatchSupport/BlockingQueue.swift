@@ -8,16 +8,16 @@ package struct BlockingQueue: Sendable {
 
     /// Cancelling throws at once. A call that has begun then runs to its end, and its result is dropped.
     package func run<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
-        let waiter: Locked<CheckedContinuation<Value, any Error>?> = Locked(nil)
+        let waiter: Locked<Handover<Result<Value, any Error>>?> = Locked(nil)
         let settle: @Sendable (Result<Value, any Error>) -> Void = { result in
-            waiter.withLock { $0.take() }?.resume(with: result)
+            waiter.withLock { $0.take() }?.resume(returning: result)
         }
         return try await withTaskCancellationHandler {
-            try await withCheckedThrowingContinuation { continuation in
-                waiter.withLock { $0 = continuation }
+            try await Handover.wait { handover in
+                waiter.withLock { $0 = handover }
                 guard !Task.isCancelled else { return settle(.failure(CancellationError())) }
                 queue.async { settle(Result(catching: work)) }
-            }
+            }.get()
         } onCancel: {
             settle(.failure(CancellationError()))
         }
@@ -25,9 +25,9 @@ package struct BlockingQueue: Sendable {
 
     /// For a call whose outcome must be known even if the task is cancelled.
     package func runToEnd<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
-        try await withCheckedThrowingContinuation { continuation in
-            queue.async { continuation.resume(with: Result(catching: work)) }
-        }
+        try await Handover<Result<Value, any Error>>.wait { handover in
+            queue.async { handover.resume(returning: Result(catching: work)) }
+        }.get()
     }
 
     /// Runs a call after the earlier ones, without waiting for it.

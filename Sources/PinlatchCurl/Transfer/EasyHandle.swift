@@ -23,8 +23,11 @@ final class EasyHandle {
 
     /// Forgets the last transfer, so that the handle can serve another.
     func reset() {
-        // A reset keeps the jar.
-        if let jar = cookies.take() { withExtendedLifetime(jar) { try? clear(CURLOPT_SHARE) } }
+        if let jar = cookies.take() {
+            // A reset keeps the jar, and in libcurl 7.88 it leaks the list of cookie files.
+            try? clear(CURLOPT_COOKIEFILE)
+            withExtendedLifetime(jar) { try? clear(CURLOPT_SHARE) }
+        }
         curl_easy_reset(pointer)
         while let list = lists.popLast() { curl_slist_free_all(list) }
         errorBuffer.pointee = 0

@@ -7,7 +7,7 @@ import PinlatchSupport
 ///
 /// `@unchecked Sendable`: once it is submitted, only the engine's thread touches its variables.
 final class Transfer: @unchecked Sendable {
-    typealias Completion = CheckedContinuation<Result<TransferResult, TransferFailure>, Never>
+    typealias Completion = Handover<Result<TransferResult, TransferFailure>>
 
     let plan: TransferPlan
     let pool: ConnectionPool

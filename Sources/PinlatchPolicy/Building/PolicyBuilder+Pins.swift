@@ -14,7 +14,7 @@ extension PolicyBuilder {
     }
 
     func check(_ hash: SPKIHash, at place: Place) {
-        guard hash == Self.hashOfNothing else { return }
+        guard Self.isOfNothing(hash) else { return }
         log.warning(
             at: place,
             "is the hash of empty input, which no key has; the command that made it failed, so compute it again")
@@ -30,8 +30,8 @@ extension PolicyBuilder {
         guard let first = live.first else {
             return log.warning(at: place, "every pin has ended; add the server's current key")
         }
-        let firstKey: SPKIHash = live.first { $0.keyHash != Self.hashOfNothing }?.keyHash ?? first.keyHash
-        if live.allSatisfy({ $0.keyHash == firstKey || $0.keyHash == Self.hashOfNothing }) {
+        let firstKey: SPKIHash = live.first { !Self.isOfNothing($0.keyHash) }?.keyHash ?? first.keyHash
+        if live.allSatisfy({ $0.keyHash == firstKey || Self.isOfNothing($0.keyHash) }) {
             log.warning(at: place, "has no backup pin, so losing one key locks the app out; add a spare key's pin")
         }
         if let end = live.compactMap(\.window.notAfter).min(), end.timeIntervalSince(now) <= Self.notice {
@@ -51,8 +51,11 @@ extension PolicyBuilder {
         }
     }
 
+    private static func isOfNothing(_ hash: SPKIHash) -> Bool { hash.bytes.elementsEqual(hashOfNothing) }
+
     private static let notice: TimeInterval = 30 * 86_400
-    private static let hashOfNothing: SPKIHash? = try? SPKIHash("47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=")
+    private static let hashOfNothing: [UInt8] = Array(
+        Data(base64Encoded: "47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=") ?? Data())
 }
 
 extension Date {

@@ -17,7 +17,7 @@ extension TestResponse {
         let start: Int = (range.lowerBound % 251 + 251) % 251
         var bytes: Data = Data(capacity: range.count)
         while bytes.count < range.count {
-            bytes += pattern[start..<start + min(range.count - bytes.count, pattern.count - 251)]
+            bytes.append(contentsOf: pattern[start..<start + min(range.count - bytes.count, pattern.count - 251)])
         }
         return bytes
     }
@@ -49,7 +49,7 @@ extension TestResponse {
         }
     }
 
-    private static let pattern: Data = Data((0..<251 * 264).map { UInt8($0 % 251) })
+    private static let pattern: [UInt8] = (0..<251 * 264).map { UInt8($0 % 251) }
 }
 
 /// How a reply marks the end of its body. HTTP/2 has its own mark, so there the choice is only whether to add a length.

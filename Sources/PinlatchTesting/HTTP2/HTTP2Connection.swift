@@ -11,7 +11,7 @@ struct HTTP2Connection {
     private var arriving: [Int: ReceivedRequest] = [:]
     private var lastStream: Int = 0
 
-    private static let preface: Data = Data("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".utf8)
+    private static var preface: Data { Data("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".utf8) }
     private static let initialWindowSetting: Int = 4
     private static let window: Int = 1 << 20
 

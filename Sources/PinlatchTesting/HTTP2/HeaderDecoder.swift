@@ -45,7 +45,9 @@ struct HeaderDecoder {
         guard index > 0, index <= Self.staticTable.count + table.count else {
             throw TestKitError("a header's index is outside the table")
         }
-        return index <= Self.staticTable.count ? Self.staticTable[index - 1] : table[index - Self.staticTable.count - 1]
+        guard index <= Self.staticTable.count else { return table[index - Self.staticTable.count - 1] }
+        let text: String = Self.staticTable[index - 1]
+        return (Data(text.prefix { $0 != "=" }.utf8), Data(text.drop { $0 != "=" }.dropFirst().utf8))
     }
 
     private mutating func evict() {
@@ -78,7 +80,7 @@ struct HeaderDecoder {
         "a header block is cut short, or holds too large a number")
 
     /// RFC 7541 Appendix A, as `name` or `name=value`.
-    private static let staticTable: [Entry] = [
+    private static let staticTable: [String] = [
         ":authority", ":method=GET", ":method=POST", ":path=/", ":path=/index.html", ":scheme=http", ":scheme=https",
         ":status=200", ":status=204", ":status=206", ":status=304", ":status=400", ":status=404", ":status=500",
         "accept-charset", "accept-encoding=gzip, deflate", "accept-language", "accept-ranges", "accept",
@@ -88,5 +90,5 @@ struct HeaderDecoder {
         "if-range", "if-unmodified-since", "last-modified", "link", "location", "max-forwards", "proxy-authenticate",
         "proxy-authorization", "range", "referer", "refresh", "retry-after", "server", "set-cookie",
         "strict-transport-security", "transfer-encoding", "user-agent", "vary", "via", "www-authenticate",
-    ].map { (text: String) in (Data(text.prefix { $0 != "=" }.utf8), Data(text.drop { $0 != "=" }.dropFirst().utf8)) }
+    ]
 }

@@ -68,5 +68,5 @@ struct KeyFile {
             .map { $0.hasPrefix("DEK-Info:") ? $0 + "\n\n" : $0 + "\n" }.joined()
     }
 
-    private static let labelEnd: Data = Data("PRIVATE KEY-----".utf8)
+    private static var labelEnd: Data { Data("PRIVATE KEY-----".utf8) }
 }

@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchSupport
 import PinlatchTesting
 
 /// A running program. It is killed, with its children, when this is dropped.
@@ -71,7 +72,7 @@ package final class ChildProcess: Sendable {
 extension ScratchFolder {
     /// Empty if the file is not there yet.
     func text(of name: String) -> String {
-        String(decoding: (try? Data(contentsOf: url.appending(path: name))) ?? Data(), as: UTF8.self)
+        String(decoding: (try? Data(readingFile: url.appending(path: name))) ?? Data(), as: UTF8.self)
     }
 
     /// The finished lines of a log that has a JSON object on each.

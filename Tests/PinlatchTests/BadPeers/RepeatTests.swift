@@ -13,7 +13,7 @@ import Testing
         let client: PinnedClient
         var order: PinnedRequest
 
-        static let payload: Data = TestResponse.generatedBytes(in: 0..<100_000)
+        static var payload: Data { TestResponse.generatedBytes(in: 0..<100_000) }
 
         init(_ style: CallStyle, failingWith failure: TestResponse, isPooled: Bool = true) async throws {
             let stage = try Stage()

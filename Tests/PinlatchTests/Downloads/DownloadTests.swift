@@ -7,7 +7,7 @@ import Testing
 
 struct DownloadTests {
     private static let old: Data = Data("old".utf8)
-    private static let payload: Data = Data((0..<1_000_003).lazy.map { UInt8($0 % 251) })
+    private static var payload: Data { TestResponse.generatedBytes(in: 0..<1_000_003) }
 
     let stage: Stage
     let folder: ScratchFolder
@@ -44,7 +44,7 @@ struct DownloadTests {
         let link: URL = folder.url.appending(path: "link")
         try FileManager.default.createSymbolicLink(at: link, withDestinationURL: file)
         _ = try await download(TestResponse(), to: link)
-        #expect(try Data(contentsOf: file).isEmpty)
+        #expect(try Data(readingFile: file).isEmpty)
         #expect(try FileManager.default.destinationOfSymbolicLink(atPath: link.path) == file.path)
     }
 

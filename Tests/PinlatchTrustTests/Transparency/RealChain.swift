@@ -33,10 +33,6 @@ struct RealChain: Decodable, CustomTestStringConvertible {
     var testDescription: String { id }
 
     static let folder: URL = Locations.corpora.appending(path: "real-chains")
-    private static let lists: [String: TransparencyLogList] = Dictionary(
-        uniqueKeysWithValues: ["log-lists/log_list.json", "log-lists/log_list-2026-01.json"].compactMap { name in
-            (try? TransparencyLogList(contentsOf: folder.appending(path: name))).map { (name, $0) }
-        })
 
     static func decode<Value: Decodable>(_ file: String) throws -> Value {
         let decoder: JSONDecoder = JSONDecoder()
@@ -48,7 +44,9 @@ struct RealChain: Decodable, CustomTestStringConvertible {
     static func all() throws -> [RealChain] { try decode("cases.json") }
     static func named(_ id: String) throws -> RealChain { try #require(all().first { $0.id == id }) }
 
-    func logs() throws -> TransparencyLogList { try #require(Self.lists[logList]) }
+    func logs() throws -> TransparencyLogList {
+        try TransparencyLogList(contentsOf: Self.folder.appending(path: logList))
+    }
 
     func certificates() throws -> [X509Certificate] {
         try X509Certificate.all(contentsOf: Self.folder.appending(path: chainFile))
