@@ -1,8 +1,16 @@
 extension JSONReader {
     /// Reads the string whose opening quote is at `index` (RFC 8259 §7).
     mutating func string() throws(MalformedDocument) -> String {
-        var text: [UInt8] = []
         index += 1
+        var stop: Int = index
+        while stop < bytes.count, case let next = bytes[stop], next &- 0x20 < 0x5f, next != 0x22, next != 0x5c {
+            stop += 1
+        }
+        if stop < bytes.count, bytes[stop] == .ascii("\"") {
+            defer { index = stop + 1 }
+            return String(decoding: bytes[index..<stop], as: UTF8.self)
+        }
+        var text: [UInt8] = []
         while index < bytes.count, bytes[index] >= 0x20 {
             let byte: UInt8 = bytes[index]
             index += 1

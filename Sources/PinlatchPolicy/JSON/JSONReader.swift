@@ -96,6 +96,10 @@ struct JSONReader {
         let word: ArraySlice<UInt8> = bytes[index...].prefix(64).prefix {
             $0.isHostCharacter || $0 == .ascii(".") || $0 == .ascii("+")
         }
+        guard word.isEmpty || counter.keepsValues else {
+            index += word.count
+            return .unreadable("skipped")
+        }
         let text: String = String(decoding: word, as: UTF8.self)
         let content: PlistValue.Content? =
             switch text {

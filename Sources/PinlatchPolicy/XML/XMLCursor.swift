@@ -61,6 +61,25 @@ struct XMLCursor {
         throw MalformedDocument("\(what) is never closed; end it with \(terminator)", line: startLine)
     }
 
+    /// Moves past printable ASCII that has no reference and ends at a closing tag, as most text does.
+    mutating func skipPlainText() -> String? {
+        var stop: Int = offset
+        while stop < end, case let next = bytes[stop], next &- 0x20 < 0x5f, next != 0x3c, next != 0x26 { stop += 1 }
+        guard stop + 1 < end, bytes[stop] == 0x3c, bytes[stop + 1] == 0x2f else { return nil }
+        defer { (offset, byte) = (stop, 0x3c) }
+        return String(decoding: bytes[offset..<stop], as: UTF8.self)
+    }
+
+    /// Moves past the characters of a name.
+    mutating func skipName() -> String {
+        var stop: Int = offset
+        while stop < end, case let next = bytes[stop], next.isHostCharacter || next == 0x3a || next == 0x2e {
+            stop += 1
+        }
+        defer { (offset, byte) = (stop, stop < end ? bytes[stop] : 0) }
+        return String(decoding: bytes[offset..<stop], as: UTF8.self)
+    }
+
     /// What has been passed since `start`.
     func passed(since start: Int) -> ArraySlice<UInt8> { bytes[start..<offset] }
 

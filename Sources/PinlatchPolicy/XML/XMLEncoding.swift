@@ -28,16 +28,13 @@ enum XMLEncoding {
     private static func utf8(fromUTF16 bytes: [UInt8], highByte: Int) throws(MalformedDocument) -> [UInt8] {
         var result: [UInt8] = []
         result.reserveCapacity(bytes.count / 2 * 3)
-        var index: Int = 0
-        let units: AnyIterator<UInt16> = AnyIterator {
-            guard index + 1 < bytes.count else { return nil }
-            defer { index += 2 }
-            return UInt16(bytes[index + highByte]) << 8 | UInt16(bytes[index + 1 - highByte])
+        let units: some Sequence<UInt16> = (0..<bytes.count / 2).lazy.map {
+            UInt16(bytes[2 * $0 + highByte]) << 8 | UInt16(bytes[2 * $0 + 1 - highByte])
         }
-        let isDamaged: Bool = transcode(units, from: UTF16.self, to: UTF8.self, stoppingOnError: true) {
+        let isDamaged: Bool = transcode(units.makeIterator(), from: UTF16.self, to: UTF8.self, stoppingOnError: true) {
             result.append($0)
         }
-        guard !isDamaged, index == bytes.count else {
+        guard !isDamaged, bytes.count.isMultiple(of: 2) else {
             throw MalformedDocument("the file begins like UTF-16 text, but is not; save it as UTF-8")
         }
         try checkSize(result.count)

@@ -1,6 +1,7 @@
 extension XMLTokenizer {
     /// Reads text up to a tag or to `stop`, through references, comments and CDATA sections.
     mutating func characters(until stop: UInt8) throws(MalformedDocument) -> String {
+        if stop == .ascii("<"), let plain = cursor.skipPlainText() { return plain }
         var text: [UInt8] = []
         while true {
             let start: Int = cursor.offset

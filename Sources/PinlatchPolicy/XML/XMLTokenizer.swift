@@ -120,10 +120,9 @@ package struct XMLTokenizer {
     }
 
     private mutating func name() throws(MalformedDocument) -> String {
-        let start: Int = cursor.offset
-        while cursor.byte.isHostCharacter || cursor.byte == 0x3a || cursor.byte == 0x2e { cursor.advance() }
-        guard cursor.offset > start else { throw cursor.fault("a tag is broken: a name should stand here") }
-        return String(decoding: cursor.passed(since: start), as: UTF8.self)
+        let name: String = cursor.skipName()
+        guard !name.isEmpty else { throw cursor.fault("a tag is broken: a name should stand here") }
+        return name
     }
 
     private mutating func skipIgnorable() throws(MalformedDocument) {
