@@ -47,8 +47,8 @@ package final class ChildProcess: Sendable {
 
     package func waitForExit(timeLimit: Duration = .seconds(60)) async throws -> Program.Outcome {
         let status: Int = try await wait(for: "its exit", timeLimit: timeLimit) { self.status }
-        return Program.Outcome(
-            status: status, outputData: try Data(readingFile: scratch.url.appending(path: "output")), errors: errors)
+        let output: Data = try Data(readingFile: scratch.url.appending(path: "output"), limit: 256 << 20)
+        return Program.Outcome(status: status, outputData: output, errors: errors)
     }
 
     /// Asks until `probe` has an answer, since another process's files give no event. Throws if the program ends first.
