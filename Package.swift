@@ -9,8 +9,13 @@ let package: Package = Package(
         .library(name: "PinlatchFoundation", targets: ["PinlatchFoundation"]),
         .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
         .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
+        .library(name: "PinlatchKeys", targets: ["PinlatchKeys"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
         .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
+    ],
+    traits: [
+        .trait(name: "TPM", description: "Keys in a TPM 2.0. Needs tpm2-tss (libtss2-dev)."),
+        .trait(name: "SQLite", description: "The keychain. Needs SQLite (libsqlite3-dev)."),
     ],
     targets: [
         .target(name: "PinlatchSupport"),
@@ -28,6 +33,7 @@ let package: Package = Package(
         .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
         .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
         .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
+        .target(name: "PinlatchKeys", dependencies: ["Pinlatch", "PinlatchOpenSSL"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
 
@@ -42,6 +48,7 @@ let package: Package = Package(
         .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
             name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchKeysTests", dependencies: ["PinlatchKeys", "PinlatchTestSupport"]),
         .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
         .executableTarget(
             name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],

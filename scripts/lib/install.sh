@@ -138,6 +138,8 @@ prepare_tests() {
     want tinyproxy-bin has tinyproxy
     want publicsuffix test -s /usr/share/publicsuffix/public_suffix_list.dat
     want bsdutils has script
+    want libtss2-dev pkg-config --exists tss2-esys
+    want libsqlite3-dev pkg-config --exists sqlite3
     if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
     has_mitmdump || needs_mitmdump=true
     if "$needs_mitmdump" || ! has_securesystemslib; then

@@ -8,6 +8,7 @@ extension AsymmetricKey {
         case ellipticCurve(String)
         case ed25519
         case ed448
+        case x25519
     }
 
     package static func generate(_ algorithm: Algorithm) throws(OpenSSLError) -> AsymmetricKey {
@@ -17,6 +18,7 @@ extension AsymmetricKey {
         case .ellipticCurve(let name): return try generate("EC", options: ["ec_paramgen_curve": name])
         case .ed25519: return try generate("ED25519")
         case .ed448: return try generate("ED448")
+        case .x25519: return try generate("X25519")
         case .dsa(let bits):
             let parameters: AsymmetricKey = try generate(
                 "DSA", options: ["dsa_paramgen_bits": try size(bits)], start: EVP_PKEY_paramgen_init)

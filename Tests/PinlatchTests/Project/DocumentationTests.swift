@@ -2,15 +2,12 @@ import Foundation
 import PinlatchTestSupport
 import Testing
 
-/// Keeps the docs' code from going stale: each Swift block must also stand in a file under Examples/, where the
+/// Keeps the docs' code from going stale: each Swift block must also stand in a file in a folder Examples, where the
 /// compiler sees it. Spacing, blank lines and imports don't count.
 struct DocumentationTests {
-    private static let examples: URL = URL(filePath: #filePath).deletingLastPathComponent().appending(path: "Examples")
-
     @Test func everySwiftBlockIsCompiled() throws {
-        let sources: [[String]] = try Self.files(in: Self.examples, ending: "swift").map {
-            Self.code(in: try Self.lines(of: $0))
-        }
+        let sources: [[String]] = try Self.files(in: Locations.package.appending(path: "Tests"), ending: "swift")
+            .filter { $0.pathComponents.dropLast().last == "Examples" }.map { Self.code(in: try Self.lines(of: $0)) }
         var count: Int = 0
         for page in try Self.pages() {
             for block in Self.swiftBlocks(in: try Self.lines(of: page)) where block.first != "// Package.swift" {

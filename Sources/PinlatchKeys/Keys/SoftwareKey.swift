@@ -1,0 +1,50 @@
+import Foundation
+import PinlatchOpenSSL
+
+/// A private key in OpenSSL's memory. Its PIN is the passphrase of its PKCS #8 file.
+struct SoftwareKey: KeyHolder {
+    let publicKey: DevicePublicKey
+    let pem: WipedBytes
+    private let key: AsymmetricKey
+
+    init(generatingWith pin: WipedBytes?) throws(KeyError) {
+        let key: AsymmetricKey = try failing(as: .unavailable) { try .generate(.ellipticCurve("P-256")) }
+        pem = try failing(as: .unavailable) { try key.privateKeyPEM(passphrase: pin) }
+        publicKey = try DevicePublicKey(key)
+        self.key = key
+    }
+
+    init(pem: WipedBytes, pin: WipedBytes?) throws(KeyError) {
+        key = try .reading(softwareKey: pem, pin: pin)
+        publicKey = try DevicePublicKey(key)
+        self.pem = pem
+    }
+
+    func signature(ofDigest digest: Data) throws(KeyError) -> Data {
+        try failing(as: .unavailable) { try key.signature(ofDigest: digest) }
+    }
+
+    func sharedSecret(with peer: DevicePublicKey) throws(KeyError) -> WipedBytes {
+        try failing(as: .badKey) { try key.sharedSecret(with: peer.key) }
+    }
+}
+
+extension AsymmetricKey {
+    static func reading(softwareKey pem: WipedBytes, pin: WipedBytes?) throws(KeyError) -> AsymmetricKey {
+        let found: (key: AsymmetricKey, wasEncrypted: Bool)
+        do { found = try reading(pem: pem, passphrase: pin) } catch {
+            switch error {
+            case .needsPassphrase: throw KeyError(.needsPIN, "the key is encrypted; give its PIN")
+            case .wrongPassphrase, .unsupportedCipher:
+                throw KeyError(.wrongPIN, "the PIN is not the key's, or the key's file is damaged")
+            case .malformed:
+                throw KeyError(
+                    .badKey,
+                    "no whole private key was found; give PEM with a BEGIN PRIVATE KEY line, or restore the file")
+            }
+        }
+        // Otherwise a key that someone put in the file's place would pass for the one that the PIN protects.
+        guard found.wasEncrypted || pin == nil else { throw KeyError(.wrongPIN, "the key has no PIN; give none") }
+        return found.key
+    }
+}
