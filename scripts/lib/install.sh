@@ -84,6 +84,8 @@ check_libraries() {
     require_version libcurl 7.87.0
 }
 
+has_tpm2_provider() { test -e "$(pkg-config --variable=modulesdir libcrypto)/tpm2.so"; }
+
 has_nginx() { PATH="$PATH:/usr/sbin:/usr/local/sbin" has nginx; }
 
 # Installing Debian's package would start a service on port 80 and enable it. The tests need only the program.
@@ -139,6 +141,10 @@ prepare_tests() {
     want publicsuffix test -s /usr/share/publicsuffix/public_suffix_list.dat
     want bsdutils has script
     want libtss2-dev pkg-config --exists tss2-esys
+    want swtpm has swtpm
+    want swtpm-tools has swtpm_setup
+    want tpm2-tools has tpm2_getcap
+    want tpm2-openssl has_tpm2_provider
     want libsqlite3-dev pkg-config --exists sqlite3
     if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
     has_mitmdump || needs_mitmdump=true

@@ -1,6 +1,9 @@
 import PinlatchOpenSSL
 
 extension TPMDevice {
+    /// Asks the TPM about itself. It throws `KeyError`, or `CancellationError`.
+    public func status() async throws -> TPMStatus { throw Self.notBuilt }
+
     func generateKey(pin: WipedBytes?) throws(KeyError) -> any KeyHolder { throw Self.notBuilt }
 
     func key(pem: WipedBytes, pin: WipedBytes?) throws(KeyError) -> any KeyHolder { throw Self.notBuilt }
