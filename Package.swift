@@ -12,6 +12,7 @@ let package: Package = Package(
         .library(name: "PinlatchKeys", targets: ["PinlatchKeys"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
         .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
+        .executable(name: "pinlatch-device", targets: ["PinlatchDeviceCLI"]),
     ],
     traits: [
         .trait(name: "TPM", description: "Keys in a TPM 2.0. Needs tpm2-tss (libtss2-dev)."),
@@ -36,6 +37,7 @@ let package: Package = Package(
         .target(name: "PinlatchKeys", dependencies: ["Pinlatch", "PinlatchOpenSSL"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
+        .executableTarget(name: "PinlatchDeviceCLI", dependencies: ["PinlatchKeys", "PinlatchCommandLine"]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
@@ -49,6 +51,7 @@ let package: Package = Package(
         .testTarget(
             name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchKeysTests", dependencies: ["PinlatchKeys", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchDeviceCLITests", dependencies: ["PinlatchDeviceCLI", "PinlatchTestSupport"]),
         .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
         .executableTarget(
             name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],

@@ -1,0 +1,64 @@
+import Foundation
+import PinlatchCommandLine
+import PinlatchKeys
+
+/// `pinlatch-device key`.
+enum KeyCommand {
+    static let command: Command = Command(
+        "key", summary: "Make a device key, and get its public half or a certificate request",
+        example: "pinlatch-device key create --out device.key",
+        commands: [
+            Command(
+                "create", summary: "Make a P-256 key in the TPM, and print its public half",
+                options: [out, software, .tpm, .passphraseFile],
+                example: "pinlatch-device key create --out device.key > device.pub", action: create),
+            Command(
+                "public", summary: "Print a key's public half", operands: .one("FILE"),
+                options: [.tpm, .passphraseFile], example: "pinlatch-device key public device.key > device.pub",
+                action: printPublicHalf),
+            Command(
+                "csr", summary: "Print a certificate request for a key", operands: .one("FILE"),
+                options: [subject, dns, uri, .tpm, .passphraseFile],
+                example: "pinlatch-device key csr device.key --subject 'CN=till-7,O=Example' > device.csr",
+                action: printRequest),
+        ])
+
+    private static let out: Option = Option("--out", value: "FILE", help: "A new file for the key").required()
+    private static let software: Option = Option(
+        "--software", help: "Use no TPM; whoever reads the file can copy the key")
+    private static let subject: Option = Option(
+        "--subject", value: "NAME", help: "As CN=a,O=b or as /O=b/CN=a"
+    ).required()
+    private static let dns: Option = Option("--dns", value: "HOST", help: "An alternative DNS name").repeating()
+    private static let uri: Option = Option("--uri", value: "URI", help: "An alternative URI").repeating()
+
+    private static func create(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
+        let file: URL = try arguments.required(out) { try .file($0) }
+        let storage: KeyStorage = arguments.has(software) ? .software : .tpm(try arguments.device())
+        let key: DeviceKey
+        do { key = try await .generate(in: storage, pin: arguments.passphrase()) } catch let error as KeyError
+            where error.code == .noTPM
+        {
+            throw CommandFailure(
+                "\(error)\nFor a key that needs no TPM, but can be copied, add \(software).", status: error.exitStatus)
+        }
+        try key.write(to: file)
+        console.output.write(Data(key.publicKey.pemRepresentation.utf8))
+        return .success
+    }
+
+    private static func printPublicHalf(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
+        let key: HPKE.PublicKey = try await KeyFile(arguments.operands.first ?? "", arguments).publicKey()
+        console.output.write(Data(key.pemRepresentation.utf8))
+        return .success
+    }
+
+    private static func printRequest(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
+        let key: DeviceKey = try await KeyFile(arguments.operands.first ?? "", arguments).deviceKey()
+        let request: CertificateRequest = try await key.certificateRequest(
+            subject: arguments.required(subject) { $0 }, dnsNames: arguments.values(dns) { $0 },
+            uris: arguments.values(uri) { $0 })
+        console.output.write(Data(request.pemRepresentation.utf8))
+        return .success
+    }
+}

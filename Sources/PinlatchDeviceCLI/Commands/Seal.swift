@@ -1,0 +1,37 @@
+import Foundation
+import PinlatchCommandLine
+import PinlatchKeys
+
+/// `pinlatch-device seal`.
+enum Seal {
+    static let command: Command = Command(
+        "seal", summary: "Encrypt standard input to a public key, with HPKE",
+        options: [recipient, .info, sender, .tpm, .passphraseFile],
+        example: "pinlatch-device seal --to device.pub --info orders < order.json > order.sealed", action: run)
+
+    /// A message is held in memory, since none of it may be released before its tag is checked.
+    static let messageLimit: Int = 256 << 20
+
+    private static let recipient: Option = Option(
+        "--to", value: "PUBLIC.pem", help: "The recipient's P-256 or X25519 public key"
+    ).required()
+    private static let sender: Option = Option(
+        "--key", value: "FILE", help: "Prove that this key sealed it; the recipient gives --from")
+
+    private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
+        let recipientKey: HPKE.PublicKey = try arguments.required(recipient, HPKE.PublicKey.init(file:))
+        guard arguments.has(sender) || !arguments.has(.passphraseFile) else {
+            throw CommandFailure("\(Option.passphraseFile) holds the PIN of \(sender); give both or neither")
+        }
+        guard !console.output.isTerminal else {
+            throw CommandFailure("a sealed message is binary; send the output to a file or a pipe")
+        }
+        let senderKey: HPKE.PrivateKey? = try await arguments.value(sender) { try KeyFile($0, arguments) }?.hpkeKey()
+        var context: HPKE.Sender = try await HPKE.Sender(
+            recipientKey: recipientKey, info: arguments.info, authenticatedBy: senderKey)
+        let ciphertext: Data = try context.seal(SecretBytes.standardInput(limit: messageLimit))
+        console.output.write(context.encapsulatedKey)
+        console.output.write(ciphertext)
+        return .success
+    }
+}

@@ -1,0 +1,15 @@
+import PinlatchCommandLine
+
+@main
+enum DeviceTool {
+    static let command: Command = Command(
+        "pinlatch-device", summary: "Keys that can't leave this machine, and the secrets that they protect",
+        example: "pinlatch-device key create --out device.key",
+        commands: [
+            KeyCommand.command,
+            Seal.command,
+            Open.command,
+        ])
+
+    static func main() async { await command.main() }
+}

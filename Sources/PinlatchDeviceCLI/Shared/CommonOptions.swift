@@ -1,0 +1,47 @@
+import Foundation
+import PinlatchCommandLine
+import PinlatchKeys
+import PinlatchOpenSSL
+import PinlatchSupport
+
+extension Option {
+    static let tpm: Option = Option("--tpm", value: "TCTI", help: "Use this TPM in place of \(TPMDevice.system.tcti)")
+    static let passphraseFile: Option = Option(
+        "--passphrase-file", value: "FILE", help: "Read the PIN or passphrase from this file")
+    static let json: Option = Option("--json", help: "Print the result as JSON")
+    static let info: Option = Option("--info", value: "TEXT", help: "What the message is for; both ends give the same")
+}
+
+extension Arguments {
+    /// The TPM of `--tpm`, or else the machine's.
+    func device() throws -> TPMDevice {
+        try value(.tpm) { tcti in
+            // Given no name, tpm2-tss would try each TPM and simulator that it knows.
+            guard !tcti.isEmpty else { throw CommandFailure("it is empty; write a TCTI such as device:/dev/tpmrm0") }
+            return TPMDevice(tcti: tcti)
+        } ?? .system
+    }
+
+    /// The contents of the option's file, less one final line end. Nil if the option was left out.
+    func passphrase(_ option: Option = .passphraseFile) throws -> SecretBytes? {
+        try value(option) { path in
+            let whole: WipedBytes = try .reading(.file(path), limit: 1 << 20)
+            let lineEnd: Int = whole.withUnsafeBytes { bytes in
+                bytes.last != 0x0A ? 0 : bytes.dropLast().last == 0x0D ? 2 : 1
+            }
+            guard whole.count > lineEnd else { throw CommandFailure("\(path.printable) is empty") }
+            return SecretBytes(whole[0..<whole.count - lineEnd])
+        }
+    }
+
+    /// The bytes of `--info`, as they were given.
+    var info: Data { bytes(.info).first ?? Data() }
+}
+
+extension URL {
+    /// An empty name, as an unset variable gives, would be read as the working directory.
+    static func file(_ path: String) throws -> URL {
+        guard !path.isEmpty else { throw CommandFailure("the file name is empty") }
+        return URL(filePath: path)
+    }
+}

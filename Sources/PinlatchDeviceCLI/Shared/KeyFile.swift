@@ -1,0 +1,36 @@
+import Foundation
+import PinlatchCommandLine
+import PinlatchKeys
+import PinlatchSupport
+
+/// A private key's file. Its own label says whether the key is a TPM's or in software.
+struct KeyFile {
+    private let pem: SecretBytes
+    private let pin: SecretBytes?
+    private let device: TPMDevice
+
+    init(_ path: String, _ arguments: Arguments) throws {
+        pem = try SecretBytes(contentsOf: .file(path))
+        pin = try arguments.passphrase()
+        device = try arguments.device()
+    }
+
+    func deviceKey() async throws -> DeviceKey {
+        try await DeviceKey(pemRepresentation: pem, in: pem.holdsTPMKey ? .tpm(device) : .software, pin: pin)
+    }
+
+    /// Unlike a device key, this may be an X25519 key.
+    func hpkeKey() async throws -> HPKE.PrivateKey {
+        guard pem.holdsTPMKey else { return try HPKE.PrivateKey(softwarePEM: pem, pin: pin) }
+        return HPKE.PrivateKey(try await deviceKey())
+    }
+
+    func publicKey() async throws -> HPKE.PublicKey { try await hpkeKey().publicKey }
+}
+
+extension HPKE.PublicKey {
+    init(file path: String) throws {
+        let text: Data = try Data(readingFile: .file(path), limit: 1 << 20)
+        try self.init(pemRepresentation: String(decoding: text, as: UTF8.self))
+    }
+}

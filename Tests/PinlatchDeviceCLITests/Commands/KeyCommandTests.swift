@@ -1,0 +1,45 @@
+import Foundation
+import PinlatchTestSupport
+import Testing
+
+@Suite(.enabled(if: Program.openssl.isUsable))
+struct KeyCommandTests {
+    @Test func aSoftwareKeyIsOneThatOpenSSLReadsAndIsNeverOverwritten() async throws {
+        let bench: DeviceBench = try DeviceBench()
+        let printed: Data = try await bench.output("key create --software --out a.key")
+        #expect(try await bench.openssl("pkey -in a.key -pubout") == printed)
+        try await bench.expectFailure("key create --software --out a.key", status: 2, saying: "never overwritten")
+        #expect(try await bench.output("key public a.key") == printed)
+    }
+
+    @Test func aMissingTPMIsAnErrorAndLeavesNoKey() async throws {
+        let bench: DeviceBench = try DeviceBench()
+        try await bench.expectFailure("key create --out a.key", status: 3, saying: "(no-tpm)")
+        try await bench.expectFailure("key create --out a.key", status: 3, saying: "add --software")
+        #expect(!bench.has("a.key"))
+    }
+
+    @Test func oneFinalLineEndIsNoPartOfThePassphrase() async throws {
+        let bench: DeviceBench = try DeviceBench()
+        for (name, text) in ["bare": "1234", "unix": "1234\n", "dos": "1234\r\n", "two": "1234\n\n"] {
+            try bench.folder.write(name, text)
+        }
+        try await bench.openssl("genpkey -algorithm X25519 -aes256 -pass pass:1234 -out a.key")
+        let expected: Data = try await bench.openssl("pkey -in a.key -passin pass:1234 -pubout")
+        for name in ["bare", "unix", "dos"] {
+            #expect(try await bench.output("key public a.key --passphrase-file \(name)") == expected)
+        }
+        try await bench.expectFailure("key public a.key --passphrase-file two", status: 1, saying: "(wrong-pin)")
+        try await bench.expectFailure("key public a.key", status: 2, saying: "(needs-pin)")
+    }
+
+    @Test func aRequestHasTheNamesThatWereGiven() async throws {
+        let bench: DeviceBench = try DeviceBench()
+        try await bench.output("key create --software --out a.key")
+        try await bench.output("key csr a.key --subject CN=a,O=b --dns a.test --dns b.test --uri urn:x:1", into: "csr")
+        let text: String = String(
+            decoding: try await bench.openssl("req -in csr -noout -text -nameopt RFC2253"), as: UTF8.self)
+        #expect(text.contains("Subject: CN=a,O=b\n") && text.contains("DNS:a.test, DNS:b.test, URI:urn:x:1"))
+        try await bench.expectFailure("key csr a.key --subject a", status: 2, saying: "has a part with no =")
+    }
+}
