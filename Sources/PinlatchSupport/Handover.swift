@@ -4,11 +4,12 @@
 /// instrumented, and each use of the value is reported as a race.
 package struct Handover<Value: Sendable>: Sendable {
     private let continuation: CheckedContinuation<Value, Never>
-    private let fence: Locked<Void>
+    /// Not of `Void`: an empty value has its object's address, and the sanitizer takes it for the object's header.
+    private let fence: Locked<Bool>
 
     /// Waits until the hand-over that `start` is given has been resumed.
     package static func wait(isolation: isolated (any Actor)? = #isolation, _ start: (Self) -> Void) async -> Value {
-        let fence: Locked<Void> = Locked(())
+        let fence: Locked<Bool> = Locked(false)
         defer { fence.withLock { _ in } }
         return await withCheckedContinuation { start(Self(continuation: $0, fence: fence)) }
     }
