@@ -34,7 +34,19 @@ let package: Package = Package(
         .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
         .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
         .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
-        .target(name: "PinlatchKeys", dependencies: ["Pinlatch", "PinlatchOpenSSL"]),
+        .systemLibrary(name: "CPinlatchTSS"),
+        .target(name: "CPinlatchTSSLog"),
+        .target(
+            name: "PinlatchTPM",
+            dependencies: [
+                "PinlatchOpenSSL", .target(name: "CPinlatchTSS", condition: .when(traits: ["TPM"])),
+                .target(name: "CPinlatchTSSLog", condition: .when(traits: ["TPM"])),
+            ]),
+        .target(
+            name: "PinlatchKeys",
+            dependencies: [
+                "Pinlatch", "PinlatchOpenSSL", .target(name: "PinlatchTPM", condition: .when(traits: ["TPM"])),
+            ]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
         .executableTarget(name: "PinlatchDeviceCLI", dependencies: ["PinlatchKeys", "PinlatchCommandLine"]),

@@ -1,0 +1,1 @@
+// Nothing to call: log.c runs when the program is loaded.
