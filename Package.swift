@@ -57,7 +57,7 @@ let package: Package = Package(
         .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
-            name: "PinlatchFuzzTests", dependencies: ["Pinlatch"], path: "Tests/Fuzz",
+            name: "PinlatchFuzzTests", dependencies: ["Pinlatch", "PinlatchKeys"], path: "Tests/Fuzz",
             exclude: ["Dictionaries", "leaks.supp"]),
         .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(

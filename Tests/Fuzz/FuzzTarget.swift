@@ -16,6 +16,9 @@ struct FuzzTarget: Sendable, CustomStringConvertible {
     static var all: [FuzzTarget] {
         var targets: [FuzzTarget] = [.xmlPlist, .binaryPlist, .policy, .logList, .update, .android]
         targets += [.url, .pins, .timestamps, .headers]
+        #if TPM
+            targets += [.tpmKey]
+        #endif
         return targets
     }
 

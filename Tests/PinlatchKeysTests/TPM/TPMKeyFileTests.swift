@@ -65,6 +65,13 @@
             }
         }
 
+        @Test func theFirstVersionOfTheFormatIsReadAndWritten() throws {
+            let pem: Data = try Data(contentsOf: Locations.package.appending(path: "Tests/Fixtures/TPMKey1/key.pem"))
+            let file: TPMKeyFile = try TPMKeyFile(pem: pem)
+            #expect(file.hasPIN && file.parent?.count == 68)
+            #expect(try file.pem() == pem)
+        }
+
         @Test func aKeyThatPromisesLessIsRefused() async throws {
             let stage: TPMStage = try await TPMStage()
             let channel: TPMChannel = try #require(TPMChannel.named(stage.device.tcti))

@@ -101,6 +101,10 @@
             #expect(TPMChannel.named("swtpm:path=x") != nil)
         }
 
+        @Test func theLibraryIsToldWhatToLogBeforeItIsUsed() {
+            #expect(ProcessInfo.processInfo.environment["TSS2_LOG"] != nil)
+        }
+
         @Test func anOwnerPasswordIsNotTakenForAWrongPIN() async throws {
             let stage: TPMStage = try await TPMStage()
             try await stage.tool("changeauth", "-c owner sesame")

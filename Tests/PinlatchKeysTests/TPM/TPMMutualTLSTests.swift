@@ -19,13 +19,7 @@
                 stage = try await TPMStage()
                 authority = try TestAuthority()
                 key = try await stage.generate(pin: pin)
-                let issuer: ParsedCertificate = try ParsedCertificate(der: authority.certificate.der)
-                let draft: CertificateDraft = try CertificateDraft(key: key.publicKey.key, issuer: issuer)
-                try draft.setValidity(from: Date() - 3600, to: Date() + 3600)
-                try draft.addToSubject("CN", "device")
-                try draft.setSerialNumber(Data([1]))
-                certificate = try X509Certificate(
-                    der: draft.signed(by: authority.key.material, digest: "SHA256", usesPSS: false))
+                certificate = try authority.certificate(for: key)
                 let roots: URL = try stage.folder.write("clients.pem", authority.certificate.pem)
                 nginx = try await Nginx(
                     identity: authority.issue(for: "127.0.0.1"), versions: [version],
@@ -94,6 +88,18 @@
                 #expect(page == "TLSv1.3 CN=device")
             }
             withExtendedLifetime(plain) {}
+        }
+    }
+
+    extension TestAuthority {
+        func certificate(for device: DeviceKey) throws -> X509Certificate {
+            let issuer: ParsedCertificate = try ParsedCertificate(der: certificate.der)
+            let draft: CertificateDraft = try CertificateDraft(key: device.publicKey.key, issuer: issuer)
+            try draft.setValidity(from: Date() - 3600, to: Date() + 3600)
+            try draft.addToSubject("CN", "device")
+            try draft.setSerialNumber(Data([1]))
+            return try X509Certificate(
+                der: draft.signed(by: key.material, digest: "SHA256", usesPSS: false))
         }
     }
 #endif
