@@ -68,6 +68,16 @@
             #expect(hidden.allSatisfy(stage.tap.saw))
         }
 
+        /// The parent's name vouches for the key that salts a session only if it is checked against that key.
+        @Test func aPrimaryThatIsNotTheOneItsNameSaysSaltsNoSession() async throws {
+            let stage: TPMStage = try await TPMStage()
+            // A byte of the point's x coordinate.
+            stage.tap.onNext(.createPrimary) { $0[50] ^= 1 }
+            await TPMStage.expectRefusal(.tpm, saying: "primary key") { try await stage.generate(pin: "1234") }
+            #expect(stage.tap.count(of: .startSession) == 0)
+            try await TPMStage.expectSigns(stage.generate(pin: "1234"))
+        }
+
         @Test func aChangedOrLostReplyIsAnErrorAndLeaksNoHandle() async throws {
             let stage: TPMStage = try await TPMStage()
             let key: DeviceKey = try await stage.generate()
