@@ -125,6 +125,15 @@ install_securesystemslib() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check 'securesystemslib>=1,<2' cryptography >&2
 }
 
+has_pyhpke() { "$venv/bin/python" -c 'import pyhpke' >/dev/null 2>&1; }
+
+install_pyhpke() {
+    say "Installing pyhpke with pip into .build/venv"
+    # Naming the installed cryptography keeps pip from raising it past the version that mitmproxy allows.
+    "$venv/bin/pip" install --quiet --disable-pip-version-check 'pyhpke>=0.6.2,<0.7' \
+        "$("$venv/bin/pip" freeze | grep '^cryptography==')" >&2
+}
+
 prepare_build() {
     want_libraries
     install_missing
@@ -156,4 +165,5 @@ prepare_tests() {
     if ! has_nginx; then unpack_nginx; fi
     if "$needs_mitmdump"; then install_mitmdump; fi
     if ! has_securesystemslib; then install_securesystemslib; fi
+    if ! has_pyhpke; then install_pyhpke; fi
 }

@@ -48,7 +48,11 @@ extension HPKE {
         }
 
         func export(context: Data, count: Int) throws(KeyError) -> SecretBytes {
-            SecretBytes(
+            guard context.count <= 1000 else {
+                throw KeyError(
+                    .badArgument, "an export's context has at most 1,000 bytes, not \(context.count); pass its hash")
+            }
+            return SecretBytes(
                 try failing(as: .badArgument) {
                     try suite.kdf.expand(exporterSecret, "sec", info: context, count: count)
                 })

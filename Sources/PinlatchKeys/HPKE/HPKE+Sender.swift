@@ -38,7 +38,8 @@ extension HPKE {
             try context.seal(message, header: header)
         }
 
-        /// Derives up to 8,160 bytes that the recipient can derive too, such as the key of a reply.
+        /// Derives up to 8,160 bytes that the recipient can derive too, such as the key of a reply. The context has at
+        /// most 1,000 bytes.
         public func exportSecret(context label: Data, count: Int) throws(KeyError) -> SecretBytes {
             try context.export(context: label, count: count)
         }

@@ -91,7 +91,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
             }
             return try SoftwareKey(pem: pem.wiped, pin: pin?.wiped)
         }
-        guard pem.holdsTPMKey || !pem.contains("PRIVATE KEY-----") else {
+        guard pem.holdsTPMKey || pem.wiped.count(of: "PRIVATE KEY-----") == 0 else {
             throw KeyError(
                 .wrongStorage,
                 "this is a software key, which can be copied; to use it anyway, load it with `in: .software`")
@@ -101,9 +101,18 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
 }
 
 extension SecretBytes {
-    package var holdsTPMKey: Bool { contains("-----BEGIN TSS2 PRIVATE KEY-----") }
+    package var holdsTPMKey: Bool { wiped.count(of: "-----BEGIN TSS2 PRIVATE KEY-----") > 0 }
+}
 
-    fileprivate func contains(_ marker: String) -> Bool {
-        wiped.withUncopiedData { $0.range(of: Data(marker.utf8)) != nil }
+extension WipedBytes {
+    func count(of marker: String) -> Int {
+        let wanted: Data = Data(marker.utf8)
+        return withUncopiedData { text in
+            var (count, start): (Int, Int) = (0, text.startIndex)
+            while start < text.endIndex, let found = text.range(of: wanted, in: start..<text.endIndex) {
+                (count, start) = (count + 1, found.upperBound)
+            }
+            return count
+        }
     }
 }

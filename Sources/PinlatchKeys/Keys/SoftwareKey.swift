@@ -31,6 +31,10 @@ struct SoftwareKey: KeyHolder {
 
 extension AsymmetricKey {
     static func reading(softwareKey pem: WipedBytes, pin: WipedBytes?) throws(KeyError) -> AsymmetricKey {
+        // OpenSSL goes on to the next block when one fails, so a plain key could hide behind an encrypted block.
+        guard pem.count(of: "PRIVATE KEY-----") <= 2, pin == nil || pem.count(of: "-----BEGIN ") <= 1 else {
+            throw KeyError(.badKey, "the key's file has several PEM blocks; keep the one private key alone in it")
+        }
         let found: (key: AsymmetricKey, wasEncrypted: Bool)
         do { found = try reading(pem: pem, passphrase: pin) } catch {
             switch error {
@@ -45,6 +49,9 @@ extension AsymmetricKey {
         }
         // Otherwise a key that someone put in the file's place would pass for the one that the PIN protects.
         guard found.wasEncrypted || pin == nil else { throw KeyError(.wrongPIN, "the key has no PIN; give none") }
+        guard !found.key.isP256 || found.key.halvesMatch else {
+            throw KeyError(.badKey, "the key is damaged: its two halves don't belong together; restore the file")
+        }
         return found.key
     }
 }

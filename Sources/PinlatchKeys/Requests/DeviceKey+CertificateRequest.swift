@@ -9,7 +9,7 @@ extension DeviceKey {
     ///   - subject: As RFC 4514 writes it, `CN=till-7,O=Example`, or as `openssl req` takes it, `/O=Example/CN=till-7`.
     ///     These two are the same name. A backslash escapes the next character. It may be empty if there is an
     ///     alternative name.
-    ///   - dnsNames: Alternative names, in ASCII.
+    ///   - dnsNames: Alternative names, which are written in lower case and Punycode.
     ///   - uris: Alternative names, such as `spiffe://example.com/till/7`.
     public func certificateRequest(subject: String, dnsNames: [String] = [], uris: [String] = []) async throws
         -> CertificateRequest

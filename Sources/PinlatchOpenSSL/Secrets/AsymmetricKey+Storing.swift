@@ -47,6 +47,15 @@ extension AsymmetricKey {
         return (AsymmetricKey(owning: key), prompt.wasAsked)
     }
 
+    /// Whether the two halves belong together. A file holds both, and OpenSSL reads them without comparing.
+    package var halvesMatch: Bool {
+        discardingErrors {
+            guard let context = EVP_PKEY_CTX_new_from_pkey(nil, pointer, nil) else { return false }
+            defer { EVP_PKEY_CTX_free(context) }
+            return EVP_PKEY_pairwise_check(context) == 1
+        }
+    }
+
     /// OWASP's figure for PBKDF2-HMAC-SHA256.
     private static let iterations: Int32 = 600_000
 }

@@ -13,6 +13,8 @@ package enum KeyDerivation {
     /// HKDF-Expand (RFC 5869 §2.3).
     package static func expand(_ key: WipedBytes, info: Data, count: Int) throws(OpenSSLError) -> WipedBytes {
         guard (1...255 * 32).contains(count) else { throw OpenSSLError("derive \(count) bytes; ask for 1 to 8160") }
+        // The bound of OpenSSL 3.0.0. Later ones take more, and a result must not depend on the version.
+        guard info.count <= 1024 else { throw OpenSSLError("derive a key from over 1024 bytes of info") }
         return try hkdf(expands: true, key: key, text: info, count: count)
     }
 

@@ -8,13 +8,20 @@ package final class WipedBytes: ContiguousBytes, Equatable, @unchecked Sendable 
     package let count: Int
     /// Never nil, even when `count` is 0, since OpenSSL takes nil for "not given".
     let pointer: UnsafeMutablePointer<UInt8>
+    private let ownsMemory: Bool
 
     /// `fill` gets `count` zero bytes.
     package init<Failure>(count: Int, fill: (UnsafeMutableRawBufferPointer) throws(Failure) -> Void) throws(Failure) {
         self.count = count
+        ownsMemory = true
         pointer = .allocate(capacity: max(count, 1))
         pointer.initialize(repeating: 0, count: max(count, 1))
         try fill(UnsafeMutableRawBufferPointer(start: pointer, count: count))
+    }
+
+    /// Bytes in the caller's memory, which is wiped but not freed. Nothing else lets a test see the wiping.
+    package init(borrowing memory: UnsafeMutablePointer<UInt8>, count: Int) {
+        (pointer, self.count, ownsMemory) = (memory, count, false)
     }
 
     /// The parts, one after another.
@@ -34,7 +41,7 @@ package final class WipedBytes: ContiguousBytes, Equatable, @unchecked Sendable 
 
     deinit {
         OPENSSL_cleanse(pointer, count)
-        pointer.deallocate()
+        if ownsMemory { pointer.deallocate() }
     }
 
     package static func random(count: Int) throws(OpenSSLError) -> WipedBytes {
