@@ -6,6 +6,7 @@ enum DeviceTool {
         "pinlatch-device", summary: "Keys that can't leave this machine, and the secrets that they protect",
         example: "pinlatch-device key create --out device.key",
         commands: [
+            Doctor.command,
             KeyCommand.command,
             Seal.command,
             Open.command,

@@ -25,7 +25,13 @@ struct KeyFile {
         return HPKE.PrivateKey(try await deviceKey())
     }
 
-    func publicKey() async throws -> HPKE.PublicKey { try await hpkeKey().publicKey }
+    /// A TPM key's file has its public half in the clear. A PIN that is given is checked all the same.
+    func publicKey() async throws -> HPKE.PublicKey {
+        #if TPM
+            if pem.holdsTPMKey, pin == nil { return HPKE.PublicKey(try TPMKeyFile(pem: pem.data).checkedPublicKey()) }
+        #endif
+        return try await hpkeKey().publicKey
+    }
 }
 
 extension HPKE.PublicKey {
