@@ -31,7 +31,7 @@ struct SoftwareKey: KeyHolder {
 
 extension AsymmetricKey {
     static func reading(softwareKey pem: WipedBytes, pin: WipedBytes?) throws(KeyError) -> AsymmetricKey {
-        // OpenSSL goes on to the next block when one fails, so a plain key could hide behind an encrypted block.
+        // OpenSSL would take the first of two keys. With a PIN, the block that asks for it must be the key itself.
         guard pem.count(of: "PRIVATE KEY-----") <= 2, pin == nil || pem.count(of: "-----BEGIN ") <= 1 else {
             throw KeyError(.badKey, "the key's file has several PEM blocks; keep the one private key alone in it")
         }
