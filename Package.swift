@@ -10,6 +10,7 @@ let package: Package = Package(
         .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
         .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
         .library(name: "PinlatchKeys", targets: ["PinlatchKeys"]),
+        .library(name: "PinlatchKeychain", targets: ["PinlatchKeychain"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
         .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
         .executable(name: "pinlatch-device", targets: ["PinlatchDeviceCLI"]),
@@ -47,6 +48,13 @@ let package: Package = Package(
             dependencies: [
                 "Pinlatch", "PinlatchOpenSSL", .target(name: "PinlatchTPM", condition: .when(traits: ["TPM"])),
             ]),
+        .systemLibrary(name: "CPinlatchSQLite"),
+        .target(
+            name: "PinlatchSQLite",
+            dependencies: ["PinlatchSupport", .target(name: "CPinlatchSQLite", condition: .when(traits: ["SQLite"]))]),
+        .systemLibrary(name: "CPinlatchKeyring"),
+        .target(name: "PinlatchKeyring", dependencies: ["CPinlatchKeyring", "PinlatchOpenSSL"]),
+        .target(name: "PinlatchKeychain", dependencies: ["PinlatchKeys", "PinlatchKeyring", "PinlatchSQLite"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
         .executableTarget(name: "PinlatchDeviceCLI", dependencies: ["PinlatchKeys", "PinlatchCommandLine"]),

@@ -14,7 +14,7 @@ extension ClientIdentity {
     }
 
     /// Finds the key's certificate in a file's, which tools write in either order.
-    init(among certificates: [X509Certificate], key: AsymmetricKey) throws(CertificateError) {
+    package init(among certificates: [X509Certificate], key: AsymmetricKey) throws(CertificateError) {
         var seen: Set<X509Certificate> = []
         var rest: [X509Certificate] = certificates.filter { seen.insert($0).inserted }
         guard rest.count <= Self.chainLimit else {

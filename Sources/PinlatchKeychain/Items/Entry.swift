@@ -1,0 +1,59 @@
+import Foundation
+import PinlatchKeys
+import PinlatchOpenSSL
+
+/// An item without its class's encryption.
+struct Entry: Sendable {
+    let item: KeychainItem
+    /// The value, still sealed under the item's own passphrase or PIN if it has one. So an export needs neither.
+    let payload: WipedBytes
+
+    func value(passphrase: SecretBytes?, _ configuration: KeychainConfiguration) async throws -> SecretBytes {
+        guard item.hasAccessControl else {
+            // Otherwise an item that someone put in its place would pass for the one that the passphrase guards.
+            guard passphrase == nil else {
+                throw KeychainError(.wrongPassphrase, "the item has no passphrase or PIN of its own; give none")
+            }
+            return SecretBytes(payload)
+        }
+        guard let passphrase else {
+            let word: String = item.access == .pin ? "PIN" : "passphrase"
+            throw KeychainError(.needsPassphrase, "the item has a \(word) of its own; give it")
+        }
+        return try await SecretBytes(
+            SealedSecret(decoding: payload).open(
+                with: passphrase, of: "the item", context: Self.context(of: item), configuration))
+    }
+
+    private static func context(of item: KeychainItem) -> Data {
+        Fields.join(texts: ["item", item.kind.description, item.name])
+    }
+}
+
+extension Entry {
+    init(
+        _ described: KeychainItem, holding value: KeychainValue, _ control: KeychainAccessControl,
+        _ configuration: KeychainConfiguration
+    ) async throws {
+        try described.check()
+        guard value.kind == described.kind else {
+            throw KeychainError(.wrongKind, "the item is of the kind \(described.kind); delete it to change that")
+        }
+        guard value.bytes.count <= 1 << 20 else {
+            throw KeychainError(.badArgument, "a value has at most 1 MiB; keep a key, and encrypt the rest with that")
+        }
+        guard configuration.tpm != nil || !(value.holdsTPMKey || control.method == .pin) else {
+            throw KeychainError(.unenforceable, "an item's PIN, or a TPM's key, needs a TPM; configure one")
+        }
+        var item: KeychainItem = described
+        (item.access, item.holdsTPMKey) = (control.method, value.holdsTPMKey)
+        guard let secret = control.secret else {
+            self.init(item: item, payload: value.bytes.wiped)
+            return
+        }
+        let sealed: SealedSecret = try await SealedSecret(
+            value.bytes.wiped, by: control.method == .pin ? .tpmWithPIN : .passphrase, with: secret,
+            context: Self.context(of: item), configuration)
+        self.init(item: item, payload: sealed.encoded)
+    }
+}

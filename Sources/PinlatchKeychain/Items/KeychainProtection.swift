@@ -1,0 +1,41 @@
+/// A protection class: when an item's value can be read. A class that the group can't enforce is refused.
+public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
+    /// The raw value is the key's place among the group's.
+    enum Tier: Int, Sendable {
+        case always = 1
+        case afterFirstUnlock = 2
+        case whenUnlocked = 3
+    }
+
+    /// Its name, such as `when-unlocked`.
+    public let description: String
+    /// Whether its key needs this machine's TPM. Exports leave such items out.
+    public let isDeviceOnly: Bool
+    let tier: Tier
+
+    /// With the key file or the TPM, and no passphrase.
+    public static let always: Self = Self("always", .always)
+    /// Once the passphrase has been given, also in the user's other processes.
+    public static let afterFirstUnlock: Self = Self("after-first-unlock", .afterFirstUnlock)
+    /// From `unlock` until `lock` or the timeout.
+    public static let whenUnlocked: Self = Self("when-unlocked", .whenUnlocked)
+    /// As `always`, and only with this TPM.
+    public static let alwaysThisDeviceOnly: Self = always.deviceOnly
+    /// As `afterFirstUnlock`, and only with this TPM.
+    public static let afterFirstUnlockThisDeviceOnly: Self = afterFirstUnlock.deviceOnly
+    /// As `whenUnlocked`, and only with this TPM.
+    public static let whenUnlockedThisDeviceOnly: Self = whenUnlocked.deviceOnly
+    /// As `whenUnlockedThisDeviceOnly`, in a group whose passphrase is a TPM's PIN.
+    public static let whenPasscodeSet: Self = Self("when-passcode-set", .whenUnlocked, isDeviceOnly: true)
+
+    package static let all: [Self] = [
+        always, afterFirstUnlock, whenUnlocked, alwaysThisDeviceOnly, afterFirstUnlockThisDeviceOnly,
+        whenUnlockedThisDeviceOnly, whenPasscodeSet,
+    ]
+
+    private init(_ name: String, _ tier: Tier, isDeviceOnly: Bool = false) {
+        (description, self.tier, self.isDeviceOnly) = (name, tier, isDeviceOnly)
+    }
+
+    private var deviceOnly: Self { Self(description + "-this-device-only", tier, isDeviceOnly: true) }
+}
