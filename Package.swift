@@ -57,7 +57,8 @@ let package: Package = Package(
         .target(name: "PinlatchKeychain", dependencies: ["PinlatchKeys", "PinlatchKeyring", "PinlatchSQLite"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
-        .executableTarget(name: "PinlatchDeviceCLI", dependencies: ["PinlatchKeys", "PinlatchCommandLine"]),
+        .executableTarget(
+            name: "PinlatchDeviceCLI", dependencies: ["PinlatchKeys", "PinlatchKeychain", "PinlatchCommandLine"]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
@@ -72,6 +73,11 @@ let package: Package = Package(
             name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchKeysTests", dependencies: ["PinlatchKeys", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchDeviceCLITests", dependencies: ["PinlatchDeviceCLI", "PinlatchTestSupport"]),
+        .executableTarget(
+            name: "PinlatchKeychainPeer", dependencies: ["PinlatchKeychain"], path: "Tests/PinlatchKeychainPeer"),
+        .testTarget(
+            name: "PinlatchKeychainTests",
+            dependencies: ["PinlatchKeychain", "PinlatchKeychainPeer", "PinlatchTestSupport"]),
         .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
         .executableTarget(
             name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],

@@ -97,6 +97,19 @@ class Bench:
         for index, (name, unit, factor, most) in enumerate(figures):
             scale(name, {count: [run[index] * factor for run in runs[count]] for count in runs}, unit, most=most)
 
+    def keychain(self):
+        print("\nA keychain's items")
+        counts = [1000, 100_000]
+        with tempfile.TemporaryDirectory() as folder:
+            for count in counts:
+                self.run([f"{self.programs}/Keychain", "fill", folder, count])
+            runs = {count: [] for count in counts}
+            for _ in range(self.rounds):
+                for count in counts:
+                    runs[count].append(self.run([f"{self.programs}/Keychain", "find", folder, count]).split())
+        for index, name in enumerate(["by name", "by query"]):
+            scale(name, {count: [float(run[index]) * 1e6 for run in runs[count]] for count in counts}, "us", most=2)
+
 
 def summary(samples, unit):
     return f"{median(samples):10,.1f} {unit:6}({min(samples):,.1f} to {max(samples):,.1f})".ljust(46)
@@ -116,7 +129,7 @@ def scale(name, samples, unit, **target):
 
 
 def main():
-    names = [*WORKS, "burst", "policy"]
+    names = [*WORKS, "burst", "policy", "keychain"]
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("programs", help=argparse.SUPPRESS)
     parser.add_argument("--only", action="append", choices=names, help="run this work; may repeat")

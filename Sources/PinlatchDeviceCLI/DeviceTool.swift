@@ -8,6 +8,7 @@ enum DeviceTool {
         commands: [
             Doctor.command,
             KeyCommand.command,
+            KeychainCommand.command,
             Seal.command,
             Open.command,
         ])

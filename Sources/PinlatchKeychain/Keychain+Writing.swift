@@ -81,17 +81,20 @@ extension Keychain {
         }
     }
 
-    func insert(_ entries: [Entry], replacingExisting: Bool) async throws {
-        let classKeys: ClassKeys = try await keeper.keys(of: entries.map(\.item))
-        try await writing { table in
-            for entry in entries {
-                if let existing = try table.row(named: entry.item.name) {
-                    guard replacingExisting else {
-                        throw KeychainError(.duplicate, "an item of that name exists; update it, or delete it first")
+    package func insert(_ entries: [Entry], replacingExisting: Bool) async throws {
+        try await translating {
+            let classKeys: ClassKeys = try await keeper.keys(of: entries.map(\.item))
+            try await writing { table in
+                for entry in entries {
+                    if let existing = try table.row(named: entry.item.name) {
+                        guard replacingExisting else {
+                            throw KeychainError(
+                                .duplicate, "an item of that name exists; update it, or delete it first")
+                        }
+                        try table.remove(existing)
                     }
-                    try table.remove(existing)
+                    try table.insert(entry, classKey: classKeys.key(of: entry.item))
                 }
-                try table.insert(entry, classKey: classKeys.key(of: entry.item))
             }
         }
     }

@@ -54,6 +54,10 @@ public final class Keychain: Sendable, CustomReflectable {
         }
     }
 
+    package var passphraseIsTPMPIN: Bool { keeper.record.attended?.method == .tpmWithPIN }
+    /// The description of the group's key in the kernel keyring.
+    package var cacheName: String { keeper.cache.name }
+
     /// Shows the access group only.
     public var customMirror: Mirror { Mirror(self, children: ["accessGroup": configuration.accessGroup]) }
 

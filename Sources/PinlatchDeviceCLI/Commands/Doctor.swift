@@ -10,7 +10,7 @@ enum Doctor {
     private static let strict: Option = Option("--strict", help: "Exit with 1 if there is a warning")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
-        let checks: [DoctorCheck] = try await DoctorCheck.checks(of: arguments.device())
+        let checks: [DoctorCheck] = try await DoctorCheck.checks(of: arguments.device()) + [.kernelKeyring()]
         if arguments.has(.json) {
             console.output.line(try JSON.object(["checks": .array(checks.map(\.json))]).text())
         } else {

@@ -3,7 +3,7 @@ import PinlatchKeys
 import PinlatchOpenSSL
 
 /// An item without its class's encryption.
-struct Entry: Sendable {
+package struct Entry: Sendable {
     let item: KeychainItem
     /// The value, still sealed under the item's own passphrase or PIN if it has one. So an export needs neither.
     let payload: WipedBytes

@@ -25,12 +25,12 @@ enum ExportFormat {
         return try await BlockingQueue().run { try (header + Fields.join([sealed.encoded]).data).appendingChecksum() }
     }
 
-    static func open(_ export: Data, passphrase: SecretBytes, _ configuration: KeychainConfiguration) async throws
+    static func open(_ export: Data, passphrase: SecretBytes) async throws
         -> [Entry]
     {
         let sealed: SealedSecret = try await BlockingQueue().run { try sealedItems(in: export) }
         let plaintext: WipedBytes = try await sealed.open(
-            with: passphrase, of: "the export", context: header, configuration)
+            with: passphrase, of: "the export", context: header, KeychainConfiguration())
         return try await BlockingQueue().run {
             var (fields, entries): (Fields, [Entry]) = (Fields(plaintext), [])
             while !fields.isAtEnd {

@@ -36,10 +36,12 @@ extension Keychain {
     public func importItems(from export: Data, passphrase: SecretBytes, replacingExisting: Bool = false) async throws
         -> [KeychainItem]
     {
-        try await translating {
-            let entries: [Entry] = try await ExportFormat.open(export, passphrase: passphrase, configuration)
-            try await insert(entries, replacingExisting: replacingExisting)
-            return entries.map(\.item)
-        }
+        let entries: [Entry] = try await Self.entries(in: export, passphrase: passphrase)
+        try await insert(entries, replacingExisting: replacingExisting)
+        return entries.map(\.item)
+    }
+
+    package static func entries(in export: Data, passphrase: SecretBytes) async throws -> [Entry] {
+        try await translating { try await ExportFormat.open(export, passphrase: passphrase) }
     }
 }

@@ -1,0 +1,11 @@
+#if !SQLite
+    import Testing
+
+    struct NotBuiltTests {
+        @Test func withoutTheTraitNoStoreIsMade() async throws {
+            let store: Store = try Store()
+            await expect(.unavailable) { try await store.open() }
+            #expect(!store.exists)
+        }
+    }
+#endif
