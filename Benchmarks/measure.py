@@ -41,9 +41,9 @@ class Bench:
     def __init__(self, site, programs, rounds):
         self.site, self.programs, self.rounds = site, programs, rounds
 
-    def run(self, command):
+    def run(self, command, timeout=120):
         return subprocess.run(
-            list(map(str, command)), env=self.site.environment, check=True, stdout=subprocess.PIPE, text=True, timeout=120
+            list(map(str, command)), env=self.site.environment, check=True, stdout=subprocess.PIPE, text=True, timeout=timeout
         ).stdout
 
     def seconds(self, client, work):
@@ -102,7 +102,7 @@ class Bench:
         counts = [1000, 100_000]
         with tempfile.TemporaryDirectory() as folder:
             for count in counts:
-                self.run([f"{self.programs}/Keychain", "fill", folder, count])
+                self.run([f"{self.programs}/Keychain", "fill", folder, count], timeout=600)
             runs = {count: [] for count in counts}
             for _ in range(self.rounds):
                 for count in counts:

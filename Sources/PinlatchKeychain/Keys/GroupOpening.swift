@@ -50,7 +50,7 @@ struct GroupOpening {
     private func keeper(of record: GroupRecord) async throws -> KeyKeeper {
         let place: String = try await BlockingQueue().run { [path] in URL(filePath: path).resolvingSymlinksInPath().path
         }
-        let name: String = try Fields.join([Data(place.utf8), record.salt]).data.sha256().prefix(16).hex
+        let name: String = try Fields.join(plain: [Data(place.utf8), record.salt]).sha256().prefix(16).hex
         return KeyKeeper(record, cache: UnlockCache(name: "pinlatch:keychain:\(name)", configuration), configuration)
     }
 

@@ -54,7 +54,7 @@ struct GroupRecord: Equatable, Sendable {
         return keys
     }
 
-    func context(of slot: String) -> Data { Fields.join([Data(slot.utf8), id, salt]).data }
+    func context(of slot: String) -> Data { Fields.join(plain: [Data(slot.utf8), id, salt]) }
 
     var defaultProtection: KeychainProtection { attended == nil ? .always : .whenUnlocked }
 

@@ -11,17 +11,27 @@ struct Fields {
     init(_ bytes: WipedBytes) { self.bytes = bytes }
 
     static func join(_ fields: [any ContiguousBytes]) -> WipedBytes {
-        WipedBytes(
-            joining: fields.flatMap { field -> [any ContiguousBytes] in
-                [number(UInt64(field.withUnsafeBytes { $0.count })).suffix(4), field]
-            })
+        var parts: [any ContiguousBytes] = []
+        for field in fields {
+            parts.append(length(field.withUnsafeBytes { $0.count }))
+            parts.append(field)
+        }
+        return WipedBytes(joining: parts)
     }
 
-    static func join(texts: [String]) -> Data { join(texts.map { Data($0.utf8) }).data }
-
-    static func number(_ value: UInt64) -> Data {
-        Data(stride(from: 56, through: 0, by: -8).map { UInt8(truncatingIfNeeded: value >> $0) })
+    /// Quicker, for fields that need no wiping.
+    static func join(plain fields: [Data]) -> Data {
+        var joined: Data = Data(capacity: 128)
+        for field in fields {
+            joined.append(length(field.count))
+            joined.append(field)
+        }
+        return joined
     }
+
+    static func join(texts: [String]) -> Data { join(plain: texts.map { Data($0.utf8) }) }
+
+    static func number(_ value: UInt64) -> Data { withUnsafeBytes(of: value.bigEndian) { Data($0) } }
 
     var isAtEnd: Bool { offset == bytes.count }
 
@@ -54,6 +64,10 @@ struct Fields {
         let name: String = try text()
         guard let choice = choices.first(where: { $0.description == name }) else { throw Self.malformed }
         return choice
+    }
+
+    private static func length(_ count: Int) -> Data {
+        withUnsafeBytes(of: UInt32(clamping: count).bigEndian) { Data($0) }
     }
 
     private static func value(of field: WipedBytes) -> UInt64 { field.data.reduce(0) { $0 << 8 | UInt64($1) } }

@@ -12,7 +12,7 @@ struct ItemRow: Sendable {
 
     /// The authenticated data of a column, which ties it to its group and its row.
     static func context(of column: String, group: Data, id: Data) -> Data {
-        Fields.join([Data(column.utf8), group, id]).data
+        Fields.join(plain: [Data(column.utf8), group, id])
     }
 
     /// The same for a column that the class guards, tied to the class too.

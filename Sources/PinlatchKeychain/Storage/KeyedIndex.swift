@@ -67,6 +67,6 @@ struct KeyedIndex {
     }
 
     private func tag(of token: Data, count: Int64) throws -> Data {
-        try key.hmac(of: Fields.join([Data("tally".utf8), token, Fields.number(UInt64(count))])).prefix(16)
+        try key.hmac(of: Fields.join(plain: [Data("tally".utf8), token, Fields.number(UInt64(count))])).prefix(16)
     }
 }
