@@ -28,13 +28,21 @@ enum XMLEncoding {
     private static func utf8(fromUTF16 bytes: [UInt8], highByte: Int) throws(MalformedDocument) -> [UInt8] {
         var result: [UInt8] = []
         result.reserveCapacity(bytes.count / 2 * 3)
-        let units: some Sequence<UInt16> = (0..<bytes.count / 2).lazy.map {
-            UInt16(bytes[2 * $0 + highByte]) << 8 | UInt16(bytes[2 * $0 + 1 - highByte])
+        let count: Int = bytes.count / 2
+        let unit: (Int) -> UInt16 = { UInt16(bytes[2 * $0 + highByte]) << 8 | UInt16(bytes[2 * $0 + 1 - highByte]) }
+        var (index, isDamaged): (Int, Bool) = (0, !bytes.count.isMultiple(of: 2))
+        // ASCII is copied, which is several times quicker. It never stands inside a surrogate pair.
+        while index < count, !isDamaged {
+            while index < count, case let next = unit(index), next < 0x80 {
+                result.append(UInt8(next))
+                index += 1
+            }
+            let start: Int = index
+            while index < count, unit(index) >= 0x80 { index += 1 }
+            let run: some IteratorProtocol<UInt16> = (start..<index).lazy.map(unit).makeIterator()
+            isDamaged = transcode(run, from: UTF16.self, to: UTF8.self, stoppingOnError: true) { result.append($0) }
         }
-        let isDamaged: Bool = transcode(units.makeIterator(), from: UTF16.self, to: UTF8.self, stoppingOnError: true) {
-            result.append($0)
-        }
-        guard !isDamaged, bytes.count.isMultiple(of: 2) else {
+        guard !isDamaged else {
             throw MalformedDocument("the file begins like UTF-16 text, but is not; save it as UTF-8")
         }
         try checkSize(result.count)

@@ -40,6 +40,20 @@ struct PolicyFileTests {
         policy.warnings.expect("Policy.plist:8: warning: ")
     }
 
+    @Test(arguments: [
+        ([0xd83d, 0xde00], true), ([0xd83d], false), ([0xde00], false), ([0xd83d, 0x41, 0xde00], false),
+    ])
+    func utf16NeedsWholeSurrogatePairs(units: [UInt16], isWhole: Bool) throws {
+        let text: [UInt16] = Array("<dict><key>Pinlatch</key><dict/><!-- ".utf16) + units + Array(" --></dict>".utf16)
+        let plist: Data = Data(text.flatMap { [UInt8($0 >> 8), UInt8($0 & 0xff)] })
+        do {
+            _ = try TransportPolicy(plist: plist)
+            #expect(isWhole)
+        } catch {
+            #expect(!isWhole && "\(error)".contains("begins like UTF-16"), "\(error)")
+        }
+    }
+
     @Test(arguments: savings.indices)
     func aPEMFileMeansTheSameHoweverItIsSaved(saving: Int) throws {
         let text: String = "# Our roots, © us\n\(root.pem)\nsubject=the spare\n\(other.pem)"
