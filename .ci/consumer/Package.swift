@@ -10,6 +10,7 @@ let package: Package = Package(
             name: "Consumer",
             dependencies: [
                 .product(name: "Pinlatch", package: "Pinlatch"), .product(name: "PinlatchTesting", package: "Pinlatch"),
-            ])
+            ]),
+        .executableTarget(name: "KeysConsumer", dependencies: [.product(name: "PinlatchKeys", package: "Pinlatch")]),
     ]
 )
