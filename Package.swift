@@ -78,6 +78,12 @@ let package: Package = Package(
         .testTarget(
             name: "PinlatchKeychainTests",
             dependencies: ["PinlatchKeychain", "PinlatchKeychainPeer", "PinlatchTestSupport"]),
+        // Without package access, the benchmarks reach only what an app can.
+        .executableTarget(
+            name: "PinlatchBench", dependencies: ["Pinlatch"], path: "Benchmarks/Client", packageAccess: false),
+        .executableTarget(
+            name: "PinlatchKeychainBench", dependencies: ["PinlatchKeychain"], path: "Benchmarks/Keychain",
+            packageAccess: false),
         .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
         .executableTarget(
             name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],

@@ -65,7 +65,7 @@ package final class AtomicFile: Sendable {
             throw error
         }
         // The file is in place by now, so neither a failure nor a cancellation here undoes it.
-        try? await queue.run { self.syncFolder() }
+        try? await queue.run { self.target.syncFolder() }
     }
 
     /// Removes the draft, and keeps one from being made or renamed. Any thread may call it at any time.
@@ -110,14 +110,6 @@ package final class AtomicFile: Sendable {
             if $0 >= 0 { close($0) }
             $0 = -1
         }
-    }
-
-    /// Makes the rename survive a power cut.
-    private func syncFolder() {
-        let folder: Int32 = open(target.deletingLastPathComponent().path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-        guard folder >= 0 else { return }
-        fsync(folder)
-        close(folder)
     }
 
     private func failure(_ code: Int32) -> UnwritableFile { UnwritableFile(path: path, code: code) }

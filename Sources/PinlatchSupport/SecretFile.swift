@@ -14,7 +14,7 @@ extension Data {
         let failure: Int32? =
             fchmod(descriptor, 0o600) != 0
             ? errno : write(toDescriptor: descriptor) ?? (fsync(descriptor) != 0 ? errno : nil)
-        guard let failure else { return }
+        guard let failure else { return URL(filePath: path).syncFolder() }
         unlink(path)
         throw UnwritableFile(path: path, code: failure)
     }

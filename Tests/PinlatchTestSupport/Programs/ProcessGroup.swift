@@ -66,6 +66,13 @@ final class ProcessGroup: Sendable {
         }
     }
 
+    private typealias CloseFrom = @convention(c) (UnsafeMutablePointer<posix_spawn_file_actions_t>, Int32) -> Int32
+
+    /// A GNU extension, which Swift does not import.
+    private static var closeFrom: CloseFrom? {
+        dlsym(nil, "posix_spawn_file_actions_addclosefrom_np").map { unsafeBitCast($0, to: CloseFrom.self) }
+    }
+
     private static func spawn(
         _ command: [String], environment: [String: String], files: [Int32: String], peer: Int32
     ) throws -> pid_t {
@@ -73,6 +80,8 @@ final class ProcessGroup: Sendable {
         posix_spawn_file_actions_init(&actions)
         defer { posix_spawn_file_actions_destroy(&actions) }
         posix_spawn_file_actions_adddup2(&actions, peer, 3)
+        // tpm2-tss opens its sockets without close-on-exec, and swtpm serves nobody else while a child holds one.
+        _ = closeFrom?(&actions, 4)
         for (descriptor, path) in files {
             posix_spawn_file_actions_addopen(&actions, descriptor, path, descriptor == 0 ? O_RDONLY : O_WRONLY, 0)
         }
