@@ -46,10 +46,7 @@ struct DatabaseFile {
         }
         try fill(draft, as: format)
         guard link(draft, path) == 0 || errno == EEXIST else { throw notMade(errno) }
-        let descriptor: Int32 = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-        guard descriptor >= 0 else { return }
-        fsync(descriptor)
-        close(descriptor)
+        URL(filePath: path).syncFolder()
     }
 
     private func fill(_ draft: String, as format: SQLiteFormat) throws(SQLiteError) {
