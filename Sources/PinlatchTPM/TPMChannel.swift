@@ -31,16 +31,22 @@
         ///
         /// Without a resource manager another process may hold the TPM's slots for a moment. `body` is then run again,
         /// which costs no try of a PIN: a wrong one ends it with another error.
-        package func transaction<Result>(_ body: (TPMConnection) throws -> Result) throws -> Result {
-            try turns.withTurn {
-                for _ in 1..<Self.attempts {
-                    do { return try attempt(body) } catch let error as TPMError where error.kind == .full {
-                        Thread.sleep(forTimeInterval: .random(in: 0.005...0.1))
-                    }
+        /// Other calls have their turns during the pauses.
+        package func transaction<Result>(isUrgent: Bool = false, _ body: (TPMConnection) throws -> Result) throws
+            -> Result
+        {
+            for _ in 1..<Self.attempts {
+                do { return try turns.withTurn(isUrgent: isUrgent) { try attempt(body) } } catch let error as TPMError
+                    where error.kind == .full
+                {
+                    Thread.sleep(forTimeInterval: .random(in: 0.005...0.1))
                 }
-                return try attempt(body)
             }
+            return try turns.withTurn(isUrgent: isUrgent) { try attempt(body) }
         }
+
+        /// How many transactions wait for a turn.
+        package var waiting: Int { turns.waiting }
 
         private func attempt<Result>(_ body: (TPMConnection) throws -> Result) throws -> Result {
             try Self.withoutPipeSignal {

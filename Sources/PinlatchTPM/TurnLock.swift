@@ -1,23 +1,30 @@
 #if TPM
     import Foundation
 
-    /// A lock that is given in the order of asking. With a mutex, one busy key could keep a handshake waiting for good.
+    /// A lock that is given in the order of asking, to urgent callers first. With a mutex, one busy key could keep a
+    /// handshake waiting for good.
     ///
-    /// `@unchecked Sendable`: `condition` guards the counters.
+    /// `@unchecked Sendable`: `condition` guards the variables.
     final class TurnLock: @unchecked Sendable {
         private let condition: NSCondition = NSCondition()
         private var issued: UInt64 = 0
-        private var serving: UInt64 = 0
+        private var line: [(ticket: UInt64, isUrgent: Bool)] = []
+        private var isTaken: Bool = false
 
-        func withTurn<Result>(_ body: () throws -> Result) rethrows -> Result {
+        var waiting: Int { condition.withLock { line.count } }
+
+        func withTurn<Result>(isUrgent: Bool, _ body: () throws -> Result) rethrows -> Result {
             condition.lock()
             let ticket: UInt64 = issued
             issued += 1
-            while serving != ticket { condition.wait() }
+            line.insert((ticket, isUrgent), at: isUrgent ? line.prefix { $0.isUrgent }.count : line.count)
+            while isTaken || line.first?.ticket != ticket { condition.wait() }
+            line.removeFirst()
+            isTaken = true
             condition.unlock()
             defer {
                 condition.lock()
-                serving += 1
+                isTaken = false
                 condition.broadcast()
                 condition.unlock()
             }

@@ -17,10 +17,21 @@ struct DeviceBench {
         self.tcti = tcti ?? "swtpm:path=\(folder.url.path)/no-tpm"
     }
 
-    /// Adds `--tpm` unless the arguments have it.
+    /// Adds `--tpm` unless the arguments have it, or can reach no TPM.
     func run(_ arguments: [String], input: Data = Data()) async throws -> Program.Outcome {
-        let tpm: [String] = arguments.contains { $0.hasPrefix("--tpm") } ? [] : ["--tpm=\(tcti)"]
+        let tpm: [String] =
+            arguments.contains { $0.hasPrefix("--tpm") } || needsNoTPM(arguments) ? [] : ["--tpm=\(tcti)"]
         return try await Program.at(Self.binary).run(arguments + tpm, input: input, in: folder.url)
+    }
+
+    private func needsNoTPM(_ arguments: [String]) -> Bool {
+        guard ["public", "csr", "seal", "open"].contains(where: arguments.prefix(2).contains) else {
+            return arguments.contains("--software")
+        }
+        return !arguments.contains { argument in
+            let file: Data? = try? contents(of: argument.components(separatedBy: "=").last ?? "")
+            return file?.range(of: Data("TSS2 PRIVATE KEY".utf8)) != nil
+        }
     }
 
     /// The same, for arguments that have no spaces in them.

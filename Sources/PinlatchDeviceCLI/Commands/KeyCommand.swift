@@ -34,13 +34,17 @@ enum KeyCommand {
 
     private static func create(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let file: URL = try arguments.required(out) { try .file($0) }
+        guard !arguments.has(software) || !arguments.has(.tpm) else {
+            throw CommandFailure("a key is in a TPM or in software; give \(Option.tpm) or \(software), not both")
+        }
         let storage: KeyStorage = arguments.has(software) ? .software : .tpm(try arguments.device())
         let key: DeviceKey
         do { key = try await .generate(in: storage, pin: arguments.passphrase()) } catch let error as KeyError
             where error.code == .noTPM
         {
+            let mend: String = "add \(software)" + (arguments.has(.tpm) ? " in place of \(Option.tpm)" : "")
             throw CommandFailure(
-                "\(error)\nFor a key that needs no TPM, but can be copied, add \(software).", status: error.exitStatus)
+                "\(error)\nFor a key that needs no TPM, but can be copied, \(mend).", status: error.exitStatus)
         }
         try key.write(to: file)
         console.output.write(Data(key.publicKey.pemRepresentation.utf8))

@@ -23,6 +23,9 @@ enum Seal {
         guard arguments.has(sender) || !arguments.has(.passphraseFile) else {
             throw CommandFailure("\(Option.passphraseFile) holds the PIN of \(sender); give both or neither")
         }
+        guard arguments.has(sender) || !arguments.has(.tpm) else {
+            throw CommandFailure("\(Option.tpm) names the TPM of \(sender); sealing without that needs no TPM")
+        }
         guard !console.output.isTerminal else {
             throw CommandFailure("a sealed message is binary; send the output to a file or a pipe")
         }

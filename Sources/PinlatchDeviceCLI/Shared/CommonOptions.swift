@@ -1,7 +1,6 @@
 import Foundation
 import PinlatchCommandLine
 import PinlatchKeys
-import PinlatchOpenSSL
 import PinlatchSupport
 
 extension Option {
@@ -24,14 +23,7 @@ extension Arguments {
 
     /// The contents of the option's file, less one final line end. Nil if the option was left out.
     func passphrase(_ option: Option = .passphraseFile) throws -> SecretBytes? {
-        try value(option) { path in
-            let whole: WipedBytes = try .reading(.file(path), limit: 1 << 20)
-            let lineEnd: Int = whole.withUnsafeBytes { bytes in
-                bytes.last != 0x0A ? 0 : bytes.dropLast().last == 0x0D ? 2 : 1
-            }
-            guard whole.count > lineEnd else { throw CommandFailure("\(path.printable) is empty") }
-            return SecretBytes(whole[0..<whole.count - lineEnd])
-        }
+        try value(option) { try SecretBytes(passphraseFile: .file($0)) }
     }
 
     /// The bytes of `--info`, as they were given.

@@ -3,7 +3,8 @@ import PinlatchCommandLine
 import PinlatchKeys
 import PinlatchSupport
 
-/// A private key's file. Its own label says whether the key is a TPM's or in software.
+/// A private key's file. Its own label says whether the key is a TPM's or in software; with `--tpm` it must be
+/// a TPM's.
 struct KeyFile {
     private let pem: SecretBytes
     private let pin: SecretBytes?
@@ -13,6 +14,11 @@ struct KeyFile {
         pem = try SecretBytes(contentsOf: .file(path))
         pin = try arguments.passphrase()
         device = try arguments.device()
+        guard pem.holdsTPMKey || !arguments.has(.tpm) else {
+            throw KeyError(
+                .wrongStorage,
+                "\(path) is not a TPM's key; to use a software key, which can be copied, leave out \(Option.tpm)")
+        }
     }
 
     func deviceKey() async throws -> DeviceKey {
@@ -21,7 +27,7 @@ struct KeyFile {
 
     /// Unlike a device key, this may be an X25519 key.
     func hpkeKey() async throws -> HPKE.PrivateKey {
-        guard pem.holdsTPMKey else { return try HPKE.PrivateKey(softwarePEM: pem, pin: pin) }
+        guard pem.holdsTPMKey else { return try await HPKE.PrivateKey(softwarePEM: pem, pin: pin) }
         return HPKE.PrivateKey(try await deviceKey())
     }
 

@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchOpenSSL
+import PinlatchSupport
 import PinlatchTrust
 
 extension HPKE {
@@ -81,9 +82,17 @@ extension HPKE {
             try self.init(inMemory: failing(as: .badKey) { try AsymmetricKey(x25519PrivateKey: raw.wiped) })
         }
 
-        /// Reads a software key of either kind, as `openssl genpkey` writes it.
-        package init(softwarePEM pem: SecretBytes, pin: SecretBytes?) throws(KeyError) {
-            try self.init(inMemory: .reading(softwareKey: pem.wiped, pin: pin?.wiped))
+        /// Reads an X25519 or a P-256 key in software, as `openssl genpkey` writes it. A TPM's key is refused.
+        ///
+        /// `pin` is the passphrase of an encrypted key. It throws `KeyError`, or `CancellationError`.
+        public init(softwarePEM pem: SecretBytes, pin: SecretBytes? = nil) async throws {
+            guard !pem.holdsTPMKey else {
+                throw KeyError(.wrongStorage, "this is a TPM's key; load it as a DeviceKey")
+            }
+            let key: AsymmetricKey = try await BlockingQueue().run {
+                try AsymmetricKey.reading(softwareKey: pem.wiped, pin: pin?.wiped)
+            }
+            try self.init(inMemory: key)
         }
 
         package init(inMemory key: AsymmetricKey) throws(KeyError) {

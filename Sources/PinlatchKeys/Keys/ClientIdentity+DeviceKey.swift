@@ -5,7 +5,8 @@ import PinlatchTrust
 extension ClientIdentity {
     /// An identity for mutual TLS whose private key is a device key.
     ///
-    /// Each new connection takes one signature. The client's other transfers wait while it is made.
+    /// Each new connection takes one signature. The client's other transfers wait while it is made, so it
+    /// goes ahead of other calls that wait for the TPM.
     ///
     /// - Parameters:
     ///   - certificates: The certificate that was issued for the key, and any intermediates.
@@ -16,7 +17,7 @@ extension ClientIdentity {
                 "none of the certificates is for this device key; give the one that was issued for its request")
         }
         try self.init(chain: [own] + certificates.filter { $0 != own }) { [holder = key.holder] digest in
-            try holder.signature(ofDigest: digest)
+            try holder.urgentSignature(ofDigest: digest)
         }
     }
 }

@@ -2,7 +2,10 @@ import Foundation
 import PinlatchOpenSSL
 
 extension DeviceKey {
-    /// Encrypts a secret of up to 1 MiB so that only this key can open it, and only this key could have sealed it.
+    /// Encrypts a secret of up to 1 MiB so that only this key can open it, and a change is noticed.
+    ///
+    /// Whoever has once obtained `sharedSecret(with: publicKey)`, as anyone who could use the key might have, can forge
+    /// sealed secrets for good. They can't read any with it.
     ///
     /// `context` says what the secret is for. It is not stored, and `unseal` needs the same.
     public func seal(_ secret: SecretBytes, context: Data = Data()) async throws -> Data {

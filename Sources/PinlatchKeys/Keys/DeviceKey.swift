@@ -23,7 +23,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
     ///
     /// - Parameters:
     ///   - storage: The machine's TPM by default. A missing TPM is an error.
-    ///   - pin: Needed from then on to load the key. It has 1 to 1,023 bytes.
+    ///   - pin: Needed from then on to load the key. It has 1 to 1,023 bytes. A software key's can't end in a zero.
     public static func generate(in storage: KeyStorage = .tpm, pin: SecretBytes? = nil) async throws -> DeviceKey {
         try await DeviceKey(storage, pin: pin) {
             try storage.device?.generateKey(pin: pin?.wiped) ?? SoftwareKey(generatingWith: pin?.wiped)
@@ -56,6 +56,8 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
     }
 
     /// The 32 bytes of ECDH with `peer`. They are not uniformly random: derive keys from them, or use `HPKE`.
+    ///
+    /// Never give out the result for the key's own `publicKey`: whoever has that can forge what `seal` makes.
     public func sharedSecret(with peer: DevicePublicKey) async throws -> SecretBytes {
         try await perform { SecretBytes(try $0.sharedSecret(with: peer)) }
     }
@@ -73,10 +75,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
     private init(_ storage: KeyStorage, pin: SecretBytes?, make: @escaping @Sendable () throws -> any KeyHolder)
         async throws
     {
-        // OpenSSL's PEM reader takes no longer passphrase.
-        if let pin, !(1...1023).contains(pin.count) {
-            throw KeyError(.badArgument, "a PIN has 1 to 1,023 bytes, and this has \(pin.count); pass nil for no PIN")
-        }
+        try pin?.wiped.checkAsPIN()
         self.storage = storage
         queue = BlockingQueue()
         holder = try await queue.run(make)

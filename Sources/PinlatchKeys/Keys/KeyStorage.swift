@@ -1,7 +1,7 @@
 /// Where a device key's private half is kept. Neither kind ever stands in for the other.
 public struct KeyStorage: Hashable, Sendable {
     /// The TPM, or nil for software.
-    public let device: TPMDevice?
+    package let device: TPMDevice?
 
     /// The machine's TPM.
     public static let tpm: Self = Self(device: .system)

@@ -8,6 +8,7 @@ struct SoftwareKey: KeyHolder {
     private let key: AsymmetricKey
 
     init(generatingWith pin: WipedBytes?) throws(KeyError) {
+        try pin?.checkAsSoftwarePIN()
         let key: AsymmetricKey = try failing(as: .unavailable) { try .generate(.ellipticCurve("P-256")) }
         pem = try failing(as: .unavailable) { try key.privateKeyPEM(passphrase: pin) }
         publicKey = try DevicePublicKey(key)
@@ -24,13 +25,34 @@ struct SoftwareKey: KeyHolder {
         try failing(as: .unavailable) { try key.signature(ofDigest: digest) }
     }
 
+    func urgentSignature(ofDigest digest: Data) throws(KeyError) -> Data { try signature(ofDigest: digest) }
+
     func sharedSecret(with peer: DevicePublicKey) throws(KeyError) -> WipedBytes {
         try failing(as: .badKey) { try key.sharedSecret(with: peer.key) }
     }
 }
 
+extension WipedBytes {
+    /// OpenSSL's PEM reader takes no longer passphrase.
+    func checkAsPIN() throws(KeyError) {
+        guard (1...1023).contains(count) else {
+            throw KeyError(.badArgument, "a PIN has 1 to 1,023 bytes, and this has \(count); pass nil for no PIN")
+        }
+    }
+
+    /// HMAC pads its key with zeros (RFC 2104 §2), so a PIN that ends in one is the same as a shorter PIN.
+    fileprivate func checkAsSoftwarePIN() throws(KeyError) {
+        try checkAsPIN()
+        guard withUnsafeBytes({ $0.last != 0 }) else {
+            throw KeyError(
+                .badArgument, "a software key's PIN can't end in a zero byte; drop it, or write random bytes in hex")
+        }
+    }
+}
+
 extension AsymmetricKey {
     static func reading(softwareKey pem: WipedBytes, pin: WipedBytes?) throws(KeyError) -> AsymmetricKey {
+        try pin?.checkAsSoftwarePIN()
         // OpenSSL would take the first of two keys. With a PIN, the block that asks for it must be the key itself.
         guard pem.count(of: "PRIVATE KEY-----") <= 2, pin == nil || pem.count(of: "-----BEGIN ") <= 1 else {
             throw KeyError(.badKey, "the key's file has several PEM blocks; keep the one private key alone in it")
@@ -41,6 +63,7 @@ extension AsymmetricKey {
             case .needsPassphrase: throw KeyError(.needsPIN, "the key is encrypted; give its PIN")
             case .wrongPassphrase, .unsupportedCipher:
                 throw KeyError(.wrongPIN, "the PIN is not the key's, or the key's file is damaged")
+            case .tooCostly: throw KeyError(.badKey, "the key \(DerivationBudget.excess)")
             case .malformed:
                 throw KeyError(
                     .badKey,

@@ -9,7 +9,7 @@ extension DeviceKey {
     ///   - subject: As RFC 4514 writes it, `CN=till-7,O=Example`, or as `openssl req` takes it, `/O=Example/CN=till-7`.
     ///     These two are the same name. A backslash escapes the next character. It may be empty if there is an
     ///     alternative name.
-    ///   - dnsNames: Alternative names, which are written in lower case and Punycode.
+    ///   - dnsNames: Alternative names, which are written in lower case and Punycode. A wildcard is refused.
     ///   - uris: Alternative names, such as `spiffe://example.com/till/7`.
     public func certificateRequest(subject: String, dnsNames: [String] = [], uris: [String] = []) async throws
         -> CertificateRequest
@@ -33,7 +33,12 @@ extension DeviceKey {
     }
 
     private static func dnsName(_ text: String) throws -> RequestDraft.AlternativeName {
-        let host: HostName = try failing(as: .badArgument) { try HostName(text) }
+        // `InvalidHostName` gives advice for policies.
+        guard let host = try? HostName(text) else {
+            let fault: String =
+                text.contains("*") ? "has a wildcard, which a device's request can't" : "is not a host name"
+            throw KeyError(.badArgument, "\"\(text)\" \(fault); give each name in full, such as till-7.example.com")
+        }
         guard !host.isIPAddress else { throw KeyError(.badArgument, "\(text) is an address; give a DNS name") }
         return .dns(host.description)
     }

@@ -3,12 +3,16 @@
 
     extension TPMDevice {
         /// Runs commands on the TPM, blocking meanwhile, and gives their failure a code and a mend.
-        func transaction<Result>(_ body: (TPMConnection) throws -> Result) throws(KeyError) -> Result {
+        func transaction<Result>(isUrgent: Bool = false, _ body: (TPMConnection) throws -> Result) throws(KeyError)
+            -> Result
+        {
             guard let channel = TPMChannel.named(tcti) else {
                 throw KeyError(.badArgument, "\"\(tcti)\" is not a TCTI; give one such as device:/dev/tpmrm0")
             }
             return try failing(as: .tpm) {
-                do { return try channel.transaction(body) } catch let error as TPMError { throw explaining(error) }
+                do { return try channel.transaction(isUrgent: isUrgent, body) } catch let error as TPMError {
+                    throw explaining(error)
+                }
             }
         }
 

@@ -49,8 +49,12 @@
             self.file = file
         }
 
-        func signature(ofDigest digest: Data) throws(KeyError) -> Data {
-            try device.transaction { tpm in
+        func signature(ofDigest digest: Data) throws(KeyError) -> Data { try sign(digest, isUrgent: false) }
+
+        func urgentSignature(ofDigest digest: Data) throws(KeyError) -> Data { try sign(digest, isUrgent: true) }
+
+        private func sign(_ digest: Data, isUrgent: Bool) throws(KeyError) -> Data {
+            try device.transaction(isUrgent: isUrgent) { tpm in
                 let (key, session): (TPMConnection.Handle, TPMConnection.Session?) = try load(in: tpm) { primary in
                     authorization == nil ? nil : try tpm.startSession(saltedBy: primary)
                 }

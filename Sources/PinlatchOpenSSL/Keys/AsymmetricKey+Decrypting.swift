@@ -8,6 +8,8 @@ package enum KeyReadingFailure: Error {
     case wrongPassphrase
     /// The cipher is one that OpenSSL 3 keeps in its legacy provider, such as RC2 or DES.
     case unsupportedCipher
+    /// It passes the `DerivationBudget`.
+    case tooCostly
 
     /// Why a decryption has just failed. It empties this thread's error queue.
     static func ofDecryption() -> KeyReadingFailure {
@@ -28,6 +30,8 @@ extension AsymmetricKey {
         else { throw .malformed }
         defer { X509_SIG_free(sealed) }
         guard let passphrase else { throw .needsPassphrase }
+        var budget: DerivationBudget = DerivationBudget()
+        try budget.spend(onKey: sealed)
         guard let info = PKCS8_decrypt(sealed, passphrase, Int32(clamping: passphrase.utf8.count)) else {
             throw .ofDecryption()
         }

@@ -60,6 +60,7 @@ extension ClientIdentity {
             "the data is not PKCS #12, or is cut; for PEM or DER, use ClientIdentity(certificates:privateKey:)"
         case .needsPassphrase: "the PKCS #12 file is encrypted; give its passphrase"
         case .wrongPassphrase: "the passphrase of the PKCS #12 file is wrong, or the file is damaged"
+        case .tooCostly: "the PKCS #12 file \(DerivationBudget.excess)"
         case .unsupportedCipher:
             "the PKCS #12 file uses an old cipher, such as RC2, that OpenSSL 3 leaves out; convert it with "
                 + "`openssl pkcs12 -legacy -in FILE -out identity.pem`, and read that as the certificates and the key"

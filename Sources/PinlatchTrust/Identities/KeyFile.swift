@@ -56,6 +56,7 @@ struct KeyFile {
         case .malformed: "the private key is cut or damaged; export it again"
         case .needsPassphrase: "the private key is encrypted; make the ClientIdentity in code, with its passphrase"
         case .wrongPassphrase: "the passphrase of the private key is wrong, or the key is damaged"
+        case .tooCostly: "the private key \(DerivationBudget.excess)"
         case .unsupportedCipher:
             "the private key is encrypted with an old cipher, such as DES, that OpenSSL 3 leaves out; convert it with "
                 + "`openssl pkey -provider legacy -provider default -in FILE -aes256 -out new.key`"

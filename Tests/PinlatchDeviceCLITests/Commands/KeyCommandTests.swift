@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchKeys
 import PinlatchTestSupport
 import Testing
 
@@ -31,6 +32,30 @@ struct KeyCommandTests {
         }
         try await bench.expectFailure("key public a.key --passphrase-file two", status: 1, saying: "(wrong-pin)")
         try await bench.expectFailure("key public a.key", status: 2, saying: "(needs-pin)")
+    }
+
+    @Test func theLibraryLoadsAKeyWithTheFileThatMadeIt() async throws {
+        let bench: DeviceBench = try DeviceBench()
+        let pinFile: URL = try bench.folder.write("pin", "1234\n")
+        let printed: Data = try await bench.output("key create --software --out a.key --passphrase-file pin")
+        let key: DeviceKey = try await DeviceKey(
+            contentsOf: bench.folder.url.appending(path: "a.key"), in: .software,
+            pin: SecretBytes(passphraseFile: pinFile))
+        #expect(Data(key.publicKey.pemRepresentation.utf8) == printed)
+    }
+
+    @Test func aTPMThatIsNamedIsNeverIgnored() async throws {
+        let bench: DeviceBench = try DeviceBench()
+        try await bench.output("key create --software --out a.key", into: "a.pub")
+        let sealed: Data = try await bench.output("seal --to a.pub")
+        for (line, reason) in [
+            ("key public a.key", "(wrong-storage)"), ("key csr a.key --subject CN=a", "(wrong-storage)"),
+            ("seal --to a.pub --key a.key", "(wrong-storage)"), ("open --key a.key", "(wrong-storage)"),
+            ("seal --to a.pub", "needs no TPM"), ("key create --software --out b.key", "not both"),
+        ] {
+            try await bench.expectFailure("\(line) --tpm=\(bench.tcti)", input: sealed, status: 2, saying: reason)
+            try await bench.output(line, input: sealed)
+        }
     }
 
     @Test func aRequestHasTheNamesThatWereGiven() async throws {

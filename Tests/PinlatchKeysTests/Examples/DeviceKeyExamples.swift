@@ -18,10 +18,10 @@ struct DeviceKeyExamples {
 
     @Test func aSoftwareKeyRequestsACertificateAndSeals() async throws {
         let folder: ScratchFolder = try ScratchFolder()
-        let pinFile: URL = try folder.write("pin", "1234")
+        let pinFile: URL = try folder.write("pin", "1234\n")
         let token: SecretBytes = SecretBytes("token")
 
-        let key = try await DeviceKey.generate(in: .software, pin: SecretBytes(contentsOf: pinFile))
+        let key = try await DeviceKey.generate(in: .software, pin: SecretBytes(passphraseFile: pinFile))
 
         let request = try await key.certificateRequest(
             subject: "CN=till-7,O=Example", uris: ["spiffe://example.com/till/7"])

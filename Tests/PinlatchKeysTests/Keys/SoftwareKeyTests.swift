@@ -42,6 +42,25 @@ struct SoftwareKeyTests {
         }
     }
 
+    @Test(.enabled(if: Program.openssl.isUsable))
+    func anX25519FileLoadsForHPKEAndNoPINEndsInAZero() async throws {
+        let pem: SecretBytes = SecretBytes(try await openssl("genpkey -algorithm X25519 -aes256 -pass pass:1"))
+        let key: HPKE.PrivateKey = try await HPKE.PrivateKey(softwarePEM: pem, pin: SecretBytes("1"))
+        let expected: Data = try await openssl("pkey -passin pass:1 -pubout", input: pem.data)
+        #expect(Data(key.publicKey.pemRepresentation.utf8) == expected)
+        for (pin, reason) in [("1\0", "zero byte"), ("\0", "zero byte"), ("", "1 to 1,023")] {
+            await KeyError.Code.badArgument.expect(saying: reason) {
+                try await HPKE.PrivateKey(softwarePEM: pem, pin: SecretBytes(pin))
+            }
+            await KeyError.Code.badArgument.expect(saying: reason) {
+                try await DeviceKey.generate(in: .software, pin: SecretBytes(pin))
+            }
+        }
+        await KeyError.Code.wrongStorage.expect(saying: "as a DeviceKey") {
+            try await HPKE.PrivateKey(softwarePEM: SecretBytes("-----BEGIN TSS2 PRIVATE KEY-----"))
+        }
+    }
+
     @Test func neitherStorageStandsInForTheOther() async throws {
         let folder: ScratchFolder = try ScratchFolder()
         let absent: KeyStorage = .tpm(TPMDevice(tcti: "swtpm:path=\(folder.url.path)/none"))

@@ -69,7 +69,10 @@ struct CertificateRequestTests {
 
     @Test func aBadAlternativeNameIsRefused() async throws {
         let key: DeviceKey = try await .generate(in: .software)
-        for (name, reason) in [("a b", "not a host"), ("a\0.test", "not a host"), ("127.0.0.1", "is an address")] {
+        for (name, reason) in [
+            ("a b", "not a host"), ("a\0.test", "not a host"), ("127.0.0.1", "is an address"),
+            ("*.a.test", "has a wildcard, which a device's request"),
+        ] {
             await KeyError.Code.badArgument.expect(saying: reason) {
                 try await key.certificateRequest(subject: "CN=a", dnsNames: [name])
             }

@@ -2,6 +2,7 @@
     import Foundation
     import PinlatchKeys
     import PinlatchOpenSSL
+    import PinlatchTPM
     import PinlatchTestSupport
     import PinlatchTesting
     import Testing
@@ -88,6 +89,28 @@
                 #expect(page == "TLSv1.3 CN=device")
             }
             withExtendedLifetime(plain) {}
+        }
+
+        @Test func aHandshakeGoesAheadOfOtherKeysCalls() async throws {
+            let site: Site = try await Site(.tls13)
+            let channel: TPMChannel = try #require(TPMChannel.named(site.stage.device.tcti))
+            var others: [DeviceKey] = []
+            for _ in 1...3 { others.append(try await site.stage.generate()) }
+            var calls: [Task<Void, any Error>] = []
+            let deadline: ContinuousClock.Instant = .now + .seconds(25)
+            try await site.stage.tap.holdingSignature {
+                try await TPMStage.expectSigns(site.key)
+            } meanwhile: {
+                for key in others { calls.append(Task { _ = try await key.sharedSecret(with: key.publicKey) }) }
+                while channel.waiting < 3, ContinuousClock.now < deadline { await Task.yield() }
+                calls.append(Task { _ = try await site.page(by: site.client()) })
+                while channel.waiting < 4, ContinuousClock.now < deadline { await Task.yield() }
+                #expect(channel.waiting == 4)
+            }
+            for call in calls { try await call.value }
+            let order: [TPMTap.Command] = site.stage.tap.exchanges.filter(\.succeeded).compactMap(\.command)
+                .filter { $0 == .sign || $0 == .agree }
+            #expect(order == [.sign, .sign, .agree, .agree, .agree])
         }
     }
 

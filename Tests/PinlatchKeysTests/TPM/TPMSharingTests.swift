@@ -30,7 +30,18 @@
             let key: DeviceKey = try await stage.generate()
             for _ in 1...2 { try await stage.tool("createprimary", "-C o -G ecc") }
             let theirs: String = try await stage.handles()
-            await TPMStage.expectRefusal(.tpm, saying: "slots") { try await key.signature(for: Data()) }
+            let (tried, event): (AsyncStream<Void>, AsyncStream<Void>.Continuation) = AsyncStream.makeStream()
+            stage.tap.onNext(.loadContext) { _ in event.finish() }
+            let refused: Task<Void, Never> = Task {
+                await TPMStage.expectRefusal(.tpm, saying: "slots") { try await key.signature(for: Data()) }
+                event.finish()
+            }
+            for await _ in tried {}
+            // A call that needs no slot has its turn between two tries.
+            _ = try await stage.device.status()
+            let triesSoFar: Int = stage.tap.count(of: .loadContext)
+            await refused.value
+            #expect(triesSoFar < stage.tap.count(of: .loadContext))
             #expect(try await stage.handles() == theirs)
             #expect(!theirs.isEmpty)
             try await stage.tool("flushcontext", "-t")

@@ -11,6 +11,7 @@
             case createPrimary = 0x131
             case agree = 0x154
             case sign = 0x15d
+            case loadContext = 0x161
             case startSession = 0x176
         }
 

@@ -9,12 +9,12 @@
         @Test func aKeyIsMadeLoadedAndShownToAServer() async throws {
             let site: TPMMutualTLSTests.Site = try await TPMMutualTLSTests.Site(.tls13)
             let tcti: String = site.stage.device.tcti
-            let pinFile: URL = try site.stage.folder.write("pin", "1234")
+            let pinFile: URL = try site.stage.folder.write("pin", "1234\n")
             let keyFile: URL = site.stage.folder.url.appending(path: "device.key")
             let policyURL: URL = Locations.package.appending(path: "Policies/strict.plist")
 
             let tpm = TPMDevice(tcti: tcti)
-            let pin = try SecretBytes(contentsOf: pinFile)
+            let pin = try SecretBytes(passphraseFile: pinFile)
             try await DeviceKey.generate(in: .tpm(tpm), pin: pin).write(to: keyFile)
 
             let key = try await DeviceKey(contentsOf: keyFile, in: .tpm(tpm), pin: pin)
