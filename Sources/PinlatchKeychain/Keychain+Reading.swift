@@ -12,47 +12,70 @@ extension Keychain {
     }
 
     /// The bytes of a password or a key. `itemPassphrase` is the passphrase or PIN of an item with access control.
-    public func secret(named name: String, itemPassphrase: SecretBytes? = nil) async throws -> SecretBytes {
+    ///
+    /// An item in any class but `required` is refused. Whoever holds a weaker class could have put it there.
+    public func secret(
+        named name: String, requiring required: KeychainProtection? = nil, itemPassphrase: SecretBytes? = nil
+    ) async throws -> SecretBytes {
         try await translating {
-            try await value(named: name, ofKinds: [.password, .key], itemPassphrase: itemPassphrase).bytes
+            try await value(
+                named: name, ofKinds: [.password, .key], requiring: required, itemPassphrase: itemPassphrase
+            ).bytes
         }
     }
 
-    /// A stored certificate.
-    public func certificate(named name: String, itemPassphrase: SecretBytes? = nil) async throws -> X509Certificate {
+    /// A stored certificate. The arguments are those of `secret`.
+    public func certificate(
+        named name: String, requiring required: KeychainProtection? = nil, itemPassphrase: SecretBytes? = nil
+    ) async throws -> X509Certificate {
         try await translating {
             try await X509Certificate(
-                der: value(named: name, ofKinds: [.certificate], itemPassphrase: itemPassphrase).bytes.data)
+                der: value(named: name, ofKinds: [.certificate], requiring: required, itemPassphrase: itemPassphrase)
+                    .bytes.data)
         }
     }
 
-    /// A stored device key. `keyPIN` is the PIN that the key itself was made with.
-    public func deviceKey(named name: String, itemPassphrase: SecretBytes? = nil, keyPIN: SecretBytes? = nil)
+    /// A stored device key. `keyPIN` is the PIN that the key itself was made with; the rest is as for `secret`.
+    public func deviceKey(
+        named name: String, requiring required: KeychainProtection? = nil, itemPassphrase: SecretBytes? = nil,
+        keyPIN: SecretBytes? = nil
+    )
         async throws -> DeviceKey
     {
         try await translating {
-            let pem: SecretBytes = try await value(named: name, ofKinds: [.deviceKey], itemPassphrase: itemPassphrase)
-                .bytes
+            let pem: SecretBytes = try await value(
+                named: name, ofKinds: [.deviceKey], requiring: required, itemPassphrase: itemPassphrase
+            )
+            .bytes
             return try await DeviceKey(stored: pem, pin: keyPIN, configuration)
         }
     }
 
     /// A stored identity, ready for mutual TLS. It goes on working after the keychain is locked.
-    public func identity(named name: String, itemPassphrase: SecretBytes? = nil, keyPIN: SecretBytes? = nil)
+    /// The arguments are those of `deviceKey`.
+    public func identity(
+        named name: String, requiring required: KeychainProtection? = nil, itemPassphrase: SecretBytes? = nil,
+        keyPIN: SecretBytes? = nil
+    )
         async throws -> ClientIdentity
     {
         try await translating {
-            let stored: SecretBytes = try await value(named: name, ofKinds: [.identity], itemPassphrase: itemPassphrase)
-                .bytes
+            let stored: SecretBytes = try await value(
+                named: name, ofKinds: [.identity], requiring: required, itemPassphrase: itemPassphrase
+            )
+            .bytes
             return try await StoredIdentity(decoding: stored.wiped).identity(pin: keyPIN, configuration)
         }
     }
 
-    package func value(named name: String, ofKinds kinds: [KeychainItem.Kind], itemPassphrase: SecretBytes?)
+    package func value(
+        named name: String, ofKinds kinds: [KeychainItem.Kind], requiring required: KeychainProtection?,
+        itemPassphrase: SecretBytes?
+    )
         async throws -> (kind: KeychainItem.Kind, bytes: SecretBytes)
     {
         try await translating {
-            let entry: Entry = try await entry(named: name).entry
+            let entry: Entry = try await entry(named: name, requiring: required).entry
             guard kinds.contains(entry.item.kind) else {
                 let wanted: String = kinds.map(\.description).joined(separator: " or ")
                 throw KeychainError(.wrongKind, "the item is of the kind \(entry.item.kind), not \(wanted)")
@@ -62,9 +85,15 @@ extension Keychain {
     }
 
     /// An item as its class's key opens it, and the identity of its row.
-    func entry(named name: String) async throws -> (id: Data, entry: Entry) {
+    func entry(named name: String, requiring required: KeychainProtection?) async throws -> (id: Data, entry: Entry) {
         let (row, sealed): (ItemRow, SealedValue) = try await reading { table in
             let row: ItemRow = try table.requireRow(named: name)
+            if let required, row.item.protection != required {
+                throw KeychainError(
+                    .wrongProtection,
+                    "the item is in the class \(row.item.protection), not \(required); if you did not put it there, delete it"
+                )
+            }
             return (row, try table.sealedValue(of: row))
         }
         let classKey: WipedBytes = try await keeper.key(of: row.item.protection)

@@ -19,11 +19,7 @@ extension Keychain {
         try await translating {
             var entries: [Entry] = []
             for addition in additions {
-                let now: Date = Date()
-                let item: KeychainItem = KeychainItem(
-                    name: addition.name, kind: addition.value.kind, attributes: addition.attributes,
-                    protection: addition.protection ?? keeper.record.defaultProtection, created: now, modified: now)
-                entries.append(try await Entry(item, holding: addition.value, addition.accessControl, configuration))
+                entries.append(try await Entry(addition, byDefault: keeper.record.defaultProtection, configuration))
             }
             try await insert(entries, replacingExisting: false)
         }
@@ -38,15 +34,16 @@ extension Keychain {
     ///   - protection: A new class.
     ///   - accessControl: A new passphrase or PIN of its own, or `.unrestricted`.
     ///   - itemPassphrase: Its present passphrase or PIN, if it has one.
+    ///   - required: The class that it must be in now, so that a new value can't land in a weaker one.
     public func update(
         named name: String, value: KeychainValue? = nil, attributes: [String: String]? = nil,
         protection: KeychainProtection? = nil, accessControl: KeychainAccessControl? = nil,
-        itemPassphrase: SecretBytes? = nil
+        itemPassphrase: SecretBytes? = nil, requiring required: KeychainProtection? = nil
     ) async throws {
         try await translating {
             // The store is not held locked through scrypt or a TPM's work, so another writer may get in first.
             for _ in 0..<100 {
-                let (id, old): (Data, Entry) = try await entry(named: name)
+                let (id, old): (Data, Entry) = try await entry(named: name, requiring: required)
                 let kept: KeychainValue = KeychainValue(
                     old.item.kind, try await old.value(passphrase: itemPassphrase, configuration),
                     holdsTPMKey: old.item.holdsTPMKey)
@@ -81,7 +78,7 @@ extension Keychain {
         }
     }
 
-    package func insert(_ entries: [Entry], replacingExisting: Bool) async throws {
+    func insert(_ entries: [Entry], replacingExisting: Bool) async throws {
         try await translating {
             let classKeys: ClassKeys = try await keeper.keys(of: entries.map(\.item))
             try await writing { table in

@@ -19,14 +19,23 @@ public final class Keychain: Sendable, CustomReflectable {
     ///   - passphrase: Unlocks the group, and is checked even if its keys are cached. Without it the keychain starts
     ///     locked.
     ///   - configuration: The group and its other guards. A new group needs a passphrase, a key file or a TPM.
-    public init(
+    public convenience init(
         at file: URL, passphrase: SecretBytes? = nil, configuration: KeychainConfiguration = KeychainConfiguration()
+    ) async throws {
+        try await self.init(at: file, passphrase: passphrase, configuration: configuration, toHold: [])
+    }
+
+    /// Makes no group, and no file, that could not enforce `classes`.
+    init(
+        at file: URL, passphrase: SecretBytes?, configuration: KeychainConfiguration,
+        toHold classes: Set<KeychainProtection>
     ) async throws {
         self.configuration = configuration
         (database, keeper) = try await translating {
             try configuration.check()
-            return try await GroupOpening(path: file.localPath(), passphrase: passphrase, configuration: configuration)
-                .run()
+            return try await GroupOpening(
+                path: file.localPath(), passphrase: passphrase, configuration: configuration, classes: classes
+            ).run()
         }
     }
 

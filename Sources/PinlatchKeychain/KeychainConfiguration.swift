@@ -6,12 +6,17 @@ public struct KeychainConfiguration: Sendable {
     /// Each group has its own keys and its own guards, and sees only its own items. `default` by default.
     public var accessGroup: String = "default"
 
-    /// A file of at least 32 random bytes, such as a systemd credential, that opens the class `always`.
+    /// A file of at least 32 random bytes, such as a systemd credential, that opens the class `always`. It must
+    /// belong to the process's user or to root, and be closed to others.
     public var keyFile: URL?
 
-    /// The TPM for device-only classes, PINs and stored TPM keys. With no `keyFile`, it opens the class `always` too.
-    /// None by default.
+    /// The TPM for device-only classes, PINs and stored TPM keys. In a group with neither a passphrase nor a
+    /// `keyFile`, it opens the class `always` too. None by default.
     public var tpm: TPMDevice?
+
+    /// Has the TPM open the class `always` in a new group that has a passphrase. Whoever reaches the TPM and the file
+    /// can then list, delete and replace all of the group's items without that passphrase. Off by default.
+    public var tpmOpensAlways: Bool = false
 
     /// Has the TPM check the passphrase, as a PIN, in place of scrypt. Guesses are then limited by the TPM's lockout,
     /// and the group opens on this machine only. Off by default.
@@ -53,6 +58,9 @@ public struct KeychainConfiguration: Sendable {
         }
         guard tpm != nil || !passphraseIsTPMPIN else {
             throw KeychainError(.unenforceable, "a passphrase can be a TPM's PIN only with a TPM; configure one")
+        }
+        guard !tpmOpensAlways || (tpm != nil && keyFile == nil) else {
+            throw KeychainError(.unenforceable, "for a TPM to open the class always, configure one, and no key file")
         }
     }
 

@@ -38,3 +38,11 @@ extension KeychainError {
 func translating<Result>(_ body: () async throws -> Result) async throws -> Result {
     do { return try await body() } catch { throw error is CancellationError ? error : KeychainError(error) }
 }
+
+/// Nil if what `body` reads was changed or lost. Any other failure is thrown.
+func unlessDamaged<Result>(_ body: () throws -> Result) throws -> Result? {
+    do { return try body() } catch {
+        guard [.changedItem, .changedIndex, .damaged].contains(KeychainError(error).code) else { throw error }
+        return nil
+    }
+}

@@ -22,6 +22,8 @@ public struct KeychainError: LocalizedError, Hashable, CustomStringConvertible {
         public static let duplicate: Self = Self(rawValue: "duplicate")
         /// The item is of another kind than was asked for.
         public static let wrongKind: Self = Self(rawValue: "wrong-kind")
+        /// The item is in another class than was required, so someone may have put it in another's place.
+        public static let wrongProtection: Self = Self(rawValue: "wrong-protection")
         /// The key of the item's class is not at hand.
         public static let locked: Self = Self(rawValue: "locked")
         /// The item, or the key in it, has its own passphrase or PIN, and none was given.

@@ -27,7 +27,9 @@ enum KeychainAdd {
             attributes: KeychainOptions.attributes(arguments),
             protection: arguments.value(protection) { try KeychainOptions.choice($0, among: KeychainProtection.all) },
             accessControl: accessControl(arguments))
-        try await KeychainOptions.keychain(arguments, creating: true).add([addition])
+        try await Keychain.add(
+            addition, to: KeychainOptions.file(arguments), passphrase: arguments.passphrase(),
+            configuration: KeychainOptions.configuration(arguments))
         return .success
     }
 

@@ -12,14 +12,20 @@ enum KeychainCommand {
             changePassphrase, lock,
         ])
 
+    private static let required: Option = Option(
+        "--protection", value: "CLASS", help: "Refuse an item that is in any other class")
+
     private static let get: Command = Command(
         "get", summary: "Print an item's value", operands: .one("NAME"),
-        options: KeychainOptions.opening + [KeychainOptions.itemPassphrase],
+        options: KeychainOptions.opening + [required, KeychainOptions.itemPassphrase],
         example: "pinlatch-device keychain get api-token --store app.db --passphrase-file passphrase"
     ) { arguments, console in
+        let protection: KeychainProtection? = try arguments.value(required) {
+            try KeychainOptions.choice($0, among: KeychainProtection.all)
+        }
         let own: SecretBytes? = try arguments.passphrase(KeychainOptions.itemPassphrase)
         let (kind, bytes): (KeychainItem.Kind, SecretBytes) = try await KeychainOptions.keychain(arguments)
-            .value(named: arguments.operands[0], ofKinds: KeychainAdd.kinds, itemPassphrase: own)
+            .value(named: arguments.operands[0], ofKinds: KeychainAdd.kinds, requiring: protection, itemPassphrase: own)
         if kind == .certificate {
             console.output.write(Data(try X509Certificate(der: bytes.data).pem.utf8))
         } else {

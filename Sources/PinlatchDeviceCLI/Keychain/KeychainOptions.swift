@@ -7,7 +7,7 @@ import PinlatchSupport
 enum KeychainOptions {
     static let opening: [Option] = [store, group, .passphraseFile, keyFile, tpm]
     /// For the commands that make a store if there is none.
-    static let making: [Option] = opening + [pin]
+    static let making: [Option] = opening + [pin, always]
 
     static let attribute: Option = Option("--attribute", value: "KEY=VALUE", help: "An attribute of the item")
         .repeating()
@@ -21,22 +21,29 @@ enum KeychainOptions {
     private static let tpm: Option = Option(
         "--tpm", value: "TCTI", help: "Use this TPM, such as \(TPMDevice.system.tcti); none by default")
     private static let pin: Option = Option("--tpm-pin", help: "Have the TPM check the passphrase, as a PIN")
+    private static let always: Option = Option(
+        "--tpm-always", help: "Let the TPM open the class always, and all names, with no passphrase")
 
-    static func keychain(_ arguments: Arguments, creating: Bool = false) async throws -> Keychain {
-        try await keychain(arguments, passphrase: arguments.passphrase(), creating: creating)
+    static func keychain(_ arguments: Arguments) async throws -> Keychain {
+        try await keychain(arguments, passphrase: arguments.passphrase())
     }
 
     /// For a command that has read the passphrase already: its file may be a pipe.
-    static func keychain(_ arguments: Arguments, passphrase: SecretBytes?, creating: Bool = false) async throws
-        -> Keychain
-    {
+    static func keychain(_ arguments: Arguments, passphrase: SecretBytes?) async throws -> Keychain {
+        var existing: KeychainConfiguration = try configuration(arguments)
+        existing.createsIfMissing = false
+        return try await Keychain(at: file(arguments), passphrase: passphrase, configuration: existing)
+    }
+
+    static func file(_ arguments: Arguments) throws -> URL { try arguments.required(store, URL.file) }
+
+    static func configuration(_ arguments: Arguments) throws -> KeychainConfiguration {
         var configuration: KeychainConfiguration = KeychainConfiguration(
             keyFile: try arguments.value(keyFile, URL.file), tpm: arguments.has(tpm) ? try arguments.device() : nil)
         if let name = try arguments.value(group, { $0 }) { configuration.accessGroup = name }
-        configuration.createsIfMissing = creating
         configuration.passphraseIsTPMPIN = arguments.has(pin)
-        return try await Keychain(
-            at: arguments.required(store, URL.file), passphrase: passphrase, configuration: configuration)
+        configuration.tpmOpensAlways = arguments.has(always)
+        return configuration
     }
 
     static func attributes(_ arguments: Arguments) throws -> [String: String] {
@@ -63,7 +70,8 @@ enum KeychainOptions {
 extension KeychainError: StatusError {
     package var exitStatus: ExitStatus {
         switch code {
-        case .locked, .wrongPassphrase, .wrongKeyFile, .wrongPIN, .lockedOut, .otherTPM, .changedItem, .changedIndex:
+        case .locked, .wrongPassphrase, .wrongKeyFile, .wrongPIN, .lockedOut, .otherTPM, .changedItem, .changedIndex,
+            .wrongProtection:
             .refused
         case .noTPM, .unavailable, .busy: .network
         default: .usage

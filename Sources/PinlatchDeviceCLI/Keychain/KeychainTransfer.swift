@@ -7,7 +7,7 @@ import PinlatchSupport
 enum KeychainTransfer {
     static let export: Command = Command(
         "export", summary: "Print an encrypted copy of all but the device-only items",
-        options: KeychainOptions.opening + [exportPassphrase],
+        options: KeychainOptions.opening + [exportPassphrase, salvage],
         example: "pinlatch-device keychain export --store app.db --passphrase-file passphrase > backup"
     ) { arguments, console in
         guard !console.output.isTerminal else { throw CommandFailure("an export is not text; send it to a file") }
@@ -15,9 +15,12 @@ enum KeychainTransfer {
         let keychain: Keychain = try await KeychainOptions.keychain(arguments, passphrase: given)
         // A PIN is safe only while the TPM counts the guesses, and nothing counts them for an export.
         let secret: SecretBytes = try passphrase(arguments, or: keychain.passphraseIsTPMPIN ? nil : given)
-        let made: KeychainExport = try await keychain.exportItems(passphrase: secret)
+        let made: KeychainExport = try await keychain.exportItems(passphrase: secret, salvaging: arguments.has(salvage))
         console.output.write(made.data)
         for item in made.leftOut { console.note("left out, as it is device-only: \(item.name.printable)") }
+        if arguments.has(salvage) {
+            console.note("salvaged: \(made.items.count); damaged or lost: \(made.damagedCount)")
+        }
         return .success
     }
 
@@ -28,16 +31,16 @@ enum KeychainTransfer {
     ) { arguments, _ in
         let given: SecretBytes? = try arguments.passphrase()
         let secret: SecretBytes = try passphrase(arguments, or: given)
-        // Opened first, so that a bad export or a mistyped passphrase makes no store.
-        let entries: [Entry] = try await Keychain.entries(
-            in: SecretBytes.standardInput(limit: 257 << 20).data, passphrase: secret)
-        try await KeychainOptions.keychain(arguments, passphrase: given, creating: true)
-            .insert(entries, replacingExisting: arguments.has(replace))
+        try await Keychain.importItems(
+            from: SecretBytes.standardInput(limit: 257 << 20).data, exportPassphrase: secret,
+            replacingExisting: arguments.has(replace), to: KeychainOptions.file(arguments), passphrase: given,
+            configuration: KeychainOptions.configuration(arguments))
         return .success
     }
 
     private static let exportPassphrase: Option = Option(
         "--export-passphrase-file", value: "FILE", help: "The export's passphrase, if it is not the store's")
+    private static let salvage: Option = Option("--salvage", help: "Skip and count damaged items, in place of failing")
     private static let replace: Option = Option("--replace", help: "Replace items whose names are taken")
 
     private static func passphrase(_ arguments: Arguments, or fallback: SecretBytes?) throws -> SecretBytes {

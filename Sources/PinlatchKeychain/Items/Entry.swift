@@ -3,8 +3,10 @@ import PinlatchKeys
 import PinlatchOpenSSL
 
 /// An item without its class's encryption.
-package struct Entry: Sendable {
-    let item: KeychainItem
+struct Entry: Sendable {
+    private static let valueLimit: Int = 1 << 20
+
+    var item: KeychainItem
     /// The value, still sealed under the item's own passphrase or PIN if it has one. So an export needs neither.
     let payload: WipedBytes
 
@@ -25,12 +27,41 @@ package struct Entry: Sendable {
                 with: passphrase, of: "the item", context: Self.context(of: item), configuration))
     }
 
+    private static func checkValue(count: Int) throws(KeychainError) {
+        guard count <= valueLimit else {
+            throw KeychainError(.badArgument, "a value has at most 1 MiB; keep a key, and encrypt the rest with that")
+        }
+    }
+
     private static func context(of item: KeychainItem) -> Data {
         Fields.join(texts: ["item", item.kind.description, item.name])
     }
 }
 
 extension Entry {
+    /// Anyone can write an export, so its items are held to the limits of those that are added.
+    init(imported item: KeychainItem, payload: WipedBytes) throws(KeychainError) {
+        guard !item.isDeviceOnly else { throw Fields.malformed }
+        if item.hasAccessControl {
+            let sealed: SealedSecret = try SealedSecret(decoding: payload)
+            guard let count = sealed.countUnderPassphrase else { throw Fields.malformed }
+            try Self.checkValue(count: count)
+        } else {
+            try Self.checkValue(count: payload.count)
+        }
+        self.init(item: item, payload: payload)
+    }
+
+    init(_ addition: KeychainAddition, byDefault protection: KeychainProtection, _ configuration: KeychainConfiguration)
+        async throws
+    {
+        let now: Date = Date()
+        let item: KeychainItem = KeychainItem(
+            name: addition.name, kind: addition.value.kind, attributes: addition.attributes,
+            protection: addition.protection ?? protection, created: now, modified: now)
+        try await self.init(item, holding: addition.value, addition.accessControl, configuration)
+    }
+
     init(
         _ described: KeychainItem, holding value: KeychainValue, _ control: KeychainAccessControl,
         _ configuration: KeychainConfiguration
@@ -39,9 +70,7 @@ extension Entry {
         guard value.kind == described.kind else {
             throw KeychainError(.wrongKind, "the item is of the kind \(described.kind); delete it to change that")
         }
-        guard value.bytes.count <= 1 << 20 else {
-            throw KeychainError(.badArgument, "a value has at most 1 MiB; keep a key, and encrypt the rest with that")
-        }
+        try Self.checkValue(count: value.bytes.count)
         guard configuration.tpm != nil || !(value.holdsTPMKey || control.method == .pin) else {
             throw KeychainError(.unenforceable, "an item's PIN, or a TPM's key, needs a TPM; configure one")
         }

@@ -44,12 +44,17 @@ public struct KeychainItem: Hashable, Sendable {
 
     static let textLimit: Int = 1024
     static let attributeLimit: Int = 64
+    private static let dateLimit: TimeInterval = 2000 * 365 * 86_400
 
     var terms: [[String]] { KeychainQuery(name: name, kind: kind, attributes: attributes).terms }
 
     func check() throws(KeychainError) {
         guard (1...Self.textLimit).contains(name.utf8.count) else {
             throw KeychainError(.badArgument, "a name has 1 to \(Self.textLimit) bytes, not \(name.utf8.count)")
+        }
+        // A comparison of the numbers, since NaN passes for inside a range of dates.
+        guard [created, modified].allSatisfy({ abs($0.timeIntervalSinceReferenceDate) <= Self.dateLimit }) else {
+            throw KeychainError(.badArgument, "an item's date is no number, or is more than 2,000 years from 2001")
         }
         guard attributes.count <= Self.attributeLimit,
             attributes.allSatisfy({ max($0.key.utf8.count, $0.value.utf8.count) <= Self.textLimit })

@@ -15,11 +15,13 @@ public struct KeychainQuery: Hashable, Sendable {
     /// Every item of the access group.
     public static let all: Self = Self()
 
+    static let everyItem: [String] = ["item"]
+
     /// What the index knows these items by. Every item has the first, so that a list of all is checked as any other.
     var terms: [[String]] {
         var terms: [[String]] = attributes.map { ["attribute", $0.key, $0.value] }
         if let name { terms.append(["name", name]) }
         if let kind { terms.append(["kind", kind.description]) }
-        return [["item"]] + terms
+        return [Self.everyItem] + terms
     }
 }

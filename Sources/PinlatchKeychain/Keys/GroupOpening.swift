@@ -9,6 +9,8 @@ struct GroupOpening {
     let path: String
     let passphrase: SecretBytes?
     let configuration: KeychainConfiguration
+    /// A group that could not enforce these is not made.
+    let classes: Set<KeychainProtection>
 
     func run() async throws -> (SQLiteDatabase, KeyKeeper) {
         let id: Data = try Fields.join(texts: ["access group", configuration.accessGroup]).sha256().prefix(16)
@@ -25,10 +27,13 @@ struct GroupOpening {
         // The keys come first, so that a missing TPM or key file leaves no file behind.
         let (new, keys): (GroupRecord, GroupKeys) = try await GroupRecord.make(
             id: id, passphrase: passphrase, configuration)
+        for protection in classes { try new.checkEnforces(protection) }
         let store: SQLiteDatabase = if let found { found } else { try await database(creating: true) }
-        let standing: GroupRecord = try await store.write { try GroupTable($0).insertIfAbsent(new) }
+        let standing: GroupRecord = try await store.write {
+            try GroupTable($0).insertIfAbsent(new, keys: keys.metadata)
+        }
         guard standing == new else { return (store, try await open(standing)) }
-        let keeper: KeyKeeper = try await keeper(of: new)
+        let keeper: KeyKeeper = try keeper(of: new)
         keeper.take(passphrase == nil ? keys.limited(to: .always) : keys)
         return (store, keeper)
     }
@@ -37,7 +42,10 @@ struct GroupOpening {
         guard !configuration.passphraseIsTPMPIN || record.attended?.method == .tpmWithPIN else {
             throw KeychainError(.unenforceable, "the access group was made without a TPM's PIN; make a new group")
         }
-        let keeper: KeyKeeper = try await keeper(of: record)
+        guard !configuration.tpmOpensAlways || record.unattended?.method == .tpm else {
+            throw KeychainError(.unenforceable, "the access group was not made for a TPM to open; make a new group")
+        }
+        let keeper: KeyKeeper = try keeper(of: record)
         // Given the passphrase, the TPM is not asked: on another machine, all but device-only items still open.
         if configuration.keyFile != nil || passphrase == nil, let keys = try await record.unattendedKeys(configuration)
         {
@@ -47,10 +55,9 @@ struct GroupOpening {
         return keeper
     }
 
-    private func keeper(of record: GroupRecord) async throws -> KeyKeeper {
-        let place: String = try await BlockingQueue().run { [path] in URL(filePath: path).resolvingSymlinksInPath().path
-        }
-        let name: String = try Fields.join(plain: [Data(place.utf8), record.salt]).sha256().prefix(16).hex
+    /// The cache's name has no path in it, so that a store that was moved can still be locked.
+    private func keeper(of record: GroupRecord) throws -> KeyKeeper {
+        let name: String = try record.salt.sha256().prefix(16).hex
         return KeyKeeper(record, cache: UnlockCache(name: "pinlatch:keychain:\(name)", configuration), configuration)
     }
 

@@ -1,7 +1,6 @@
 import Foundation
 import PinlatchKeys
 import PinlatchOpenSSL
-import PinlatchSupport
 
 extension GroupRecord {
     /// A new group, with every guard that is given.
@@ -11,8 +10,9 @@ extension GroupRecord {
         let keys: GroupKeys = try GroupKeys(.random(count: GroupKeys.size(upTo: .whenUnlocked)), upTo: .whenUnlocked)
         var record: GroupRecord = GroupRecord(id: id, salt: try WipedBytes.random(count: 16).data)
         record.cacheCheck = try cacheCheck(of: keys.limited(to: .afterFirstUnlock).bytes)
-        let keyFile: SecretBytes? = try await configuration.readKeyFile()
-        if keyFile != nil || configuration.tpm != nil {
+        let keyFile: SecretBytes? = try await KeyFile.read(configuration.keyFile)
+        // This slot gives the metadata's keys too, so beside a passphrase a TPM gets it only on request.
+        if keyFile != nil || (configuration.tpm != nil && (passphrase == nil || configuration.tpmOpensAlways)) {
             record.unattended = try await SealedSecret(
                 keys.limited(to: .always).bytes, by: keyFile == nil ? .tpm : .keyFile, with: keyFile,
                 context: record.context(of: "unattended"), configuration)
@@ -49,7 +49,7 @@ extension GroupRecord {
 
     /// Nil if the configuration has nothing to open them with. A key file that is given is always checked.
     func unattendedKeys(_ configuration: KeychainConfiguration) async throws -> GroupKeys? {
-        let keyFile: SecretBytes? = try await configuration.readKeyFile()
+        let keyFile: SecretBytes? = try await KeyFile.read(configuration.keyFile)
         guard keyFile == nil || unattended?.method == .keyFile else {
             throw KeychainError(.wrongKeyFile, "the access group was made without a key file; give none")
         }
@@ -74,24 +74,5 @@ extension GroupRecord {
         changed.attended = try await SealedSecret(
             keys.bytes, by: attended?.method ?? .passphrase, with: new, context: context(of: "attended"), configuration)
         return try changed.signed(with: keys)
-    }
-}
-
-extension KeychainConfiguration {
-    fileprivate func readKeyFile() async throws -> SecretBytes? {
-        guard let keyFile else { return nil }
-        return try await BlockingQueue().run {
-            let contents: SecretBytes = try SecretBytes(contentsOf: keyFile)
-            // The group's bits are let be: systemd grants a credential to a service by an ACL, which shows in them.
-            guard let status = stat.of(keyFile.path), status.st_mode & 0o007 == 0 else {
-                throw KeychainError(.exposed, "any user may use the key file \(keyFile.path); run `chmod 600` on it")
-            }
-            guard contents.count >= 32 else {
-                throw KeychainError(
-                    .badArgument,
-                    "the key file has \(contents.count) bytes; give at least 32 random ones, as from `openssl rand 32`")
-            }
-            return contents
-        }
     }
 }

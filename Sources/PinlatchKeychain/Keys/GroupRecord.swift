@@ -65,7 +65,7 @@ struct GroupRecord: Equatable, Sendable {
             } else if protection == .whenPasscodeSet, attended?.method != .tpmWithPIN {
                 "a TPM's PIN as its passphrase"
             } else if protection.tier == .always {
-                unattended == nil ? "a key file or a TPM" : nil
+                unattended == nil ? "a key file, or a TPM that opens it (tpmOpensAlways, --tpm-always)" : nil
             } else {
                 attended == nil ? "a passphrase" : nil
             }

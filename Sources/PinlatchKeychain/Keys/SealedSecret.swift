@@ -22,6 +22,15 @@ struct SealedSecret: Equatable, Sendable {
 
     var encoded: WipedBytes { Fields.join([Fields.number(UInt64(method.rawValue)), parameters, sealed]) }
 
+    /// The secret's size. Nil unless it has the form that sealing under a passphrase gives.
+    var countUnderPassphrase: Int? {
+        let count: Int = sealed.count - AEAD.nonceSize - 16
+        guard method == .passphrase, parameters.count == 33, let cost = parameters.first, Self.costs.contains(cost),
+            count >= 0
+        else { return nil }
+        return count
+    }
+
     init(decoding bytes: WipedBytes) throws(KeychainError) {
         var fields: Fields = Fields(bytes)
         method = try fields.code()

@@ -19,9 +19,10 @@ struct GroupTable {
     }
 
     /// Returns the record that stands, which is another process's if that was quicker.
-    func insertIfAbsent(_ new: GroupRecord) throws -> GroupRecord {
+    func insertIfAbsent(_ new: GroupRecord, keys: MetadataKeys) throws -> GroupRecord {
         if let existing = try record(of: new.id) { return existing }
         try transaction.change("INSERT INTO access_groups VALUES (?, ?)", [.blob(new.id), .blob(new.stored())])
+        try KeyedIndex(transaction: transaction, key: keys.index).start()
         return new
     }
 

@@ -4,7 +4,8 @@ import PinlatchOpenSSL
 /// An item's place in the store. Each write of an item takes a new, random identity.
 struct ItemRow: Sendable {
     static let changed: KeychainError = KeychainError(
-        .changedItem, "an item's row was changed, or swapped with another; restore the store from a backup")
+        .changedItem,
+        "an item's row was changed, or swapped with another; restore a backup, or salvage the rest by an export")
 
     let group: Data
     let id: Data

@@ -9,15 +9,20 @@ struct ItemTable {
     private let attributeKey: WipedBytes
     private let index: KeyedIndex
 
-    init(_ transaction: SQLiteTransaction, group: Data, keys: MetadataKeys) {
+    init(_ transaction: SQLiteTransaction, group: Data, keys: MetadataKeys) throws {
         (self.transaction, self.group, attributeKey) = (transaction, group, keys.attributes)
-        index = KeyedIndex(transaction: transaction, key: keys.index)
+        index = try KeyedIndex(transaction: transaction, key: keys.index)
     }
 
     /// The index only proposes. What an item's own, authenticated attributes say decides.
     func rows(matching query: KeychainQuery) throws -> [ItemRow] {
         let wanted: Set<Data> = try index.tokens(for: query.terms)
         let (token, ids): (Data, [Data]) = try index.candidates(forRarestOf: wanted)
+        // An earlier count that was put back is authentic too.
+        if query == .all, try Set(ids) != Set(storedIDs()) {
+            for id in ids { _ = try row(id) }
+            throw KeyedIndex.changed
+        }
         return try ids.compactMap { id in
             let row: ItemRow = try row(id)
             let own: Set<Data> = try index.tokens(for: row.item.terms)
@@ -33,6 +38,21 @@ struct ItemTable {
             throw KeychainError(.notFound, "the access group has no item of that name")
         }
         return row
+    }
+
+    /// The rows that can be read without the index, and how many there should be. Of one name, only the newest.
+    func salvagedRows() throws -> (rows: [(row: ItemRow, sealed: SealedValue)], expected: Int) {
+        let ids: [Data] = try storedIDs()
+        var newest: [Data: (row: ItemRow, sealed: SealedValue)] = [:]
+        for id in ids {
+            guard let found = try unlessDamaged({ try row(id) }),
+                let sealed = try unlessDamaged({ try sealedValue(of: found) })
+            else { continue }
+            let name: Data = Data(found.item.name.utf8)
+            if let other = newest[name], other.row.item.modified > found.item.modified { continue }
+            newest[name] = (found, sealed)
+        }
+        return (Array(newest.values), max(ids.count, try unlessDamaged(index.total) ?? 0))
     }
 
     func sealedValue(of row: ItemRow) throws -> SealedValue {
@@ -55,6 +75,10 @@ struct ItemTable {
     func remove(_ row: ItemRow) throws {
         try transaction.change("DELETE FROM items WHERE id = ?", [.blob(row.id)])
         for token in try index.tokens(for: row.item.terms) { try index.remove(row.id, under: token) }
+    }
+
+    private func storedIDs() throws -> [Data] {
+        try transaction.rows("SELECT id FROM items WHERE access_group = ?", [.blob(group)]).map { $0[0].blob ?? Data() }
     }
 
     private func row(_ id: Data) throws -> ItemRow {

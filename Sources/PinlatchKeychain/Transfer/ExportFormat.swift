@@ -33,10 +33,11 @@ enum ExportFormat {
             with: passphrase, of: "the export", context: header, KeychainConfiguration())
         return try await BlockingQueue().run {
             var (fields, entries): (Fields, [Entry]) = (Fields(plaintext), [])
+            var names: Set<Data> = []
             while !fields.isAtEnd {
                 let item: KeychainItem = try KeychainItem(decoding: fields.next())
-                guard !item.isDeviceOnly else { throw Fields.malformed }
-                entries.append(Entry(item: item, payload: try fields.next()))
+                guard names.insert(Data(item.name.utf8)).inserted else { throw Fields.malformed }
+                entries.append(try Entry(imported: item, payload: fields.next()))
             }
             return entries
         }

@@ -8,4 +8,6 @@ public struct KeychainExport: Sendable {
     public let items: [KeychainItem]
     /// The device-only items, which are not in it.
     public let leftOut: [KeychainItem]
+    /// How many rows a salvage skipped as damaged, or knows to be lost. Zero for any other export.
+    public let damagedCount: Int
 }

@@ -20,6 +20,9 @@
             try await fails("add a \(store)", 2, "standard input is empty")
             try await fails("add a \(store) --protection never", 2, "write one of always,", input: value)
             try await fails("add a \(store) --attribute x", 2, "KEY=VALUE", input: value)
+            try await fails("add a \(store) --protection when-unlocked", 2, "(unenforceable)", input: value)
+            try await fails("add a \(store) --item-passphrase-file key --item-pin", 2, "(unenforceable)", input: value)
+            try await fails("add \(String(repeating: "a", count: 1025)) \(store)", 2, "(bad-argument)", input: value)
             #expect(!bench.has("a.db"))
             try await output("add a \(store) --attribute service=a=b", input: value)
             let pem: Data = try Data(contentsOf: Locations.package.appending(path: "TestCerts/roots.pem"))
@@ -33,6 +36,10 @@
             try await fails("add a \(store)", 2, "(duplicate)", input: value)
             try await fails("get a --store a.db --key-file other", 1, "(wrong-key-file)")
             try await fails("get a --store a.db", 1, "(locked)")
+            try await fails("add a \(store) --group g --protection when-unlocked", 2, "(unenforceable)", input: value)
+            try await fails("list \(store) --group g", 2, "(no-store)")
+            try await fails("get a \(store) --protection when-unlocked", 1, "(wrong-protection)")
+            #expect(try await output("get a \(store) --protection always") == value)
             try await output("delete a \(store)")
             try await fails("get a \(store)", 2, "(not-found)")
         }
@@ -45,6 +52,7 @@
             let export: Data = try await output("export --store a.db --key-file key --export-passphrase-file key")
             let importing: String = "import --store b.db --key-file key --passphrase-file"
             try await fails("\(importing) other", 1, "(wrong-passphrase)", input: export)
+            try await fails("import --store b.db --passphrase-file key", 2, "(unenforceable)", input: export)
             #expect(!bench.has("b.db"))
             try await lockingAfterwards("b.db") {
                 try await output("\(importing) key", input: export)
@@ -52,6 +60,19 @@
                 #expect(try await output("get a --store b.db --passphrase-file other") == value)
             }
             try await fails("list --store b.db", 1, "(locked)")
+        }
+
+        @Test func aSalvageSaysHowManyItemsItSkipped() async throws {
+            let store: String = "--store a.db --key-file key"
+            try await output("add a \(store)", input: Data([65]))
+            try await output("add b \(store)", input: Data(count: 100_000))
+            // The long value fills the middle of the file.
+            let file: FileHandle = try FileHandle(forUpdating: bench.folder.url.appending(path: "a.db"))
+            try file.seek(toOffset: file.seekToEnd() / 2 + 100)
+            try file.write(contentsOf: Data(count: 16))
+            try await fails("export \(store) --export-passphrase-file key", 1, "(changed-item)")
+            let export: Program.Outcome = try await run("export \(store) --export-passphrase-file key --salvage")
+            #expect(export.status == 0 && export.errors.hasSuffix("salvaged: 1; damaged or lost: 1\n"))
         }
 
         #if TPM

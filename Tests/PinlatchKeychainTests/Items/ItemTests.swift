@@ -26,7 +26,8 @@
             try await keychain.delete(named: "b")
             await expect(.notFound) { try await keychain.text("b") }
             await expect(.notFound) { try await keychain.delete(named: "b") }
-            #expect(try await store.sql("SELECT 1 FROM items; SELECT 1 FROM lookup; SELECT 1 FROM tallies").isEmpty)
+            #expect(try await store.sql("SELECT 1 FROM items; SELECT 1 FROM lookup").isEmpty)
+            #expect(try await store.sql("SELECT count FROM tallies").map { $0[0].integer } == [0])
         }
 
         @Test func anUpdateChangesOnlyWhatIsGiven() async throws {

@@ -53,6 +53,7 @@
             let store: Store = try Store()
             await expect(.unenforceable) { try await store.open(nil) }
             await expect(.unenforceable) { try await store.open { $0.passphraseIsTPMPIN = true } }
+            await expect(.unenforceable) { try await store.open { $0.tpmOpensAlways = true } }
             await expect(.noTPM) {
                 try await store.open { $0.tpm = TPMDevice(tcti: "swtpm:path=\(store.file.path).none") }
             }
@@ -73,6 +74,7 @@
             try await store.open(nil).add(.password("A"), named: "a")
             let cases: [(URL, KeychainError.Code)] = [
                 (try store.keyFile("other"), .wrongKeyFile),
+                (try store.put(Data(count: 32), as: "shared", mode: 0o640), .exposed),
                 (try store.put(Data(count: 31), as: "short"), .badArgument),
                 (try store.put(Data(count: 32), as: "open", mode: 0o644), .exposed), (store.folder.url, .file),
             ]
@@ -107,6 +109,45 @@
             await expect(.wrongPassphrase) { try await store.open("sesame") }
             await expect(.wrongPassphrase) { try await other.unlock(passphrase: old) }
             #expect(try await store.open("new").text("a") == "A")
+        }
+
+        @Test func anItemReplacedInAWeakerClassIsRefused() async throws {
+            var store: Store = try Store()
+            defer { withExtendedLifetime(store) {} }
+            store.configuration.keyFile = try store.keyFile()
+            let keychain: Keychain = try await store.filled()
+            try await keychain.update(named: "a", value: .password("new"), requiring: .whenUnlocked)
+            #expect(try await keychain.secret(named: "a", requiring: .whenUnlocked) == SecretBytes("new"))
+            let weaker: Keychain = try await store.open(nil)
+            try await weaker.delete(named: "a")
+            try await weaker.add(.password("planted"), named: "a", protection: .always)
+            await expect(.wrongProtection) { try await keychain.secret(named: "a", requiring: .whenUnlocked) }
+            await expect(.wrongProtection) { try await keychain.certificate(named: "a", requiring: .whenUnlocked) }
+            await expect(.wrongProtection) { try await keychain.deviceKey(named: "a", requiring: .whenUnlocked) }
+            await expect(.wrongProtection) { try await keychain.identity(named: "a", requiring: .whenUnlocked) }
+            await expect(.wrongProtection) {
+                try await keychain.update(named: "a", value: .password("secret"), requiring: .whenUnlocked)
+            }
+            #expect(try await weaker.text("a") == "planted")
+        }
+
+        @Test(.enabled(if: geteuid() == 0))
+        func ofSharedKeyFilesOnlyASystemdCredentialPasses() async throws {
+            var store: Store = try Store()
+            let file: URL = try store.keyFile()
+            store.configuration.keyFile = file
+            let cases: [(uid_t, gid_t, mode_t, Bool)] = [
+                (0, 0, 0o440, true), (0, 12345, 0o400, true), (12345, 0, 0o600, false), (0, 12345, 0o440, false),
+                (0, 0, 0o460, false), (0, 0, 0o444, false),
+            ]
+            for (user, group, mode, passes) in cases {
+                try #require(chown(file.path, user, group) == 0 && chmod(file.path, mode) == 0)
+                if passes {
+                    _ = try await store.open(nil)
+                } else {
+                    await expect(.exposed) { try await store.open(nil) }
+                }
+            }
         }
     }
 #endif

@@ -10,7 +10,7 @@
             let (tpm, other): (SoftwareTPM, SoftwareTPM) = try await (SoftwareTPM(), SoftwareTPM())
             defer { withExtendedLifetime((tpm, other)) {} }
             var store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
-            let keychain: Keychain = try await store.open()
+            let keychain: Keychain = try await store.open { $0.tpmOpensAlways = true }
             let classes: [KeychainProtection] = KeychainProtection.all.filter { $0 != .whenPasscodeSet }
             try await keychain.add(classes.map { .init(.password("\($0)"), named: "\($0)", protection: $0) })
             await expect(.unenforceable) { try await keychain.update(named: "always", protection: .whenPasscodeSet) }
@@ -19,7 +19,8 @@
             let export: KeychainExport = try await keychain.exportItems(passphrase: SecretBytes("x"))
             #expect(Set(export.leftOut.map(\.protection)) == Set(classes.filter(\.isDeviceOnly)))
             let target: Store = try Store(tpm: TPMDevice(tcti: other.tcti))
-            try await target.open().importItems(from: export.data, passphrase: SecretBytes("x"))
+            try await target.open { $0.tpmOpensAlways = true }.importItems(
+                from: export.data, passphrase: SecretBytes("x"))
             #expect(try await target.open().names() == ["after-first-unlock", "always", "when-unlocked"])
 
             let home: Keychain = try await store.open()
@@ -52,7 +53,7 @@
             var store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
             store.configuration.passphraseIsTPMPIN = true
             await expect(.unenforceable) { try await store.open(nil) }
-            let keychain: Keychain = try await store.open("1111")
+            let keychain: Keychain = try await store.open("1111") { $0.tpmOpensAlways = true }
             try await keychain.add([
                 .init(.password("A"), named: "a", protection: .whenPasscodeSet),
                 .init(.password("B"), named: "b", protection: .always),
@@ -72,6 +73,21 @@
             await expect(.locked) { try await keychain.text("a") }
             #expect(try await store.open(nil).text("b") == "B")
             #expect(try store.bytes == before)
+        }
+
+        @Test(arguments: [false, true])
+        func besideAPassphraseTheTPMAloneOpensNothing(isPIN: Bool) async throws {
+            let tpm: SoftwareTPM = try await SoftwareTPM()
+            let store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
+            defer { withExtendedLifetime((tpm, store)) {} }
+            let keychain: Keychain = try await store.open { $0.passphraseIsTPMPIN = isPIN }
+            try await keychain.add(.password("A"), named: "a", protection: .whenUnlockedThisDeviceOnly)
+            await expect(.unenforceable) { try await keychain.add(.password(""), named: "b", protection: .always) }
+            try keychain.forgetUnlock()
+            await expect(.locked) { try await store.open(nil).names() }
+            await expect(.locked) { try await store.open(nil).delete(named: "a") }
+            await expect(.unenforceable) { try await store.open(nil) { $0.tpmOpensAlways = true } }
+            #expect(try await store.open().text("a") == "A")
         }
     }
 #endif

@@ -42,5 +42,17 @@
             #expect(outcome.output == "A\n" && outcome.errors.contains("INJECTED"), "\(outcome.errors)")
             #expect(try await store.peer("share get:a").waitForExit().output.hasPrefix("failed (locked)"))
         }
+
+        @Test func aStoreThatWasMovedIsStillLocked() async throws {
+            let store: Store = try Store()
+            _ = try await store.filled()
+            let moved: URL = store.folder.url.appending(path: "moved.db")
+            try FileManager.default.moveItem(at: store.file, to: moved)
+            let keychain: Keychain = try await Keychain(at: moved, configuration: store.configuration)
+            #expect(try await keychain.names() == ["a", "b"])
+            try keychain.forgetUnlock()
+            try FileManager.default.moveItem(at: moved, to: store.file)
+            await expect(.locked) { try await store.open(nil).names() }
+        }
     }
 #endif

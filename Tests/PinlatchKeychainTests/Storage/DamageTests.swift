@@ -23,6 +23,8 @@
             ("DELETE FROM items WHERE rowid = 1", .changedIndex), ("DELETE FROM lookup", .changedIndex),
             ("DELETE FROM tallies", .changedIndex), ("UPDATE tallies SET count = count + 1", .changedIndex),
             ("UPDATE lookup SET token = randomblob(16)", .changedIndex),
+            ("DELETE FROM lookup; DELETE FROM tallies", .changedIndex),
+            ("DELETE FROM lookup; DELETE FROM tallies; DELETE FROM items", .changedIndex),
             ("DELETE FROM access_groups", .damaged), ("UPDATE access_groups SET record = substr(record, 2)", .damaged),
             ("DROP TABLE tallies", .damaged),
             ("PRAGMA user_version = 2", .newerFormat), ("PRAGMA application_id = 1", .unknownFormat),
@@ -105,6 +107,43 @@
             try await store.sql("UPDATE access_groups SET record = ?", [.blob(record + record.sha256())])
             let error: KeychainError? = await #expect(throws: KeychainError.self) { try await store.open() }
             #expect(error?.code == .damaged && error?.reason.contains("scrypt") == (cost != nil))
+        }
+
+        @Test func anEarlierIndexDoesNotPassForAnEmptyGroup() async throws {
+            let store: Store = try Store()
+            defer { withExtendedLifetime(store) {} }
+            #expect(try await store.open().names().isEmpty)
+            let zero: [SQLiteValue] = try #require(await store.sql("SELECT * FROM tallies").first)
+            let keychain: Keychain = try await store.filled()
+            try await store.sql("DELETE FROM lookup; DELETE FROM tallies")
+            try await store.sql("INSERT INTO tallies VALUES (?, ?, ?)", zero)
+            await expect(.changedIndex) { try await keychain.names() }
+            await expect(.changedIndex) { try await keychain.delete(matching: .all) }
+            await expect(.changedIndex) { try await keychain.exportItems(passphrase: SecretBytes("x")) }
+        }
+
+        private static let salvages: [(String, [String])] = [
+            ("UPDATE items SET value = x'00' WHERE rowid = 1", ["b"]),
+            ("UPDATE items SET row_key = 7 WHERE rowid = 1", ["b"]),
+            ("UPDATE items SET attributes = x'' WHERE rowid = 1", ["b"]),
+            ("UPDATE items SET id = 7 WHERE rowid = 1", ["b"]),
+            ("DELETE FROM items WHERE rowid = 1", ["b"]), ("DELETE FROM lookup; DELETE FROM tallies", ["a", "b"]),
+        ]
+
+        @Test(arguments: salvages)
+        func aSalvageKeepsWhatIsWholeAndCountsTheRest(sql: String, names: [String]) async throws {
+            let (store, target, passphrase): (Store, Store, SecretBytes) = try (Store(), Store(), SecretBytes("x"))
+            let keychain: Keychain = try await store.filled()
+            try await store.sql(sql)
+            let before: Data = try store.bytes
+            await #expect(throws: KeychainError.self) { try await keychain.exportItems(passphrase: passphrase) }
+            let export: KeychainExport = try await keychain.exportItems(passphrase: passphrase, salvaging: true)
+            #expect(export.damagedCount == 2 - names.count)
+            #expect(try await target.open().importItems(from: export.data, passphrase: passphrase).map(\.name) == names)
+            #expect(try await target.open().text("b") == "B")
+            keychain.lock()
+            await expect(.locked) { try await keychain.exportItems(passphrase: passphrase, salvaging: true) }
+            #expect(try store.bytes == before)
         }
     }
 #endif

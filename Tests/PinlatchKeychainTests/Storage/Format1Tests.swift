@@ -27,6 +27,29 @@
             try await check(store.open())
         }
 
+        #if TPM
+            /// Each item is named for its class and holds its name. `keychain-tpm.swtpm` is swtpm's state.
+            @Test(.enabled(if: SoftwareTPM.isUsable))
+            func theTPMStoreOpensWholeWithItsTPM() async throws {
+                let tpm: SoftwareTPM = try await SoftwareTPM()
+                defer { withExtendedLifetime(tpm) {} }
+                let store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
+                try store.put(fixture("keychain-tpm.db"))
+                await expect(.otherTPM) { try await store.open(nil) }
+                try fixture("keychain-tpm.swtpm").write(
+                    to: tpm.socket.deletingLastPathComponent().appending(path: "tpm2-00.permall"))
+                try await tpm.restart()
+                #expect(try await store.open(nil).text("always-this-device-only") == "always-this-device-only")
+                let keychain: Keychain = try await store.open("1234")
+                for protection in KeychainProtection.all {
+                    let value: SecretBytes = try await keychain.secret(named: "\(protection)", requiring: protection)
+                    #expect(value == SecretBytes("\(protection)"))
+                }
+                #expect(try await keychain.text("guarded", own: "9999") == "guarded")
+                #expect(try store.bytes == fixture("keychain-tpm.db"))
+            }
+        #endif
+
         private func check(_ keychain: Keychain) async throws {
             let items: [KeychainItem] = try await keychain.items()
             #expect(items.map(\.name) == ["certificate", "device key", "guarded", "identity", "key", "password"])
