@@ -11,13 +11,14 @@ let package: Package = Package(
         .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
         .library(name: "PinlatchKeys", targets: ["PinlatchKeys"]),
         .library(name: "PinlatchKeychain", targets: ["PinlatchKeychain"]),
+        .library(name: "PinlatchAttest", targets: ["PinlatchAttest"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
         .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
         .executable(name: "pinlatch-device", targets: ["PinlatchDeviceCLI"]),
     ],
     traits: [
         .trait(name: "TPM", description: "Keys in a TPM 2.0. Needs tpm2-tss (libtss2-dev)."),
-        .trait(name: "SQLite", description: "The keychain. Needs SQLite (libsqlite3-dev)."),
+        .trait(name: "SQLite", description: "The keychain, and the attestation store. Needs SQLite (libsqlite3-dev)."),
     ],
     targets: [
         .target(name: "PinlatchSupport"),
@@ -55,10 +56,12 @@ let package: Package = Package(
         .systemLibrary(name: "CPinlatchKeyring"),
         .target(name: "PinlatchKeyring", dependencies: ["CPinlatchKeyring", "PinlatchOpenSSL"]),
         .target(name: "PinlatchKeychain", dependencies: ["PinlatchKeys", "PinlatchKeyring", "PinlatchSQLite"]),
+        .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
         .executableTarget(
-            name: "PinlatchDeviceCLI", dependencies: ["PinlatchKeys", "PinlatchKeychain", "PinlatchCommandLine"]),
+            name: "PinlatchDeviceCLI",
+            dependencies: ["PinlatchKeys", "PinlatchKeychain", "PinlatchAttest", "PinlatchCommandLine"]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
@@ -66,7 +69,7 @@ let package: Package = Package(
         .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
-            name: "PinlatchFuzzTests", dependencies: ["Pinlatch", "PinlatchKeys"], path: "Tests/Fuzz",
+            name: "PinlatchFuzzTests", dependencies: ["Pinlatch", "PinlatchKeys", "PinlatchAttest"], path: "Tests/Fuzz",
             exclude: ["Dictionaries", "leaks.supp"]),
         .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
@@ -78,6 +81,7 @@ let package: Package = Package(
         .testTarget(
             name: "PinlatchKeychainTests",
             dependencies: ["PinlatchKeychain", "PinlatchKeychainPeer", "PinlatchTestSupport"]),
+        .testTarget(name: "PinlatchAttestTests", dependencies: ["PinlatchAttest", "PinlatchTestSupport"]),
         // Without package access, the benchmarks reach only what an app can.
         .executableTarget(
             name: "PinlatchBench", dependencies: ["Pinlatch"], path: "Benchmarks/Client", packageAccess: false),
