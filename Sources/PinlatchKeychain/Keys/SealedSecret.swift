@@ -91,6 +91,9 @@ struct SealedSecret: Equatable, Sendable {
         guard let cost = parameters.first, costs.contains(cost) else {
             throw KeychainError(.damaged, "the stored scrypt cost is not between 2^10 and 2^20; restore from a backup")
         }
-        return try KeyDerivation.scrypt(credential.wiped, salt: parameters.dropFirst(), cost: cost)
+        // HMAC pads a key with zeros, so a passphrase that ends in one would equal a shorter one.
+        let endsInZero: Bool = credential.withUnsafeBytes { $0.last == 0 }
+        let passphrase: WipedBytes = endsInZero ? try credential.wiped.sha256() : credential.wiped
+        return try KeyDerivation.scrypt(passphrase, salt: parameters.dropFirst(), cost: cost)
     }
 }

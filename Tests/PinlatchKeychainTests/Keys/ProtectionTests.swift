@@ -29,7 +29,9 @@
                 #expect(keychain.isUnlocked == (count == 3), sourceLocation: place)
             }
             keychain.lock()
-            await expect(.wrongPassphrase) { try await keychain.unlock(passphrase: SecretBytes("wrong")) }
+            for wrong in ["wrong", "sesame\0"] {
+                await expect(.wrongPassphrase) { try await keychain.unlock(passphrase: SecretBytes(wrong)) }
+            }
             try await check(keychain, opens: 2)
             try await keychain.unlock(passphrase: SecretBytes("sesame"))
             clock.withLock { $0 += .seconds(59) }
