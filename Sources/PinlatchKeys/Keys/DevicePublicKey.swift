@@ -36,7 +36,10 @@ public struct DevicePublicKey: Hashable, Sendable {
     public var pemRepresentation: String { PEMBlock(label: "PUBLIC KEY", der: derRepresentation).text }
 
     /// Whether this key made `signature`, an ECDSA signature in DER, of the SHA-256 of `message`.
-    public func isValidSignature(_ signature: Data, for message: Data) -> Bool { key.verify(signature, of: message) }
+    public func isValidSignature(_ signature: Data, for message: Data) -> Bool {
+        guard let digest = try? message.sha256() else { return false }
+        return key.verify(signature, ofDigest: digest)
+    }
 
     /// Two keys are equal when their points are.
     public static func == (left: Self, right: Self) -> Bool { left.x963Representation == right.x963Representation }

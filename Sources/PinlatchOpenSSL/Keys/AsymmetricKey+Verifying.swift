@@ -16,7 +16,18 @@ extension AsymmetricKey {
         }
     }
 
-    /// The same for a key in SubjectPublicKeyInfo form. An unreadable key verifies nothing.
+    /// Whether an elliptic-curve key made `signature`, in DER, of `digest`. It is quicker to set up than
+    /// `verify(_:of:)`, and each call has its own context, so threads share only the key.
+    package func verify(_ signature: Data, ofDigest digest: Data) -> Bool {
+        discardingErrors {
+            guard let context = EVP_PKEY_CTX_new_from_pkey(nil, pointer, nil) else { return false }
+            defer { EVP_PKEY_CTX_free(context) }
+            return EVP_PKEY_verify_init(context) == 1
+                && EVP_PKEY_verify(context, [UInt8](signature), signature.count, [UInt8](digest), digest.count) == 1
+        }
+    }
+
+    /// The same as `verify(_:of:)` for a key in SubjectPublicKeyInfo form. An unreadable key verifies nothing.
     package static func verify(_ signature: Data, of message: Data, publicKey: Data) -> Bool {
         (try? AsymmetricKey(subjectPublicKeyInfo: publicKey))?.verify(signature, of: message) == true
     }
