@@ -35,7 +35,7 @@ enum Redirect {
 
         var next: PinnedRequest = request
         next.url = url
-        next.isRedirected = true
+        next.redirectors.append(origin)
         let becomesGet: Bool = status == 303 ? request.method != .head : status <= 302 && request.method == .post
         if becomesGet { (next.method, next.body) = (.get, nil) }
         let crosses: Bool = nextOrigin != origin

@@ -35,7 +35,7 @@ extension PinnedRequest {
     private static let framingFields: [String] = ["Transfer-Encoding", "Upgrade", "Expect"]
 
     /// RFC 9110 §5.6.2.
-    static func isToken(_ text: String) -> Bool {
+    package static func isToken(_ text: String) -> Bool {
         !text.isEmpty && text.utf8.allSatisfy { $0 > 0x20 && $0 < 0x7F && !#""(),/:;<=>?@[\]{}"#.utf8.contains($0) }
     }
 }

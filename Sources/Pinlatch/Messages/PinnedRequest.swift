@@ -32,7 +32,9 @@ public struct PinnedRequest: Sendable {
     public internal(set) var deadline: ContinuousClock.Instant?
 
     private var statedIdempotence: Bool?
-    var isRedirected: Bool = false
+    /// The origins whose redirects led to this hop, in order.
+    package internal(set) var redirectors: [Origin] = []
+    var isRedirected: Bool { !redirectors.isEmpty }
 
     /// Makes a request. Nothing is checked until it is sent.
     public init(_ url: URL, method: RequestMethod = .get, headers: HeaderFields = [:], body: Data? = nil) {

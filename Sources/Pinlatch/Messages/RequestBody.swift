@@ -72,6 +72,11 @@ public struct RequestBody: Sendable {
         return whole
     }
 
+    /// Passes a repeatable body to `consume` in pieces, without sending it. This blocks while files are read.
+    package func read(_ consume: (Data) throws -> Void) throws {
+        do { try open().read(consume) } catch let failure as TransferFailure { throw RequestError(failure.detail) }
+    }
+
     func open() throws(RequestError) -> UploadSource {
         switch content {
         case .parts(let parts):

@@ -37,6 +37,18 @@ package struct UploadSource: Sendable {
         self.length = length
     }
 
+    /// Passes the bytes to `consume` in pieces, blocking while files are read. A stream is an error.
+    package func read(_ consume: (Data) throws -> Void) throws {
+        guard case .pieces(let pieces) = content else {
+            throw TransferFailure(.badUpload, "a stream is read only once")
+        }
+        let reader: PieceReader = PieceReader(pieces)
+        var buffer: Data = Data(count: 64 << 10)
+        while let count = try buffer.withUnsafeMutableBytes({ try reader.read(into: $0) }), count > 0 {
+            try consume(buffer.prefix(count))
+        }
+    }
+
     var isRepeatable: Bool {
         if case .pieces = content { true } else { false }
     }
