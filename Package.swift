@@ -58,10 +58,11 @@ let package: Package = Package(
         .target(name: "PinlatchKeychain", dependencies: ["PinlatchKeys", "PinlatchKeyring", "PinlatchSQLite"]),
         .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
-        .executableTarget(name: "PinlatchCLI", dependencies: ["Pinlatch", "PinlatchTesting", "PinlatchCommandLine"]),
+        .target(name: "PinlatchFetch", dependencies: ["Pinlatch", "PinlatchCommandLine"]),
+        .executableTarget(name: "PinlatchCLI", dependencies: ["PinlatchFetch", "PinlatchTesting"]),
         .executableTarget(
             name: "PinlatchDeviceCLI",
-            dependencies: ["PinlatchKeys", "PinlatchKeychain", "PinlatchAttest", "PinlatchCommandLine"]),
+            dependencies: ["PinlatchKeys", "PinlatchKeychain", "PinlatchAttest", "PinlatchFetch"]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),

@@ -6,7 +6,7 @@ enum PinlatchTool {
         "pinlatch", summary: "Certificate pinning and App Transport Security, from one property list",
         example: "pinlatch fetch --policy Info.plist https://api.example.com/",
         commands: [
-            Fetch.command, Verify.command, Explain.command, Lint.command, PinCommand.command, Probe.command,
+            FetchCommand.command, Verify.command, Explain.command, Lint.command, PinCommand.command, Probe.command,
             Import.command,
             Update.command, Proxy.command,
             Demo.command,

@@ -11,6 +11,7 @@ enum DeviceTool {
             KeychainCommand.command,
             Seal.command,
             Open.command,
+            Request.command,
         ])
 
     static func main() async { await command.main() }

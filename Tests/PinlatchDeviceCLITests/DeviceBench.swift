@@ -25,7 +25,7 @@ struct DeviceBench {
     }
 
     private func needsNoTPM(_ arguments: [String]) -> Bool {
-        guard ["public", "csr", "seal", "open"].contains(where: arguments.prefix(2).contains) else {
+        guard ["public", "csr", "seal", "open", "request"].contains(where: arguments.prefix(2).contains) else {
             return arguments.contains("--software")
         }
         return !arguments.contains { argument in

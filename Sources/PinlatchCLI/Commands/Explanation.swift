@@ -1,5 +1,6 @@
 import Foundation
 import Pinlatch
+import PinlatchFetch
 import PinlatchSupport
 
 /// A host's rules in words.

@@ -1,5 +1,6 @@
 import Pinlatch
 import PinlatchCommandLine
+import PinlatchFetch
 
 extension ProbeReport {
     var fields: [String: JSON] {

@@ -1,6 +1,7 @@
 import Foundation
 import Pinlatch
 import PinlatchCommandLine
+import PinlatchFetch
 import PinlatchSupport
 
 /// `pinlatch verify`.

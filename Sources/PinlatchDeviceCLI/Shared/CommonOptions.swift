@@ -7,7 +7,6 @@ extension Option {
     static let tpm: Option = Option("--tpm", value: "TCTI", help: "Use this TPM in place of \(TPMDevice.system.tcti)")
     static let passphraseFile: Option = Option(
         "--passphrase-file", value: "FILE", help: "Read the PIN or passphrase from this file")
-    static let json: Option = Option("--json", help: "Print the result as JSON")
     static let info: Option = Option("--info", value: "TEXT", help: "What the message is for; both ends give the same")
 }
 
@@ -28,12 +27,4 @@ extension Arguments {
 
     /// The bytes of `--info`, as they were given.
     var info: Data { bytes(.info).first ?? Data() }
-}
-
-extension URL {
-    /// An empty name, as an unset variable gives, would be read as the working directory.
-    static func file(_ path: String) throws -> URL {
-        guard !path.isEmpty else { throw CommandFailure("the file name is empty") }
-        return URL(filePath: path)
-    }
 }

@@ -4,11 +4,11 @@ import PinlatchCommandLine
 import PinlatchSupport
 
 /// A URL as it was typed. It is checked before Foundation sees it, which would encode a line break and carry on.
-struct URLArgument {
-    let url: URL
-    let host: HostName
+package struct URLArgument {
+    package let url: URL
+    package let host: HostName
 
-    init(_ text: String) throws {
+    package init(_ text: String) throws {
         guard
             !text.unicodeScalars.contains(where: {
                 $0.properties.isWhitespace || $0.properties.generalCategory == .control
@@ -50,13 +50,5 @@ struct URLArgument {
                     && (character.isLetter || character.isNumber || "-._~!$&'()*+,;=:@/?".contains(character))
             return isKept ? String(character) : "%" + [bytes[index]].hex.uppercased()
         }.joined()
-    }
-}
-
-extension URL {
-    /// An empty name, as an unset variable gives, would be read as the working directory.
-    static func file(_ path: String) throws -> URL {
-        guard !path.isEmpty else { throw CommandFailure("the file name is empty") }
-        return URL(filePath: path)
     }
 }

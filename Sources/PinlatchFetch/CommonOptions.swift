@@ -4,19 +4,19 @@ import PinlatchCommandLine
 import PinlatchSupport
 
 extension Option {
-    static let policy: Option = Option("--policy", value: "FILE", help: "An Info.plist or a policy file")
-    static let roots: Option = Option("--roots", value: "FILE", help: "Trust these roots in place of the system's")
-    static let at: Option = Option("--at", value: "TIME", help: "Judge as at this ISO 8601 time")
-    static let json: Option = Option("--json", help: "Print the result as JSON")
-    static let proxy: Option = Option("--proxy", "-x", value: "URL", help: "Use this proxy, or with \"\" none")
-    static let resolve: Option = Option(
+    package static let policy: Option = Option("--policy", value: "FILE", help: "An Info.plist or a policy file")
+    package static let roots: Option = Option(
+        "--roots", value: "FILE", help: "Trust these roots in place of the system's")
+    package static let at: Option = Option("--at", value: "TIME", help: "Judge as at this ISO 8601 time")
+    package static let proxy: Option = Option("--proxy", "-x", value: "URL", help: "Use this proxy, or with \"\" none")
+    package static let resolve: Option = Option(
         "--resolve", value: "HOST:PORT:ADDRESS", help: "Use this address in place of DNS"
     ).repeating()
 }
 
 extension Arguments {
     /// Nil means the real clock.
-    func time() throws -> Date? {
+    package func time() throws -> Date? {
         try value(.at) { text in
             guard let date = Date(iso8601: text) else {
                 throw CommandFailure("\(text.printable) is not a time; write 2027-03-01 or 2027-03-01T12:00:00Z")
@@ -25,10 +25,10 @@ extension Arguments {
         }
     }
 
-    func roots() throws -> TrustRoots { try value(.roots) { try TrustRoots(contentsOf: .file($0)) } ?? .system }
+    package func roots() throws -> TrustRoots { try value(.roots) { try TrustRoots(contentsOf: .file($0)) } ?? .system }
 
     /// Each policy, with its warnings printed. With no `--policy`, the defaults.
-    func policies(warningOn console: Console) throws -> [(path: String?, policy: TransportPolicy)] {
+    package func policies(warningOn console: Console) throws -> [(path: String?, policy: TransportPolicy)] {
         let now: Date = try time() ?? Date()
         let files: [(String, URL)] = try values(.policy) { ($0, try .file($0)) }
         guard !files.isEmpty else { return [(nil, TransportPolicy())] }
@@ -40,11 +40,11 @@ extension Arguments {
     }
 
     /// For a command that takes `--policy` once.
-    func policy(warningOn console: Console) throws -> TransportPolicy {
+    package func policy(warningOn console: Console) throws -> TransportPolicy {
         try policies(warningOn: console).first?.policy ?? TransportPolicy()
     }
 
-    func clientConfiguration(reportingOn console: Console) throws -> ClientConfiguration {
+    package func clientConfiguration(reportingOn console: Console) throws -> ClientConfiguration {
         var configuration: ClientConfiguration = ClientConfiguration()
         configuration.roots = try roots()
         configuration.onEvent = { console.note($0) }

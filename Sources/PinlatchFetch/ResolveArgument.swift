@@ -2,13 +2,13 @@ import Pinlatch
 import PinlatchCommandLine
 
 /// The value of `--resolve`.
-struct ResolveArgument {
-    let host: HostName
-    let port: Int
-    let address: HostName
+package struct ResolveArgument {
+    package let host: HostName
+    package let port: Int
+    package let address: HostName
     let override: AddressOverride
 
-    init(_ text: String) throws {
+    package init(_ text: String) throws {
         let parts: [String] = text.split(separator: ":", maxSplits: 2, omittingEmptySubsequences: false)
             .map(String.init)
         guard parts.count == 3, let number = Int(parts[1]) else {

@@ -3,22 +3,24 @@ import Pinlatch
 import PinlatchCommandLine
 import PinlatchSupport
 
-/// `pinlatch fetch`.
-struct Fetch {
-    static let command: Command = Command(
-        "fetch", summary: "Request each URL under a policy, following redirects", operands: .oneOrMore("URL"),
-        options: [
-            .policy, .method, .header, .data, .output, .include, .fail, .compressed, .maxTime, .roots, .at, .resolve,
-            .proxy, .state, .json,
-        ],
-        example: "pinlatch fetch --policy Info.plist -H 'Accept: application/json' https://api.example.com/status"
-    ) { try await Fetch(arguments: $0, console: $1, progress: ProgressBar(on: $1.errors)).run() }
+/// Requests each URL, for `pinlatch fetch` and `pinlatch-device request`.
+package struct Fetch {
+    package static let options: [Option] = [
+        .policy, .method, .header, .data, .output, .include, .fail, .compressed, .maxTime, .roots, .at, .resolve,
+        .proxy, .state, .json,
+    ]
 
-    let arguments: Arguments
-    let console: Console
-    let progress: ProgressBar
+    private let arguments: Arguments
+    private let console: Console
+    private let progress: ProgressBar
+    private let middleware: [any PinnedMiddleware]
 
-    private func run() async throws -> ExitStatus {
+    package init(_ arguments: Arguments, _ console: Console, middleware: [any PinnedMiddleware] = []) {
+        (self.arguments, self.console, self.middleware) = (arguments, console, middleware)
+        progress = ProgressBar(on: console.errors)
+    }
+
+    package func run() async throws -> ExitStatus {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
         let files: [OutputFile?] = try outputFiles(count: urls.count)
         let template: RequestOptions = try RequestOptions(arguments)
@@ -50,6 +52,7 @@ struct Fetch {
         let policy: TransportPolicy = try arguments.policy(warningOn: console)
         let folder: URL? = try arguments.value(.state) { try .file($0) }
         var configuration: ClientConfiguration = try arguments.clientConfiguration(reportingOn: console)
+        configuration.middleware = middleware
         configuration.updates = UpdateSettings(stateFolder: folder, interval: nil, refreshesAfterRefusal: false)
         let client: PinnedClient = try PinnedClient(policy: policy, configuration: configuration)
         if folder != nil, policy.updates == nil {
@@ -126,7 +129,7 @@ struct Fetch {
     private static func fields(of error: any StatusError) -> [String: JSON] {
         if let refusal = error as? Refusal { return refusal.fields }
         let code: String =
-            (error as? NetworkError)?.code.rawValue ?? (error.exitStatus == .network ? "http-status" : "output")
+            (error as? any CodedError)?.codeName ?? (error.exitStatus == .network ? "http-status" : "output")
         return ["verdict": .string("failed"), "code": .string(code), "reason": .string("\(error)")]
     }
 }
