@@ -134,6 +134,15 @@ install_pyhpke() {
         "$("$venv/bin/pip" freeze | grep '^cryptography==')" >&2
 }
 
+has_message_signatures() { "$venv/bin/python" -c 'import http_message_signatures, requests' >/dev/null 2>&1; }
+
+install_message_signatures() {
+    say "Installing http-message-signatures and requests with pip into .build/venv"
+    # As for pyhpke, cryptography stays at the version that mitmproxy allows.
+    "$venv/bin/pip" install --quiet --disable-pip-version-check 'http-message-signatures>=3,<4' 'requests>=2,<3' \
+        "$("$venv/bin/pip" freeze | grep '^cryptography==')" >&2
+}
+
 prepare_build() {
     want_libraries
     install_missing
@@ -166,4 +175,5 @@ prepare_tests() {
     if "$needs_mitmdump"; then install_mitmdump; fi
     if ! has_securesystemslib; then install_securesystemslib; fi
     if ! has_pyhpke; then install_pyhpke; fi
+    if ! has_message_signatures; then install_message_signatures; fi
 }
