@@ -9,8 +9,8 @@
         let publicKey: DevicePublicKey
         let pem: WipedBytes
         private let device: TPMDevice
-        private let file: TPMKeyFile
-        private let authorization: Authorization?
+        let file: TPMKeyFile
+        let authorization: Authorization?
         /// The primary's name, from the file or else from the first use. No session is salted by any other key.
         private let parent: Locked<String?>
 

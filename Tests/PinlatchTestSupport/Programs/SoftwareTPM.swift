@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchSupport
+import PinlatchTrust
 
 /// swtpm on a Unix socket in a scratch folder, as a new TPM. It is killed when this is dropped.
 ///
@@ -9,6 +10,8 @@ package final class SoftwareTPM: Sendable {
     package let tcti: String
     /// The socket for commands. The control socket's path is this with `.ctrl` added.
     package let socket: URL
+    /// The root and the intermediate above its EK certificates. Empty unless it was `manufactured()`.
+    package let endorsementRoots: [X509Certificate]
     private let scratch: ScratchFolder
     private let process: Locked<ChildProcess>
 
@@ -16,8 +19,12 @@ package final class SoftwareTPM: Sendable {
     package static var isUsable: Bool { program.isUsable }
 
     /// Starts it and waits until it listens.
-    package init() async throws {
+    package convenience init() async throws { try await self.init(state: nil, endorsementRoots: []) }
+
+    init(state: Data?, endorsementRoots: [X509Certificate]) async throws {
+        self.endorsementRoots = endorsementRoots
         scratch = try ScratchFolder()
+        if let state { try scratch.write(Self.stateFile, state) }
         socket = scratch.url.appending(path: "tpm")
         tcti = "swtpm:path=\(socket.path)"
         process = Locked(try await Self.start(in: scratch))
@@ -42,6 +49,7 @@ package final class SoftwareTPM: Sendable {
     /// Sends it a signal. With `SIGSTOP` and `SIGCONT` it is as slow as a test likes.
     package func signal(_ number: Int32) { process.current.signal(number) }
 
+    static let stateFile: String = "tpm2-00.permall"
     private static let program: Program = .named("swtpm")
 
     /// swtpm writes its pid file only once it listens.
