@@ -16,6 +16,7 @@ struct FuzzTarget: Sendable, CustomStringConvertible {
     static var all: [FuzzTarget] {
         var targets: [FuzzTarget] = [.xmlPlist, .binaryPlist, .policy, .logList, .update, .android]
         targets += [.url, .pins, .timestamps, .headers]
+        targets += [.requestSignature]
         #if TPM
             targets += [.tpmKey]
         #endif

@@ -33,14 +33,32 @@ struct RequestTests {
 
     #if TPM
         @Test(.enabled(if: SoftwareTPM.isUsable))
-        func aTPMKeySigns() async throws {
+        func aTPMKeySignsOnlyWithItsPIN() async throws {
+            let tpm: SoftwareTPM = try await SoftwareTPM()
+            let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
+            try bench.folder.write("right", "1234")
+            try bench.folder.write("wrong", "4321")
+            let key: DevicePublicKey = try await bench.newKey("--passphrase-file right")
+            let (server, line): (TestServer, String) = try bench.serve()
+            try await bench.expectFailure("\(line) --passphrase-file wrong", status: 1, saying: "wrong-pin")
+            #expect(server.connectionCount == 0)
+            try await bench.output("\(line) --passphrase-file right")
+            #expect(try server.signatures(by: key).count == 1)
+            try await tpm.stop()
+        }
+
+        @Test(.enabled(if: SoftwareTPM.isUsable))
+        func nothingGoesUnsignedOnceTheTPMIsGone() async throws {
             let tpm: SoftwareTPM = try await SoftwareTPM()
             let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
             let key: DevicePublicKey = try await bench.newKey("")
-            let (server, line): (TestServer, String) = try bench.serve()
-            try await bench.output(line)
+            let (server, line): (TestServer, String) = try bench.serve { _ in
+                try await tpm.stop()
+                return .redirect(to: "/next")
+            }
+            let outcome: Program.Outcome = try await bench.run("\(line) --json")
+            #expect(outcome.status == 3 && outcome.output.contains("\"no-tpm\""), "\(outcome.output)")
             #expect(try server.signatures(by: key).count == 1)
-            try await tpm.stop()
         }
     #endif
 }
