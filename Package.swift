@@ -12,6 +12,7 @@ let package: Package = Package(
         .library(name: "PinlatchKeys", targets: ["PinlatchKeys"]),
         .library(name: "PinlatchKeychain", targets: ["PinlatchKeychain"]),
         .library(name: "PinlatchAttest", targets: ["PinlatchAttest"]),
+        .library(name: "PinlatchAttestTesting", targets: ["PinlatchAttestTesting"]),
         .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
         .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
         .executable(name: "pinlatch-device", targets: ["PinlatchDeviceCLI"]),
@@ -57,12 +58,15 @@ let package: Package = Package(
         .target(name: "PinlatchKeyring", dependencies: ["CPinlatchKeyring", "PinlatchOpenSSL"]),
         .target(name: "PinlatchKeychain", dependencies: ["PinlatchKeys", "PinlatchKeyring", "PinlatchSQLite"]),
         .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite"]),
+        .target(name: "PinlatchAttestTesting", dependencies: ["PinlatchAttest", "PinlatchOpenSSL"]),
         .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
         .target(name: "PinlatchFetch", dependencies: ["Pinlatch", "PinlatchCommandLine"]),
         .executableTarget(name: "PinlatchCLI", dependencies: ["PinlatchFetch", "PinlatchTesting"]),
         .executableTarget(
             name: "PinlatchDeviceCLI",
-            dependencies: ["PinlatchKeys", "PinlatchKeychain", "PinlatchAttest", "PinlatchFetch"]),
+            dependencies: [
+                "PinlatchKeychain", "PinlatchAttest", "PinlatchAttestTesting", "PinlatchFetch", "PinlatchTesting",
+            ]),
 
         .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
         .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
@@ -70,7 +74,8 @@ let package: Package = Package(
         .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
         .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
-            name: "PinlatchFuzzTests", dependencies: ["Pinlatch", "PinlatchKeys", "PinlatchAttest"], path: "Tests/Fuzz",
+            name: "PinlatchFuzzTests",
+            dependencies: ["Pinlatch", "PinlatchKeys", "PinlatchAttest", "PinlatchAttestTesting"], path: "Tests/Fuzz",
             exclude: ["Dictionaries", "leaks.supp"]),
         .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
         .testTarget(
@@ -82,7 +87,9 @@ let package: Package = Package(
         .testTarget(
             name: "PinlatchKeychainTests",
             dependencies: ["PinlatchKeychain", "PinlatchKeychainPeer", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchAttestTests", dependencies: ["PinlatchAttest", "PinlatchTestSupport"]),
+        .testTarget(
+            name: "PinlatchAttestTests",
+            dependencies: ["PinlatchAttest", "PinlatchAttestTesting", "PinlatchTestSupport"]),
         // Without package access, the benchmarks reach only what an app can.
         .executableTarget(
             name: "PinlatchBench", dependencies: ["Pinlatch"], path: "Benchmarks/Client", packageAccess: false),
