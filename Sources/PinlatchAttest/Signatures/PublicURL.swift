@@ -2,7 +2,7 @@ import Foundation
 
 /// The server's URL as its clients write it. With a request's target it gives `@target-uri`.
 package struct PublicURL: Sendable {
-    private let origin: Origin
+    let whole: RequestTarget
     /// The origin and the path that a proxy strips, with no final slash.
     private let root: String
 
@@ -12,7 +12,7 @@ package struct PublicURL: Sendable {
         guard !url.absoluteString.contains(where: { $0 == "?" || $0 == "#" }) else {
             throw AttestationSetupError("publicURL has a query or a fragment; remove it")
         }
-        origin = target.origin
+        whole = target
         root = target.text.hasSuffix("/") ? String(target.text.dropLast()) : target.text
     }
 
@@ -23,12 +23,12 @@ package struct PublicURL: Sendable {
                 .malformed, "the target holds a space, a #, a control character or Unicode; pass it on undecoded")
         }
         if target.utf8.first == UInt8(ascii: "/") { return root + target }
-        guard let whole = try? RequestTarget(target) else {
+        guard let given = try? RequestTarget(target) else {
             throw AttestationFailure(.malformed, "the target is neither a path nor a URL; start it with a slash")
         }
-        guard whole.origin == origin, (whole.text.prefix { $0 != "?" } + "/").hasPrefix(root + "/") else {
+        guard given.origin == whole.origin, (given.text.prefix { $0 != "?" } + "/").hasPrefix(root + "/") else {
             throw AttestationFailure(.malformed, "the target is not under \(root); send the request there")
         }
-        return whole.text
+        return given.text
     }
 }

@@ -20,7 +20,8 @@ extension EndorsementTrust {
     }
 
     /// Judges the answer to a challenge. The caller sees to it that a state is used once.
-    package func verify(_ attestation: Data, challenge: Data, state: Data, at now: Date) throws(AttestationFailure)
+    package func verify(_ attestation: Data, challenge: Data, state: Data, server: RequestTarget, at now: Date)
+        throws(AttestationFailure)
         -> (key: DevicePublicKey, device: String)
     {
         try refusingEnrolment(at: .malformed) {
@@ -32,7 +33,10 @@ extension EndorsementTrust {
                 device.signer.key.isValidSignature(answer.signature, for: answer.statement), .signature,
                 "the statement is not signed by the attestation key that was introduced")
             let statement: CertifyStatement = try CertifyStatement(encoding: answer.statement)
-            try need(statement.qualifyingData == kept.challengeHash, .challenge, "the answer is to another challenge")
+            try need(
+                statement.qualifyingData == EnrolmentAttestation.qualifier(challenge: challenge, server: server),
+                .challenge,
+                "the answer is to another challenge, or is not for the server \(server.text); give attestKey both")
             // These are hashes, so the time that the comparison takes tells nothing of the proof.
             try need(
                 answer.proof.sha256() == kept.proofHash, .credential,

@@ -14,10 +14,11 @@ public struct EndorsementTrust: Sendable {
     ///   - roots: The CAs of TPM makers. One that is not self-signed is trusted without its issuer.
     ///   - intermediates: CAs that may stand between a root and a TPM, which most chips don't store.
     ///   - keyHashes: Endorsement keys that need no certificate.
-    ///   - kinds: All by default. A TPM has one key of each kind, so allow only one if a chip must count as one device.
+    ///   - kinds: The kinds of key that `roots` may vouch for. Each of a chip's certified keys counts as a device of its
+    ///     own, so with more kinds a chip can shed its bits.
     public init(
         roots: [X509Certificate] = [], intermediates: [X509Certificate] = [], keyHashes: Set<SPKIHash> = [],
-        kinds: Set<EndorsementKind> = EndorsementKind.all
+        kinds: Set<EndorsementKind> = [.rsa2048]
     ) throws(AttestationSetupError) {
         guard !roots.isEmpty || !keyHashes.isEmpty else {
             throw AttestationSetupError("no TPM would be trusted; give makers' `roots`, or endorsement `keyHashes`")
@@ -32,14 +33,14 @@ public struct EndorsementTrust: Sendable {
     /// The introduced key and its hash, if it is trusted. Nothing shows yet that the device holds it.
     func trustedKey(in introduction: EnrolmentIntroduction, at now: Date) throws -> (EndorsementKey, hash: Data) {
         let key: EndorsementKey = try EndorsementKey(subjectPublicKeyInfo: introduction.endorsementKey)
-        guard kinds.contains(key.kind) else {
-            let allowed: String = kinds.map(\.description).sorted().joined(separator: " or ")
-            throw Self.refusal("the endorsement key is \(key.kind), and this server takes \(allowed)")
-        }
         let hash: Data = try key.subjectPublicKeyInfo.sha256()
         if keyHashes.contains(SPKIHash(digest: hash)) { return (key, hash) }
         let unlisted: String = "the endorsement key \(SPKIHash(digest: hash)) is not in `keyHashes`"
         guard !roots.isEmpty else { throw Self.refusal(unlisted) }
+        guard kinds.contains(key.kind) else {
+            let allowed: String = kinds.map(\.description).sorted().joined(separator: " or ")
+            throw Self.refusal("the endorsement key is \(key.kind), and this server's `kinds` has \(allowed)")
+        }
         let chain: [ParsedCertificate] = try introduction.certificates.map { bytes in
             guard let read = ParsedCertificate.leading(in: bytes, limit: 1).first else {
                 throw AttestationFailure(.malformed, "a certificate in the introduction can't be read")

@@ -8,16 +8,18 @@ package struct EnrolmentState {
     /// The SHA-256 of the proof that the device must send.
     package var proofHash: Data
 
-    private static let format: EnrolmentFormat = EnrolmentFormat("the server's state", tag: "PLS", limit: 16_384 + 128)
+    private static let format: EnrolmentFormat = EnrolmentFormat("the server's state", tag: "PLE", limit: 16_384 + 128)
 
-    package func encoding() throws(MalformedEnrolment) -> Data {
-        try Self.format.encoding(of: [introduction, challengeHash, proofHash])
+    package init(introduction: Data, challengeHash: Data, proofHash: Data) {
+        (self.introduction, self.challengeHash, self.proofHash) = (introduction, challengeHash, proofHash)
     }
-}
 
-extension EnrolmentState {
     package init(encoding: Data) throws(MalformedEnrolment) {
         let fields: [Data] = try Self.format.fields(in: encoding, counts: 3...3)
         self.init(introduction: fields[0], challengeHash: fields[1], proofHash: fields[2])
+    }
+
+    package func encoding() throws(MalformedEnrolment) -> Data {
+        try Self.format.encoding(of: [introduction, challengeHash, proofHash])
     }
 }

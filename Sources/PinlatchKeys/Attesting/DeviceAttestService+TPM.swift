@@ -16,18 +16,13 @@
                 for der in try [leaf] + intermediates.map(\.der) + LoadedEndorsement.storedIntermediates(in: tpm)
                 where !chain.contains(der) { chain.append(der) }
             }
-            guard chain.count <= EnrolmentIntroduction.certificateLimit else {
-                throw KeyError(
-                    .badArgument,
-                    "there are \(chain.count) certificates, and the limit is \(EnrolmentIntroduction.certificateLimit); "
-                        + "give the intermediates to the server")
-            }
             let message: EnrolmentIntroduction = EnrolmentIntroduction(
-                endorsementKey: loaded.key.subjectPublicKeyInfo, attestationKey: signerArea, certificates: chain)
+                endorsementKey: loaded.key.subjectPublicKeyInfo, attestationKey: signerArea,
+                certificates: Array(chain.prefix(EnrolmentIntroduction.certificateLimit)))
             return try failing(as: .badArgument) { try message.encoding() }
         }
 
-        func attestation(of key: TPMKey, challenge: Data, in tpm: TPMConnection) throws -> Data {
+        func attestation(of key: TPMKey, challenge: Data, server: RequestTarget, in tpm: TPMConnection) throws -> Data {
             let asked: EnrolmentChallenge = try failing(as: .badArgument) {
                 try EnrolmentChallenge(encoding: challenge)
             }
@@ -38,7 +33,8 @@
                 try open(asked, for: signer, session: session, in: tpm)
             }
             let (statement, r, s): (Data, Data, Data) = try tpm.certify(
-                handle, authorization: key.authorization, by: signer, qualifyingData: challenge.sha256(),
+                handle, authorization: key.authorization, by: signer,
+                qualifyingData: EnrolmentAttestation.qualifier(challenge: challenge, server: server),
                 session: session)
             return try EnrolmentAttestation(
                 key: key.file.key.publicArea.encoding.dropFirst(2), statement: statement,

@@ -43,12 +43,16 @@ public struct DeviceAttestService: Sendable {
     }
 
     /// Answers the challenge that a server made from `introduction()`, and has the TPM vouch for the key.
-    public func attestKey(_ key: DeviceKey, challenge: Data) async throws -> Data {
+    ///
+    /// `server` is the server's `publicURL`, or any URL of that origin. No other server takes the answer, so never let a
+    /// reply choose it.
+    public func attestKey(_ key: DeviceKey, challenge: Data, server: URL) async throws -> Data {
         try Self.checkStorage(of: key)
         #if TPM
+            let target: RequestTarget = try failing(as: .badArgument) { try RequestTarget(server) }
             return try await key.perform { holder in
                 guard let held = holder as? TPMKey else { throw Self.softwareKey }
-                return try tpm.transaction { try attestation(of: held, challenge: challenge, in: $0) }
+                return try tpm.transaction { try attestation(of: held, challenge: challenge, server: target, in: $0) }
             }
         #else
             throw TPMDevice.notBuilt

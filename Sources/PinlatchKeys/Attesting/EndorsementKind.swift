@@ -12,8 +12,7 @@ public struct EndorsementKind: Hashable, Sendable, CustomStringConvertible {
     /// NIST P-384.
     public static let p384: Self = Self(description: "P-384")
 
-    /// Every kind that this release knows.
-    public static let all: Set<Self> = [.rsa2048, .p256, .p384]
+    package static let all: Set<Self> = [.rsa2048, .p256, .p384]
 
     /// As the templates in the TCG's EK Credential Profile have it.
     package var suite: CredentialSuite { self == .p384 ? .sha384AES256 : .sha256AES128 }

@@ -14,15 +14,17 @@ package struct EnrolmentIntroduction: Sendable {
     package static let certificateLimit: Int = 8
     private static let format: EnrolmentFormat = EnrolmentFormat("the introduction", tag: "PLI", limit: 16_384)
 
-    package func encoding() throws(MalformedEnrolment) -> Data {
-        try Self.format.encoding(of: [endorsementKey, attestationKey] + certificates)
+    package init(endorsementKey: Data, attestationKey: Data, certificates: [Data]) {
+        (self.endorsementKey, self.attestationKey, self.certificates) = (endorsementKey, attestationKey, certificates)
     }
-}
 
-extension EnrolmentIntroduction {
     package init(encoding: Data) throws(MalformedEnrolment) {
         let fields: [Data] = try Self.format.fields(in: encoding, counts: 2...2 + Self.certificateLimit)
         self.init(endorsementKey: fields[0], attestationKey: fields[1], certificates: Array(fields[2...]))
+    }
+
+    package func encoding() throws(MalformedEnrolment) -> Data {
+        try Self.format.encoding(of: [endorsementKey, attestationKey] + certificates)
     }
 }
 
@@ -67,14 +69,21 @@ package struct EnrolmentAttestation: Sendable {
 
     private static let format: EnrolmentFormat = EnrolmentFormat("the attestation", tag: "PLT", limit: 2048)
 
-    package func encoding() throws(MalformedEnrolment) -> Data {
-        try Self.format.encoding(of: [key, statement, signature, proof])
+    /// What the TPM is given as qualifying data. It names the server, or another could relay its challenge.
+    package static func qualifier(challenge: Data, server: RequestTarget) throws(OpenSSLError) -> Data {
+        try (challenge.sha256() + server.text.utf8.dropLast(server.resource.utf8.count)).sha256()
     }
-}
 
-extension EnrolmentAttestation {
+    package init(key: Data, statement: Data, signature: Data, proof: Data) {
+        (self.key, self.statement, self.signature, self.proof) = (key, statement, signature, proof)
+    }
+
     package init(encoding: Data) throws(MalformedEnrolment) {
         let fields: [Data] = try Self.format.fields(in: encoding, counts: 4...4)
         self.init(key: fields[0], statement: fields[1], signature: fields[2], proof: fields[3])
+    }
+
+    package func encoding() throws(MalformedEnrolment) -> Data {
+        try Self.format.encoding(of: [key, statement, signature, proof])
     }
 }

@@ -11,27 +11,50 @@
         let certificate: Data?
 
         init(in tpm: TPMConnection, kind: EndorsementKind?, certificate given: X509Certificate?) throws {
-            var templates: [EndorsementTemplate] = EndorsementTemplate.all.filter { kind == nil || $0.kind == kind }
-            var parsed: ParsedCertificate? = try given.map { try ParsedCertificate(der: $0.der) }
-            let indices: [UInt32] = given == nil ? try tpm.handles(in: 0x01c0_0000...0x01c0_001f) : []
-            for template in templates where parsed == nil && indices.contains(template.index) {
-                parsed = ParsedCertificate.leading(in: try tpm.contents(ofIndex: template.index), limit: 1).first
-                guard parsed != nil else { throw Self.unusable("at 0x\(String(template.index, radix: 16)) is damaged") }
-                templates = [template]
-            }
-            let wanted: EndorsementKey? = try parsed.map { certificate in
-                try failing(as: .badArgument) {
-                    try EndorsementKey(subjectPublicKeyInfo: certificate.subjectPublicKeyInfo())
+            let templates: [EndorsementTemplate] = EndorsementTemplate.all.filter { kind == nil || $0.kind == kind }
+            if let given {
+                guard let found = try Self(certifiedBy: ParsedCertificate(der: given.der), among: templates, in: tpm)
+                else {
+                    throw KeyError(
+                        .badArgument,
+                        "the EK certificate is not for this TPM's endorsement key\(kind.map { " of kind \($0)" } ?? ""); "
+                            + "give the right one as `certificate`, or choose another `endorsement`")
                 }
-            }
-            for template in templates where wanted == nil || wanted?.kind == template.kind {
-                guard let found = try Self.find(template, matching: wanted, in: tpm) else { continue }
-                (handle, key) = found
-                needsPolicy = template.isLowRange
-                certificate = try parsed?.der()
+                self = found
                 return
             }
-            throw Self.unusable("is not for this TPM's endorsement key\(kind.map { " of kind \($0)" } ?? "")")
+            // A slot may be empty, or hold the certificate of a key that the TPM no longer has.
+            let indices: [UInt32] = try tpm.handles(in: 0x01c0_0000...0x01c0_001f)
+            for template in templates where indices.contains(template.index) {
+                guard
+                    let stored = ParsedCertificate.leading(in: try tpm.contents(ofIndex: template.index), limit: 1)
+                        .first,
+                    let found = try Self(certifiedBy: stored, among: [template], in: tpm)
+                else { continue }
+                self = found
+                return
+            }
+            guard let template = templates.first, let found = try Self.find(template, matching: nil, in: tpm) else {
+                throw KeyError(.tpm, "the TPM made no endorsement key of this kind; choose another `endorsement`")
+            }
+            (handle, key) = found
+            (needsPolicy, certificate) = (template.isLowRange, nil)
+        }
+
+        /// Nil if none of the templates gives the certificate's key.
+        private init?(
+            certifiedBy parsed: ParsedCertificate, among templates: [EndorsementTemplate], in tpm: TPMConnection
+        ) throws {
+            guard let wanted = try? EndorsementKey(subjectPublicKeyInfo: parsed.subjectPublicKeyInfo()) else {
+                return nil
+            }
+            for template in templates where template.kind == wanted.kind {
+                guard let found = try Self.find(template, matching: wanted, in: tpm) else { continue }
+                (handle, key) = found
+                (needsPolicy, certificate) = (template.isLowRange, try parsed.der())
+                return
+            }
+            return nil
         }
 
         /// The intermediates that some chips store, as one run of DER across several indices.
@@ -57,12 +80,6 @@
                 if let found = try match(tpm.stored(at: number)) { return found }
             }
             return try match(tpm.endorsementPrimary(template.publicArea()))
-        }
-
-        private static func unusable(_ fault: String) -> KeyError {
-            KeyError(
-                .badArgument,
-                "the EK certificate \(fault); give the right one as `certificate`, or choose another `endorsement`")
         }
     }
 #endif

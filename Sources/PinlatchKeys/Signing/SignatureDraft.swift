@@ -61,10 +61,10 @@ package struct SignatureDraft: Sendable {
     }
 
     /// RFC 9530 §2.
-    static func contentDigest(sha256 digest: Data) -> String { "sha-256=:\(digest.base64EncodedString()):" }
+    package static func contentDigest(sha256 digest: Data) -> String { "sha-256=:\(digest.base64EncodedString()):" }
 
     /// RFC 8941 §4.1.6.
-    static func quoted(_ text: String, as what: String) throws(RequestError) -> String {
+    package static func quoted(_ text: String, as what: String) throws(RequestError) -> String {
         guard (1...parameterLimit).contains(text.utf8.count), text.utf8.allSatisfy({ $0 >= 0x20 && $0 < 0x7F }) else {
             throw RequestError("\(what) must be 1 to \(parameterLimit) printable ASCII characters; write it in base64")
         }
