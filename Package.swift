@@ -87,9 +87,11 @@ let package: Package = Package(
         .testTarget(
             name: "PinlatchKeychainTests",
             dependencies: ["PinlatchKeychain", "PinlatchKeychainPeer", "PinlatchTestSupport"]),
+        .executableTarget(
+            name: "PinlatchAttestPeer", dependencies: ["PinlatchAttest"], path: "Tests/PinlatchAttestPeer"),
         .testTarget(
             name: "PinlatchAttestTests",
-            dependencies: ["PinlatchAttest", "PinlatchAttestTesting", "PinlatchTestSupport"]),
+            dependencies: ["PinlatchAttest", "PinlatchAttestPeer", "PinlatchAttestTesting", "PinlatchTestSupport"]),
         // Without package access, the benchmarks reach only what an app can.
         .executableTarget(
             name: "PinlatchBench", dependencies: ["Pinlatch"], path: "Benchmarks/Client", packageAccess: false),

@@ -23,6 +23,9 @@ public protocol AttestationStore: Sendable {
     /// An account's keys, revoked or not, in any order.
     func keys(ofAccount account: String) async throws -> [EnrolledKey]
 
+    /// The keys that have this `device`, of any account, revoked or not, in any order.
+    func keys(ofDevice device: String) async throws -> [EnrolledKey]
+
     /// Sets a key's counter if that raises it and the key is not revoked. Says whether it did.
     func raiseCounter(ofKey id: String, to counter: UInt32) async throws -> Bool
 

@@ -56,6 +56,11 @@ public struct MemoryAttestationStore: AttestationStore {
     }
 
     /// See `AttestationStore`.
+    public func keys(ofDevice device: String) -> [EnrolledKey] {
+        tables.withLock { $0.keys.values.filter { $0.device?.utf8.elementsEqual(device.utf8) == true } }
+    }
+
+    /// See `AttestationStore`.
     public func raiseCounter(ofKey id: String, to counter: UInt32) -> Bool {
         change(id, if: { !$0.isRevoked && $0.counter < counter }, by: { $0.counter = counter })
     }

@@ -36,10 +36,16 @@ struct OutsideSignatureTests {
 
     @Test func whatThePeerSignedIsVerified() async throws {
         let key: DeviceKey = try await DeviceKey.generate(in: .software)
-        let messages: [SignaturePeer.Message] = [
-            .init(method: "GET", url: "https://example.com/", headers: ["X-A": "1"], body: ""),
-            .init(method: "POST", url: "https://example.com:8443/a/b?c=%20&d", headers: ["X-A": "1, 2"], body: "é"),
+        let stage: FlowStage = try FlowStage()
+        try await stage.verifier.register(unattested: key.publicKey, id: "k", account: "ann")
+        let requests: [FlowStage.Request] = [
+            .init(method: "GET", target: "/", body: Data()), .init(target: "/a/b?c=%20&d", body: Data("é".utf8)),
         ]
+        let messages: [SignaturePeer.Message] = requests.map {
+            .init(
+                method: $0.method, url: FlowStage.root + $0.target, headers: ["X-A": "1, 2"],
+                body: String(decoding: $0.body, as: UTF8.self))
+        }
         let signed: [[String: String]] = try await SignaturePeer.run(
             key: String(decoding: key.pemRepresentation.data, as: UTF8.self), messages,
             """
@@ -47,17 +53,26 @@ struct OutsideSignatureTests {
             more = ["@authority", "@scheme", "@request-target", "@path", "@query", "x-a"]
             def handle(request, body):
                 signer.sign(request, key_id="k", label="first")
-                signer.sign(request, key_id="k", nonce="n", tag="t", body=body, include_alg=bool(body),
+                signer.sign(request, key_id="k", nonce=request.method, tag="t", body=body, include_alg=bool(body),
+                            expires=None if body else datetime.datetime.now() + datetime.timedelta(seconds=100),
                             covered_component_ids=required + more, append_if_signature_exists=True)
                 return dict(request.headers)
             """)
         try #require(signed.count == messages.count)
-        for (message, headers) in zip(messages, signed) {
-            let signature: RequestSignature = try RequestSignature(
-                method: message.method, targetURI: message.url, headers: headers.map { ($0, $1) },
-                body: Data(message.body.utf8))
-            try signature.checkSignature(by: key.publicKey)
-            #expect(signature.nonce == "n" && signature.baseText.contains("\"@query\": ?"))
+        for (var request, headers) in zip(requests, signed) {
+            request.headers = headers.map { ($0, $1) }
+            var changed: [FlowStage.Request] = [request, request, request]
+            (changed[0].method, changed[1].target, changed[2].body) = ("PUT", "/b", Data("e".utf8))
+            for (other, step) in zip(changed, [.signature, .signature, .contentDigest] as [AttestationFailure.Step]) {
+                #expect(try await stage.step(of: other) == step)
+            }
+            // The first is past its own expiry, and the second past the server's limit.
+            let wait: TimeInterval = request.body.isEmpty ? 200 : 400
+            stage.advance(wait)
+            #expect(try await stage.step(of: request) == .age)
+            stage.advance(-wait)
+            #expect(try await stage.verifier.verify(request).account == "ann")
+            #expect(try await stage.step(of: request) == .replay)
         }
     }
 }
@@ -80,7 +95,7 @@ private enum SignaturePeer {
     /// What the function `handle`, which `code` defines, returns for each message.
     static func run<Reply: Decodable>(key: String, _ messages: [Message], _ code: String) async throws -> [Reply] {
         let script: String = """
-            import json, sys, requests
+            import datetime, json, sys, requests
             from http_message_signatures import *
             class Keys(HTTPSignatureKeyResolver):
                 def resolve_public_key(self, key_id): return pem

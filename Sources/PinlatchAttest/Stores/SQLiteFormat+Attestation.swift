@@ -1,0 +1,36 @@
+import PinlatchSQLite
+
+extension SQLiteFormat {
+    /// The application id is `PLAT` in ASCII. docs/attestation-store.md describes the tables.
+    package static let attestationStore: SQLiteFormat = SQLiteFormat(
+        name: "attestation store", applicationID: 0x504c_4154, version: 1, schema: attestationSchema)
+
+    /// A file must hold these very texts, so their spelling is part of the format.
+    static let attestationSchema: [String] = [
+        "CREATE TABLE challenges (id BLOB NOT NULL PRIMARY KEY, state BLOB NOT NULL, expiry REAL NOT NULL, "
+            + "checksum BLOB NOT NULL)",
+        "CREATE INDEX challenges_by_expiry ON challenges (expiry)",
+        "CREATE TABLE nonces (id BLOB PRIMARY KEY, expiry REAL NOT NULL) WITHOUT ROWID",
+        "CREATE INDEX nonces_by_expiry ON nonces (expiry)",
+        "CREATE TABLE keys (id TEXT NOT NULL PRIMARY KEY, account TEXT NOT NULL, kind TEXT NOT NULL, "
+            + "public_key BLOB NOT NULL UNIQUE, device TEXT, enrolled_at REAL NOT NULL, counter INTEGER NOT NULL, "
+            + "receipt BLOB, revoked INTEGER NOT NULL, checksum BLOB NOT NULL)",
+        "CREATE INDEX keys_by_account ON keys (account)",
+        "CREATE INDEX keys_by_device ON keys (device)",
+        "CREATE TABLE devices (id TEXT PRIMARY KEY, bit0 INTEGER NOT NULL, bit1 INTEGER NOT NULL, "
+            + "month TEXT NOT NULL, checksum BLOB NOT NULL) WITHOUT ROWID",
+    ]
+}
+
+extension SQLiteTransaction {
+    /// A lost index would lose a guarantee, such as that a public key has one row.
+    func checkAttestationStore(at path: String) throws {
+        let present: Set<String> = Set(try rows("SELECT sql FROM sqlite_master").compactMap { $0.first?.text })
+        guard present.isSuperset(of: SQLiteFormat.attestationSchema) else {
+            throw SQLiteStoreError(.damaged, "\(path) lacks a table or an index; restore it from a backup")
+        }
+        guard try rows("PRAGMA integrity_check(1)") == [[.text("ok")]] else {
+            throw SQLiteStoreError(.damaged, "\(path) fails SQLite's integrity check; restore it from a backup")
+        }
+    }
+}
