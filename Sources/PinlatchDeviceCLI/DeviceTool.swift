@@ -3,7 +3,8 @@ import PinlatchCommandLine
 @main
 enum DeviceTool {
     static let command: Command = Command(
-        "pinlatch-device", summary: "Keys that can't leave this machine, and the secrets that they protect",
+        "pinlatch-device",
+        summary: "Keys that can't leave this machine, the secrets that they protect, and proof for a server",
         example: "pinlatch-device key create --out device.key",
         commands: [
             Doctor.command,
@@ -12,6 +13,8 @@ enum DeviceTool {
             Seal.command,
             Open.command,
             Request.command,
+            VerifyAttestation.command,
+            Demo.command,
         ])
 
     static func main() async { await command.main() }

@@ -3,7 +3,9 @@ import PinlatchTestSupport
 import Testing
 
 struct DeviceUsageTests {
-    @Test(arguments: ["doctor", "key create", "key public", "key csr", "seal", "open", "request"])
+    @Test(arguments: [
+        "doctor", "key create", "key public", "key csr", "seal", "open", "request", "verify-attestation", "demo",
+    ])
     func everyCommandHasHelpWithAnExample(command: String) async throws {
         let help: Program.Outcome = try await DeviceBench().run("\(command) --help")
         #expect(help.status == 0 && help.output.contains("Example:\n  pinlatch-device \(command)"))

@@ -11,6 +11,13 @@ struct DoctorTests {
     }
 
     #if TPM
+        @Test(.enabled(if: SoftwareTPM.canBeManufactured))
+        func anEndorsementCertificateIsFound() async throws {
+            let tpm: SoftwareTPM = try await SoftwareTPM.manufactured()
+            #expect(try await DeviceBench(tcti: tpm.tcti).diagnosis() == ["ok", "ok", "warning", "ok"])
+            try await tpm.stop()
+        }
+
         @Test(.enabled(if: SoftwareTPM.isUsable && Program.named("tpm2_changeauth").isUsable))
         func theReportFollowsTheTPM() async throws {
             let tpm: SoftwareTPM = try await SoftwareTPM()

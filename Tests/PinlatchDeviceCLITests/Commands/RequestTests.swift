@@ -53,7 +53,7 @@ struct RequestTests {
             let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
             let key: DevicePublicKey = try await bench.newKey("")
             let (server, line): (TestServer, String) = try bench.serve { _ in
-                try await tpm.stop()
+                tpm.signal(SIGKILL)
                 return .redirect(to: "/next")
             }
             let outcome: Program.Outcome = try await bench.run("\(line) --json")
