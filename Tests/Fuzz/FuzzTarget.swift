@@ -16,7 +16,8 @@ struct FuzzTarget: Sendable, CustomStringConvertible {
     static var all: [FuzzTarget] {
         var targets: [FuzzTarget] = [.xmlPlist, .binaryPlist, .policy, .logList, .update, .android]
         targets += [.url, .pins, .timestamps, .headers]
-        targets += [.requestSignature]
+        targets += [.requestSignature, .cbor, .appleAttestation, .appleAssertion, .appleReceipt]
+        targets += [.introduction, .enrolment]
         #if TPM
             targets += [.tpmKey]
         #endif
