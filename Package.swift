@@ -98,6 +98,9 @@ let package: Package = Package(
         .executableTarget(
             name: "PinlatchKeychainBench", dependencies: ["PinlatchKeychain"], path: "Benchmarks/Keychain",
             packageAccess: false),
+        .executableTarget(
+            name: "PinlatchAttestBench", dependencies: ["PinlatchAttestTesting"], path: "Benchmarks/Attest",
+            packageAccess: false),
         .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
         .executableTarget(
             name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],

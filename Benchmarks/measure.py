@@ -110,6 +110,18 @@ class Bench:
         for index, name in enumerate(["by name", "by query"]):
             scale(name, {count: [float(run[index]) * 1e6 for run in runs[count]] for count in counts}, "us", most=2)
 
+    def attest(self):
+        print("\nProofs verified")
+        rates = {kind: [] for kind in ["openssl", "request", "apple-request", "apple-assertion"]}
+        for _ in range(self.rounds):
+            for kind, samples in rates.items():
+                speed = ["openssl", "speed", "-elapsed", "-seconds", 1, "ecdsap256"]
+                report = self.run(speed if kind == "openssl" else [f"{self.programs}/Attest", kind, 10_000])
+                samples.append(float(report.split()[-1]))
+        for kind, samples in rates.items():
+            ratio = median(samples) / median(rates["openssl"])
+            print(f"  {kind:16}{summary(samples, '/s')}", "" if kind == "openssl" else verdict(ratio, least=0.5))
+
 
 def summary(samples, unit):
     return f"{median(samples):10,.1f} {unit:6}({min(samples):,.1f} to {max(samples):,.1f})".ljust(46)
@@ -129,7 +141,7 @@ def scale(name, samples, unit, **target):
 
 
 def main():
-    names = [*WORKS, "burst", "policy", "keychain"]
+    names = [*WORKS, "burst", "policy", "keychain", "attest"]
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("programs", help=argparse.SUPPRESS)
     parser.add_argument("--only", action="append", choices=names, help="run this work; may repeat")
