@@ -11,6 +11,11 @@ let package: Package = Package(
             dependencies: [
                 .product(name: "Pinlatch", package: "Pinlatch"), .product(name: "PinlatchTesting", package: "Pinlatch"),
             ]),
-        .executableTarget(name: "KeysConsumer", dependencies: [.product(name: "PinlatchKeys", package: "Pinlatch")]),
+        .executableTarget(
+            name: "KeysConsumer",
+            dependencies: [
+                .product(name: "PinlatchKeys", package: "Pinlatch"),
+                .product(name: "PinlatchAttestTesting", package: "Pinlatch"),
+            ]),
     ]
 )

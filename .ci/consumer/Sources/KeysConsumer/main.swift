@@ -1,6 +1,7 @@
 // Uses the device products with no trait turned on.
 
 import Foundation
+import PinlatchAttestTesting
 import PinlatchKeys
 
 func check(_ holds: Bool, _ claim: String) {
@@ -18,3 +19,13 @@ do {
 } catch let error as KeyError {
     check(error.code == .noTPM && error.reason.contains("trait"), "a TPM key is refused, and the trait is named")
 }
+
+let phone: FakeAppleDevice = try FakeAppleDevice()
+let app: AppAttestVerifier = try AppAttestVerifier(appID: phone.appID, environment: .development, roots: phone.roots)
+let verifier: DeviceVerifier = try DeviceVerifier(
+    store: MemoryAttestationStore(), configuration: VerifierConfiguration(appAttest: app))
+let keyID: String = try await phone.generateKey()
+let challenge: Data = try await verifier.issueChallenge(for: "ann")
+let enrolled: EnrolledKey = try await verifier.enrol(
+    attestation: phone.attestKey(keyID, challenge: challenge), challenge: challenge, account: "ann")
+check(enrolled.id == keyID, "a server enrols a fake Apple device")
