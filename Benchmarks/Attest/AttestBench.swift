@@ -22,8 +22,11 @@ struct AttestBench {
     let verifier: DeviceVerifier
     let apple: FakeAppleDevice
 
-    /// Prints the rate for each second.
-    static func main() async throws {
+    static func main() async throws { try await run() }
+
+    /// Prints the rate for each second. It is off the main actor, as a server's handlers are: from there, each call
+    /// would go to another thread and back.
+    private static func run() async throws {
         let words: [String] = Array(CommandLine.arguments.dropFirst())
         guard words.count == 2, let count = Int(words[1]), count > 0 else {
             throw Failure(description: "usage: AttestBench request|apple-request|apple-assertion COUNT")
