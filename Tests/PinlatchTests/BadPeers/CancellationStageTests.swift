@@ -107,7 +107,7 @@ import Testing
         }
     }
 
-    @Test(arguments: CallStyle.http1)
+    @Test(arguments: CallStyle.all)
     func whileTheServerHoldsAnUploadUp(style: CallStyle) async throws {
         try await expectPrompt {
             let gate = try ReplyGate()
@@ -122,7 +122,7 @@ import Testing
         }
     }
 
-    @Test(arguments: CallStyle.http1)
+    @Test(arguments: CallStyle.all)
     func whileAnUploadWaitsForTheApp(style: CallStyle) async throws {
         try await expectPrompt {
             let server = try style.server(on: stage)
@@ -140,7 +140,7 @@ import Testing
         }
     }
 
-    @Test(arguments: CallStyle.http1, [false, true])
+    @Test(arguments: CallStyle.all, [false, true])
     func whileWaitingForTheHeadOrInTheBody(style: CallStyle, isInBody: Bool) async throws {
         try await expectPrompt {
             let gate = try ReplyGate()
