@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchSupport
 
 extension CBOR {
     /// The item, with each head as short as it can be (RFC 8949 §4.1).
@@ -23,20 +24,6 @@ extension CBOR {
         let argument: UInt64 = UInt64(number)
         guard argument >= 24 else { return Data([type << 5 | UInt8(argument)]) }
         let power: Int = (0..<3).first { argument >> (8 << $0) == 0 } ?? 3
-        return Data([type << 5 | UInt8(24 + power)]) + Data(lowBytes: 1 << power, of: argument)
-    }
-}
-
-extension Data {
-    /// Big-endian.
-    init(lowBytes width: Int, of value: UInt64) {
-        self.init((0..<width).reversed().map { UInt8(truncatingIfNeeded: value >> (8 * $0)) })
-    }
-
-    /// An ASN.1 element in DER, which these bytes fill.
-    package func tagged(_ identifier: UInt8...) -> Data {
-        guard count > 127 else { return Data(identifier + [UInt8(count)]) + self }
-        let length: Data = Data(lowBytes: 8, of: UInt64(count)).drop { $0 == 0 }
-        return Data(identifier + [0x80 | UInt8(length.count)]) + length + self
+        return Data([type << 5 | UInt8(24 + power)]) + Data(bigEndian: argument, width: 1 << power)
     }
 }

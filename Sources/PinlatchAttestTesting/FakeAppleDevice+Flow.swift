@@ -16,11 +16,8 @@ extension FakeAppleDevice {
     public func signatureHeaders(_ keyID: String, method: RequestMethod, url: URL, body: Data = Data()) async throws
         -> HeaderFields
     {
-        var headers: HeaderFields = ["Content-Digest": SignatureDraft.contentDigest(sha256: try body.sha256())]
-        let draft: SignatureDraft = try SignatureDraft(
-            method: method, url: url, headers: headers, covering: ["content-digest"], keyID: keyID, algorithm: nil,
-            created: now(), nonce: UUID().uuidString)
-        draft.add(signature: try await generateAssertion(keyID, clientData: draft.base), to: &headers)
-        return headers
+        try await SignatureDraft.headers(
+            method: method, url: url, body: body, keyID: keyID, algorithm: nil, created: now(), nonce: UUID().uuidString
+        ) { try await generateAssertion(keyID, clientData: $0) }
     }
 }

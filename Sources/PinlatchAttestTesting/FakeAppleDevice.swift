@@ -97,7 +97,7 @@ public final class FakeAppleDevice: Sendable {
     package func authenticatorData(counter: UInt32, credential: Data = Data()) -> Data {
         let extensions: Data = system.extensions
         let flags: Data = Data([extensions.isEmpty ? 0x40 : 0xc0])
-        return Data([appIDHash, flags, Data(lowBytes: 4, of: UInt64(counter)), credential, extensions].joined())
+        return Data([appIDHash, flags, Data(bigEndian: UInt64(counter), width: 4), credential, extensions].joined())
     }
 
     package static func assertion(of data: Data, by key: AsymmetricKey, clientDataHash: Data) throws -> Data {

@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchSupport
 
 /// What a fake device reports of its operating system and of the app's build.
 public struct FakeAppleSystem: Hashable, Sendable {
@@ -33,7 +34,7 @@ public struct FakeAppleSystem: Hashable, Sendable {
         var entries: [CBOR.Entry] = []
         if let bundleVersion { entries.append(CBOR.Entry(.text("apple_bundle_version_01"), .text(bundleVersion))) }
         if let validationCategory {
-            let bytes: Data = Data(Data(lowBytes: 4, of: UInt64(validationCategory.rawValue)).reversed())
+            let bytes: Data = Data(Data(bigEndian: UInt64(validationCategory.rawValue), width: 4).reversed())
             entries.append(CBOR.Entry(.text("apple_validation_category_01"), .bytes(bytes)))
         }
         return entries.isEmpty ? Data() : CBOR.map(entries).encoding

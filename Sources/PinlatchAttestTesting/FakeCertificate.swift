@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchOpenSSL
+import PinlatchSupport
 
 /// A certificate and its private key.
 package struct FakeCertificate: Sendable {
@@ -25,7 +26,7 @@ package struct FakeCertificate: Sendable {
         self.key = try key ?? .generate(.ellipticCurve("P-256"))
         let draft: CertificateDraft = try CertificateDraft(key: self.key, issuer: issuer?.parsed)
         try draft.addToSubject("CN", name)
-        try draft.setSerialNumber(Data(lowBytes: 8, of: .random(in: 1 ... .max)))
+        try draft.setSerialNumber(Data(bigEndian: .random(in: 1 ... .max), width: 8))
         try draft.setValidity(from: validity.start, to: validity.end)
         for (name, value) in extensions.sorted(by: <) { try draft.addExtension(name, value) }
         der = try draft.signed(by: issuer?.key ?? self.key, digest: "SHA256", usesPSS: false)

@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchOpenSSL
+import PinlatchSupport
 
 /// A receipt that is about to be signed. Nothing checks that it makes sense.
 package struct ReceiptDraft: Sendable {

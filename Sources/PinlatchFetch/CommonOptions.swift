@@ -16,8 +16,8 @@ extension Option {
 
 extension Arguments {
     /// Nil means the real clock.
-    package func time() throws -> Date? {
-        try value(.at) { text in
+    package func time(_ option: Option = .at) throws -> Date? {
+        try value(option) { text in
             guard let date = Date(iso8601: text) else {
                 throw CommandFailure("\(text.printable) is not a time; write 2027-03-01 or 2027-03-01T12:00:00Z")
             }

@@ -125,21 +125,13 @@ install_securesystemslib() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check 'securesystemslib>=1,<2' cryptography >&2
 }
 
-has_pyhpke() { "$venv/bin/python" -c 'import pyhpke' >/dev/null 2>&1; }
+venv_has() { "$venv/bin/python" -c "import $1" >/dev/null 2>&1; }
 
-install_pyhpke() {
-    say "Installing pyhpke with pip into .build/venv"
+# install_peer REQUIREMENT...: another implementation for the tests to talk to.
+install_peer() {
+    say "Installing $* with pip into .build/venv"
     # Naming the installed cryptography keeps pip from raising it past the version that mitmproxy allows.
-    "$venv/bin/pip" install --quiet --disable-pip-version-check 'pyhpke>=0.6.2,<0.7' \
-        "$("$venv/bin/pip" freeze | grep '^cryptography==')" >&2
-}
-
-has_message_signatures() { "$venv/bin/python" -c 'import http_message_signatures, requests' >/dev/null 2>&1; }
-
-install_message_signatures() {
-    say "Installing http-message-signatures and requests with pip into .build/venv"
-    # As for pyhpke, cryptography stays at the version that mitmproxy allows.
-    "$venv/bin/pip" install --quiet --disable-pip-version-check 'http-message-signatures>=3,<4' 'requests>=2,<3' \
+    "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" \
         "$("$venv/bin/pip" freeze | grep '^cryptography==')" >&2
 }
 
@@ -174,6 +166,6 @@ prepare_tests() {
     if ! has_nginx; then unpack_nginx; fi
     if "$needs_mitmdump"; then install_mitmdump; fi
     if ! has_securesystemslib; then install_securesystemslib; fi
-    if ! has_pyhpke; then install_pyhpke; fi
-    if ! has_message_signatures; then install_message_signatures; fi
+    venv_has pyhpke || install_peer 'pyhpke>=0.6.2,<0.7'
+    venv_has 'http_message_signatures, requests' || install_peer 'http-message-signatures>=3,<4' 'requests>=2,<3'
 }

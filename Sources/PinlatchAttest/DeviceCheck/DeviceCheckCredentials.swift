@@ -71,11 +71,10 @@ public struct DeviceCheckCredentials: Sendable, CustomStringConvertible, CustomR
         let claims: String = #"{"iss":"\#(teamID)","iat":\#(try now.unixMilliseconds() / 1000)}"#
         let input: String = [header, claims].map { Self.encode(Data($0.utf8)) }.joined(separator: ".")
         let der: Data = try await key.signature(for: Data(input.utf8))
-        guard let numbers = DERElement.sequence(in: der)?.first?.children, numbers.count == 2 else {
+        // RFC 7518 §3.4 wants r and s, not DER.
+        guard let raw = try? P256Signature.raw(fromDER: der) else {
             throw AttestationSetupError("OpenSSL made a signature that is not ECDSA's; check its installation")
         }
-        // RFC 7518 §3.4: r and s, each in exactly 32 bytes.
-        let raw: Data = Data(numbers.flatMap { (Data(count: 32) + $0.contents).suffix(32) })
         return "\(input).\(Self.encode(raw))"
     }
 

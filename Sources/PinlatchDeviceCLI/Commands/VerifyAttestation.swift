@@ -1,6 +1,7 @@
 import Foundation
 import PinlatchAttest
 import PinlatchCommandLine
+import PinlatchFetch
 import PinlatchSupport
 
 /// `pinlatch-device verify-attestation`.
@@ -31,7 +32,7 @@ enum VerifyAttestation {
         }
         let id: String = try arguments.required(keyID, bytes(inBase64:)).base64EncodedString()
         let hash: Data = try arguments.required(clientDataHash, bytes(inBase64:))
-        let now: Date = try arguments.value(time, date(in:)) ?? Date()
+        let now: Date = try arguments.time(time) ?? Date()
         let object: Data = try object(in: .file(arguments.operands.first ?? ""))
         let attestation: AppAttestation
         do { attestation = try verifier.verifyAttestation(object, keyID: id, clientDataHash: hash, at: now) } catch {
@@ -70,12 +71,5 @@ enum VerifyAttestation {
             throw CommandFailure("this is not base64; write it with + and /, and with its padding")
         }
         return bytes
-    }
-
-    private static func date(in text: String) throws -> Date {
-        guard let date = Date(iso8601: text) else {
-            throw CommandFailure("\(text.printable) is not a time; write one as 2027-03-01T12:00:00Z")
-        }
-        return date
     }
 }

@@ -38,7 +38,7 @@
                 session: session)
             return try EnrolmentAttestation(
                 key: key.file.key.publicArea.encoding.dropFirst(2), statement: statement,
-                signature: TPMEncoding.sequence(TPMEncoding.integer(r), TPMEncoding.integer(s)),
+                signature: TPMEncoding.signature(r: r, s: s),
                 proof: EnrolmentChallenge.proof(of: secret, for: challenge)
             ).encoding()
         }

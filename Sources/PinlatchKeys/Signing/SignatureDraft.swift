@@ -50,13 +50,13 @@ package struct SignatureDraft: Sendable {
     /// The three headers of a signed request. `sign` gets the base, and what it returns is sent as it is.
     package static func headers(
         method: RequestMethod, url: URL, body: Data, keyID: String, algorithm: String?, created: Date, nonce: String,
-        sign: (_ base: Data) throws -> Data
-    ) throws -> HeaderFields {
+        sign: (_ base: Data) async throws -> Data
+    ) async throws -> HeaderFields {
         var headers: HeaderFields = ["Content-Digest": contentDigest(sha256: try body.sha256())]
         let draft: SignatureDraft = try SignatureDraft(
             method: method, url: url, headers: headers, covering: ["content-digest"], keyID: keyID,
             algorithm: algorithm, created: created, nonce: nonce)
-        draft.add(signature: try sign(draft.base), to: &headers)
+        draft.add(signature: try await sign(draft.base), to: &headers)
         return headers
     }
 

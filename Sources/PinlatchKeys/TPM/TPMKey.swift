@@ -60,7 +60,7 @@
                 }
                 let (r, s): (Data, Data) = try tpm.sign(
                     digest: digest, with: key, authorization: authorization, session: session)
-                return TPMEncoding.sequence(TPMEncoding.integer(r), TPMEncoding.integer(s))
+                return TPMEncoding.signature(r: r, s: s)
             }
         }
 

@@ -51,14 +51,7 @@ package struct CredentialSuite: Sendable {
     }
 
     package func hmac(of message: Data, under key: WipedBytes) throws(OpenSSLError) -> Data {
-        defer { withExtendedLifetime(key) {} }
-        var code: [UInt8] = [UInt8](repeating: 0, count: digestSize)
-        let succeeded: Bool = message.withUnsafeBytes {
-            EVP_Q_mac(nil, "HMAC", nil, hash, nil, key.pointer, key.count, $0.bytes, $0.count, &code, digestSize, nil)
-                != nil
-        }
-        guard succeeded else { throw OpenSSLError("compute an HMAC") }
-        return Data(code)
+        try key.hmac(of: message, hash: hash, size: digestSize)
     }
 
     private func derive(from key: WipedBytes, label: String?, info: Data, count: Int) throws(OpenSSLError)

@@ -41,25 +41,14 @@ extension ParsedCertificate {
     package func verifyEndorsementPath(through others: [ParsedCertificate], to anchors: [ParsedCertificate], at: Date)
         throws(PathFault)
     {
-        defer { ERR_clear_error() }
         guard let time = time_t(exactly: at.timeIntervalSince1970.rounded(.down)) else {
             throw PathFault(reason: "the time is out of range", depth: 0)
         }
-        guard let trusted = try? CertificateStack(anchors), let untrusted = try? CertificateStack(others),
-            let context = X509_STORE_CTX_new()
-        else { throw PathFault(reason: "out of memory", depth: 0) }
-        defer { withExtendedLifetime((self, others, anchors, trusted, untrusted)) { X509_STORE_CTX_free(context) } }
-        guard X509_STORE_CTX_init(context, nil, pointer, untrusted.pointer) == 1 else {
-            throw PathFault(reason: "out of memory", depth: 0)
+        _ = try verifiedPath(from: self, through: others, to: anchors, strength: 2) { context in
+            X509_STORE_CTX_set_time(context, 0, time)
+            X509_STORE_CTX_set_depth(context, 8)
+            return true
         }
-        X509_STORE_CTX_set0_trusted_stack(context, trusted.pointer)
-        X509_STORE_CTX_set_flags(context, UInt(X509_V_FLAG_PARTIAL_CHAIN))
-        X509_STORE_CTX_set_time(context, 0, time)
-        X509_STORE_CTX_set_depth(context, 8)
-        X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(context), 2)
-        guard X509_verify_cert(context) != 1 else { return }
-        let reason: String = String(cString: X509_verify_cert_error_string(Int(X509_STORE_CTX_get_error(context))))
-        throw PathFault(reason: reason, depth: Int(X509_STORE_CTX_get_error_depth(context)))
     }
 
     /// Nil if the extension is absent, and empty if it is not a sequence.

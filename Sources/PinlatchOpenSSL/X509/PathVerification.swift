@@ -11,25 +11,40 @@ package struct PathFault: Error {
 ///
 /// Dates, key sizes, hashes and the host name are the caller's to check: OpenSSL's own rules for them differ from ours.
 package func verifyServerPath(_ path: [ParsedCertificate]) throws(PathFault) {
-    defer { ERR_clear_error() }
-    guard let leaf = path.first, let trusted = try? CertificateStack(path.suffix(1)),
-        let untrusted = try? CertificateStack(path.dropFirst().dropLast()), let context = X509_STORE_CTX_new()
-    else { throw PathFault(reason: "out of memory", depth: 0) }
-    defer { withExtendedLifetime((path, trusted, untrusted)) { X509_STORE_CTX_free(context) } }
-    guard X509_STORE_CTX_init(context, nil, leaf.pointer, untrusted.pointer) == 1,
-        X509_STORE_CTX_set_purpose(context, X509_PURPOSE_SSL_SERVER) == 1
-    else { throw PathFault(reason: "out of memory", depth: 0) }
-    X509_STORE_CTX_set0_trusted_stack(context, trusted.pointer)
-    X509_STORE_CTX_set_flags(context, UInt(X509_V_FLAG_PARTIAL_CHAIN | X509_V_FLAG_NO_CHECK_TIME))
-    X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(context), 0)
+    let verified: [ParsedCertificate] = try verifiedPath(
+        from: path.first, through: Array(path.dropFirst().dropLast()), to: path.suffix(1), strength: 0
+    ) { context in
+        X509_STORE_CTX_set_flags(context, UInt(X509_V_FLAG_NO_CHECK_TIME))
+        return X509_STORE_CTX_set_purpose(context, X509_PURPOSE_SSL_SERVER) == 1
+    }
+    // OpenSSL may take a short cut. A certificate that it passed over proves nothing, and must not satisfy a pin.
+    guard verified.elementsEqual(path, by: { X509_cmp($0.pointer, $1.pointer) == 0 }) else {
+        throw PathFault(reason: "the path holds a certificate that plays no part in it", depth: 0)
+    }
+}
 
+/// The path that OpenSSL builds and accepts, up to an anchor that need not be self-signed.
+///
+/// `strength` is OpenSSL's security level. `configure` adds the caller's rules, and says whether it could.
+func verifiedPath(
+    from leaf: ParsedCertificate?, through others: [ParsedCertificate], to anchors: [ParsedCertificate],
+    strength: Int32,
+    configure: (_ context: OpaquePointer) -> Bool
+) throws(PathFault) -> [ParsedCertificate] {
+    defer { ERR_clear_error() }
+    guard let leaf, let trusted = try? CertificateStack(anchors), let untrusted = try? CertificateStack(others),
+        let context = X509_STORE_CTX_new()
+    else { throw PathFault(reason: "out of memory", depth: 0) }
+    defer { withExtendedLifetime((leaf, others, anchors, trusted, untrusted)) { X509_STORE_CTX_free(context) } }
+    guard X509_STORE_CTX_init(context, nil, leaf.pointer, untrusted.pointer) == 1, configure(context) else {
+        throw PathFault(reason: "out of memory", depth: 0)
+    }
+    X509_STORE_CTX_set0_trusted_stack(context, trusted.pointer)
+    X509_STORE_CTX_set_flags(context, UInt(X509_V_FLAG_PARTIAL_CHAIN))
+    X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(context), strength)
     guard X509_verify_cert(context) == 1 else {
         let reason: String = String(cString: X509_verify_cert_error_string(Int(X509_STORE_CTX_get_error(context))))
         throw PathFault(reason: reason, depth: Int(X509_STORE_CTX_get_error_depth(context)))
     }
-    // OpenSSL may take a short cut. A certificate that it passed over proves nothing, and must not satisfy a pin.
-    let verified: [ParsedCertificate] = CertificateStack.contents(of: X509_STORE_CTX_get0_chain(context))
-    guard verified.elementsEqual(path, by: { X509_cmp($0.pointer, $1.pointer) == 0 }) else {
-        throw PathFault(reason: "the path holds a certificate that plays no part in it", depth: 0)
-    }
+    return CertificateStack.contents(of: X509_STORE_CTX_get0_chain(context))
 }

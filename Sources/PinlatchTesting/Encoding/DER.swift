@@ -1,13 +1,10 @@
 import Foundation
 import PinlatchOpenSSL
+import PinlatchSupport
 
 /// Writes ASN.1 elements. CRLs and staples are put together by hand, since OpenSSL won't make most wrong ones.
 enum DER {
-    static func element(_ tag: UInt8, _ contents: Data) -> Data {
-        guard contents.count > 127 else { return Data([tag, UInt8(contents.count)]) + contents }
-        let length: Data = Data(bigEndian: UInt64(contents.count), width: 8).drop { $0 == 0 }
-        return Data([tag, 0x80 | UInt8(length.count)]) + length + contents
-    }
+    static func element(_ tag: UInt8, _ contents: Data) -> Data { contents.tagged(tag) }
 
     /// Nil stands for an optional field that is absent.
     static func sequence(_ fields: [Data?]) -> Data { element(0x30, Data(fields.compactMap { $0 }.joined())) }
@@ -30,11 +27,6 @@ enum DER {
 }
 
 extension Data {
-    /// The low `width` bytes of a number.
-    init(bigEndian value: UInt64, width: Int) {
-        self.init((0..<width).reversed().map { UInt8(truncatingIfNeeded: value >> (8 * $0)) })
-    }
-
     /// The bytes after their length, as a TLS vector (RFC 8446 §3.4).
     func vector(lengthWidth width: Int) throws(TestKitError) -> Data {
         guard count >> (8 * width) == 0 else { throw TestKitError("\(count) bytes are too many for a TLS field") }

@@ -61,13 +61,10 @@ struct ReplayFlowTests {
         for _ in 0..<2 {
             let key: DeviceKey = try await stage.registeredKey()
             var request: FlowStage.Request = FlowStage.Request()
-            var headers: HeaderFields = [
-                "Content-Digest": SignatureDraft.contentDigest(sha256: try request.body.sha256())
-            ]
-            let draft: SignatureDraft = try SignatureDraft(
-                method: .post, url: FlowStage.url(of: request), headers: headers, covering: ["content-digest"],
-                keyID: key.publicKey.keyID, algorithm: nil, created: stage.now, nonce: "1")
-            draft.add(signature: try P256Signature.raw(fromDER: await key.signature(for: draft.base)), to: &headers)
+            let headers: HeaderFields = try await SignatureDraft.headers(
+                method: .post, url: FlowStage.url(of: request), body: request.body, keyID: key.publicKey.keyID,
+                algorithm: nil, created: stage.now, nonce: "1"
+            ) { try P256Signature.raw(fromDER: await key.signature(for: $0)) }
             request.headers = Array(headers)
             #expect(try await stage.step(of: request) == nil)
         }

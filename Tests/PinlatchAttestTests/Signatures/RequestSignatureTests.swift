@@ -91,10 +91,10 @@ struct RequestSignatureTests {
         #expect(message.failure == nil)
     }
 
-    @Test func anAssertionCanStandAsTheSignature() throws {
+    @Test func anAssertionCanStandAsTheSignature() async throws {
         let assertion: Data = Data(repeating: 7, count: 1024)
         var signed: Data = Data()
-        let headers: HeaderFields = try SignatureDraft.headers(
+        let headers: HeaderFields = try await SignatureDraft.headers(
             method: .get, url: #require(URL(string: "https://Example.com:443#f")), body: Data(), keyID: "k",
             algorithm: nil, created: Date(timeIntervalSince1970: 1000), nonce: "n"
         ) { base in
