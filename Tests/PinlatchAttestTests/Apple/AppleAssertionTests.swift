@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchAttestTesting
+import PinlatchOpenSSL
 import Testing
 
 struct AppleAssertionTests {
@@ -16,6 +17,19 @@ struct AppleAssertionTests {
     @Test func aSliceOfALargerBufferIsRead() throws {
         let stage: AppleStage = try AppleStage(.iOS27())
         #expect(try stage.verify(assertion: (Data(count: 99) + stage.assertion()).dropFirst(99)) == 1)
+    }
+
+    @Test func signedDataThatEndsInsideItsCounterIsRefused() throws {
+        let stage: AppleStage = try AppleStage()
+        func assertion(dropping count: Int) throws -> Data {
+            try FakeAppleDevice.assertion(
+                of: stage.device.authenticatorData(counter: 0x0101).dropLast(count), by: stage.key,
+                clientDataHash: Data().sha256())
+        }
+        #expect(try stage.verify(assertion: assertion(dropping: 0)) == 0x0101)
+        expectAppleRefusal(.malformed, "authenticator data is cut short") {
+            try stage.verify(assertion: assertion(dropping: 1))
+        }
     }
 
     @Test func anAssertionThatIsCutOrTooLongIsRefused() throws {

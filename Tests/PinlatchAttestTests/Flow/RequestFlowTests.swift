@@ -44,6 +44,24 @@ struct RequestFlowTests {
         #expect(try await stage.step(of: request) == (when.passes ? nil : .age))
     }
 
+    @Test func aSignatureInDERIsNamedAsSuch() async throws {
+        let key: DeviceKey = try await stage.registeredKey()
+        func request(_ encode: (Data) throws -> Data) async throws -> FlowStage.Request {
+            var request: FlowStage.Request = FlowStage.Request()
+            request.headers = Array(
+                try await SignatureDraft.headers(
+                    method: .post, url: FlowStage.url(of: request), body: request.body, keyID: key.publicKey.keyID,
+                    algorithm: nil, created: stage.now, nonce: "1"
+                ) { try encode(await key.signature(for: $0)) })
+            return request
+        }
+        let failure: AttestationFailure? = await #expect(throws: AttestationFailure.self) {
+            try await verifier.verify(request { $0 })
+        }
+        #expect(failure?.step == .signature && failure?.reason.contains("not DER") == true)
+        #expect(try await verifier.verify(request { try P256Signature.raw(fromDER: $0) }).account == "ann")
+    }
+
     @Test(arguments: [false, true])
     func aRevokedKeyIsRefused(isApple: Bool) async throws {
         let request: FlowStage.Request = try await signed(isApple: isApple)

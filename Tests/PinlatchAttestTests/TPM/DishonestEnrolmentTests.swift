@@ -115,6 +115,26 @@
             try await stage.enrol { $0 = try EnrolmentStage.certify(in: stage.tpm, challenge: $1, proof: $0.proof) }
         }
 
+        /// As if a store gave back the wrong row.
+        @Test func aStateServesOnlyItsOwnChallenge() async throws {
+            let trust: EndorsementTrust = try EndorsementTrust(roots: stage.tpm.endorsementRoots)
+            let (challenge, state): (Data, Data) = try await trust.challenge(
+                for: stage.service.introduction(), nonce: Data(), at: stage.flow.now)
+            let honest: Data = try await stage.service.answer(stage.service.generateKey(), challenge: challenge)
+            func verify(answering given: Data) throws -> String {
+                let answer: EnrolmentAttestation = try EnrolmentStage.certify(
+                    in: stage.tpm, challenge: given, proof: EnrolmentAttestation(encoding: honest).proof)
+                return try trust.verify(
+                    answer.encoding(), challenge: given, state: state, server: RequestTarget(FlowStage.root),
+                    at: stage.flow.now
+                ).device
+            }
+            #expect(try !verify(answering: challenge).isEmpty)
+            await expectEnrolmentRefusal(at: .challenge, saying: "not the challenge that was issued") {
+                try verify(answering: challenge + [0])
+            }
+        }
+
         @Test func anAnswerThatAnotherServerRelaysIsRefused() async throws {
             func enrol(meaning server: String) async throws -> EnrolledKey {
                 let challenge: Data = try await stage.challenge(for: stage.introduction())
