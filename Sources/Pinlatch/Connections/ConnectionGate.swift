@@ -111,7 +111,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     private func isGood(_ stamp: ConnectionStamp) -> Bool {
         guard stamp.term === term, stamp.verdict.chain.host == origin.host else { return false }
         let now: Date = term.now()
-        if stamp.verdict.validity.contains(now) { return true }
+        if stamp.verdict.holds(at: now) { return true }
 
         let judgement: Judgement = term.evaluator.judge(stamp.presented, by: rules, at: now)
         guard case .success(let verdict) = judgement.result else { return bar(.staleConnection(judgement)) }

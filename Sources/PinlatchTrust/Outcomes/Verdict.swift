@@ -8,4 +8,7 @@ public struct Verdict: Sendable {
     public let validity: Range<Date>
     /// The failures that report-only mode let through.
     public let reportOnlyFailures: [Refusal]
+
+    /// Whether a connection that carries this may go on without being judged again.
+    package func holds(at now: Date) -> Bool { validity.contains(now) }
 }
