@@ -38,10 +38,10 @@ package final class TransferEngine: Sendable {
         return .success(result)
     }
 
-    /// Closes a pool's connections once the transfers in it have ended.
+    /// Closes a pool's connections once the transfers in it have ended, and asks each of their gates whether it may go on.
     package func retire(_ pool: ConnectionPool) {
         pool.retire()
-        loop.send(.closeRetiredPools)
+        loop.send(.reviewRetiredPools)
     }
 }
 

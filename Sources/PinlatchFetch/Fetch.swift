@@ -7,7 +7,7 @@ import PinlatchSupport
 package struct Fetch {
     package static let options: [Option] = [
         .policy, .method, .header, .data, .output, .include, .fail, .compressed, .maxTime, .roots, .at, .resolve,
-        .proxy, .state, .json,
+        .proxy, .state, .noUpdates, .json,
     ]
 
     private let arguments: Arguments
@@ -47,17 +47,22 @@ package struct Fetch {
         return status
     }
 
-    /// Updates are looked for once, and only if there is a place to keep them.
+    /// Updates are looked for once, before the first request.
     private func makeClient() async throws -> PinnedClient {
         let policy: TransportPolicy = try arguments.policy(warningOn: console)
         let folder: URL? = try arguments.value(.state) { try .file($0) }
         var configuration: ClientConfiguration = try arguments.clientConfiguration(reportingOn: console)
         configuration.middleware = middleware
-        configuration.updates = UpdateSettings(stateFolder: folder, interval: nil, refreshesAfterRefusal: false)
+        let takesUpdates: Bool = !arguments.has(.noUpdates)
+        guard takesUpdates || folder == nil else {
+            throw CommandFailure("give \(Option.state) or \(Option.noUpdates), not both")
+        }
+        configuration.updates = UpdateSettings(
+            stateFolder: folder, storesUpdates: takesUpdates, interval: nil, refreshesAfterRefusal: false)
         let client: PinnedClient = try PinnedClient(policy: policy, configuration: configuration)
         if folder != nil, policy.updates == nil {
             console.note("warning: \(Option.state) has no effect, since the policy has no Updates key")
-        } else if folder != nil {
+        } else if takesUpdates, policy.updates != nil {
             // A failure changes nothing, and its event has been printed.
             _ = try? await client.refreshPolicy()
         }
@@ -83,6 +88,10 @@ package struct Fetch {
             if let whole { whole.map { ResponseBody($0) } } else { try await client.stream(request) }
         fields.merge(response.fields) { $1 }
         if embedsBody, let whole { fields.merge(whole.bodyField) { $1 } }
+        if let file, !Self.isTheFile(response, askedBy: request) {
+            let fault = "the server answered \(response.status), so \(file.path.printable) was left as it is"
+            throw CommandFailure("failed (http-status): \(fault)", status: .network)
+        }
         if arguments.has(.fail), response.status >= 400 {
             throw CommandFailure("failed (http-status): the server answered \(response.status)", status: .network)
         }
@@ -96,6 +105,15 @@ package struct Fetch {
             try await save(head, response, to: file, showsProgress: whole == nil && file.isRegular)
         } else if !embedsBody {
             try await show(head, response.body)
+        }
+    }
+
+    /// An error page, a part that nobody asked for, or "no content" for a GET must not replace a good file.
+    private static func isTheFile(_ response: StreamedResponse, askedBy request: PinnedRequest) -> Bool {
+        switch response.status {
+        case 204, 205: request.method != .get
+        case 206: request.headers["Range"] != nil
+        case let status: (200..<300).contains(status)
         }
     }
 
@@ -139,7 +157,9 @@ extension Option {
         "--output", "-o", value: "FILE", help: "Write the response to a file, one for each URL"
     ).repeating()
     fileprivate static let state: Option = Option(
-        "--state", value: "DIR", help: "Look for a signed update first, and keep it here")
+        "--state", value: "DIR", help: "Keep signed updates here, in place of the default state folder")
+    fileprivate static let noUpdates: Option = Option(
+        "--no-updates", help: "Obey the policy as it is given, and neither fetch nor read a signed update")
     fileprivate static let include: Option = Option(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
     fileprivate static let fail: Option = Option("--fail", "-f", help: "Treat a status of 400 or more as a failure")

@@ -6,8 +6,9 @@ public struct ClientConfiguration: Sendable {
     public var roots: TrustRoots = .system
     /// The app's own rules for each new connection to an origin. They can only refuse.
     public var checks: [CustomCheck] = []
-    /// Receives each event, often on the client's own thread, where no request moves until it returns.
-    public var onEvent: @Sendable (TrustEvent) -> Void = { _ in }
+    /// Receives each event, often on the client's own thread, where no request moves until it returns. The default
+    /// writes those that leave a host less protected to standard error, once each.
+    public var onEvent: @Sendable (TrustEvent) -> Void = TrustEvent.warnOnce
     /// The clock that certificates and windows are judged by. It has no effect on time limits.
     public var now: @Sendable () -> Date = { Date() }
 

@@ -4,6 +4,8 @@ struct Exchange: Sendable {
     let deadline: ContinuousClock.Instant?
     /// Nil if the body is streamed.
     let bodyLimit: Int?
+    /// The origins whose redirects led to the present hop.
+    var redirectors: [Origin] = []
 
     init(_ request: PinnedRequest, isStreamed: Bool, configuration: ClientConfiguration) throws(RequestError) {
         limits = try (request.timeouts ?? configuration.timeouts).checked()

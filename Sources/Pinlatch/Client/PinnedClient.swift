@@ -13,18 +13,25 @@ public final class PinnedClient: Sendable {
     private let reporter: Reporter
 
     /// Makes a client. With no policy, the default rules apply and nothing is pinned.
+    ///
+    /// - Throws: `UpdateRejection` with the code `unreadable` if a signed update is stored and can't be read.
     public init(policy: TransportPolicy = TransportPolicy(), configuration: ClientConfiguration = ClientConfiguration())
         throws
     {
         try configuration.check()
-        let keeper: PolicyKeeper = PolicyKeeper(configuration: configuration)
-        let reporter: Reporter = Reporter(configuration: configuration)
-        (self.keeper, self.reporter) = (keeper, reporter)
-        transport = try Transport(policy: policy, configuration: configuration) { refusal, port, isEnforced, policy in
+        let schedule = UpdateSchedule(configuration: configuration)
+        let reporter = Reporter(configuration: configuration)
+        let transport = try Transport(policy: policy, configuration: configuration) {
+            refusal, port, isEnforced, policy in
             reporter.report(refusal, port: port, isEnforced: isEnforced, under: policy)
-            if isEnforced { keeper.note(refusal) }
+            if isEnforced { schedule.note(refusal) }
         }
-        if policy.updates != nil { try keeper.install(policy, in: transport) }
+        self.reporter = reporter
+        self.transport = transport
+        keeper = PolicyKeeper(policy, configuration: configuration, schedule: schedule) { [weak transport] in
+            transport?.replacePolicy($0)
+        }
+        if policy.updates != nil { try keeper.install(policy) }
     }
 
     deinit { keeper.stop() }
@@ -42,12 +49,12 @@ public final class PinnedClient: Sendable {
     /// descriptors until it is dropped too.
     public var taskExecutor: any TaskExecutor { transport.executor }
 
-    /// Puts another policy in force. Each request that has not begun to go out is judged by it, on a new connection;
-    /// those that have begun may finish.
+    /// Puts another policy in force. Each request that has not begun to go out is judged by it, on a new connection.
+    /// One that has begun goes on if the new policy accepts its connection, and otherwise ends with a `Refusal`.
     ///
     /// It becomes the bundled policy: a signed update for it that has a higher serial still wins.
     public func replacePolicy(_ policy: TransportPolicy) throws {
-        try keeper.install(policy, in: transport)
+        try keeper.install(policy)
     }
 
     /// Looks for a signed update now. One that is accepted is in force, and stored, when this returns.
@@ -102,6 +109,8 @@ public final class PinnedClient: Sendable {
         let configuration: ClientConfiguration = transport.configuration
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
+        var exchange: Exchange = exchange
+        await keeper.schedule.waitForOverdueCheck(deadline: exchange.deadline)
         for _ in 0...Redirect.limit {
             let response: StreamedResponse = try await run(hop, in: exchange)
             guard request.followsRedirects ?? configuration.followsRedirects,
@@ -109,6 +118,7 @@ public final class PinnedClient: Sendable {
             else { return response }
             response.body.cancel()
             hop = next
+            exchange.redirectors = next.redirectors
         }
         throw NetworkError(
             .tooManyRedirects, host: try RequestTarget(request.url).origin.host,

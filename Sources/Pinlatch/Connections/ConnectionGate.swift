@@ -4,7 +4,7 @@ import PinlatchOpenSSL
 import PinlatchSupport
 
 /// Stands between one request and the wire: it judges a new connection in its handshake, and checks the stamp on any
-/// connection before the request's first byte.
+/// connection before the request's first byte, and judges it again if the policy changes or the verdict ends under way.
 final class ConnectionGate: TransferGate, HandshakeJudge {
     /// Why the gate kept a request back.
     enum Obstacle {
@@ -14,6 +14,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         case policyReplaced
     }
 
+    /// Only the engine's thread uses a stamp.
     private struct Record {
         var obstacle: Obstacle?
         var details: TLSDetails?
@@ -21,15 +22,28 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         var ownExchange: CertificateExchange?
         /// That of the connection that the request went out on, which another request may have opened.
         var admittedExchange: CertificateExchange?
+        var stamp: ConnectionStamp?
+        /// What an https proxy showed, if this request opened the connection to it.
+        var proxy: ProxyCredentials?
+        /// The last policy to have accepted the transfer, if that is not the one that it began under.
+        var laterTerm: PolicyTerm?
     }
 
     private let origin: Origin
     private let rules: HostRules
     private let term: PolicyTerm
     private let proxy: Origin?
+    private let redirectors: [Origin]
+    /// Whatever policy is in force, or nil if it never changes.
+    private let termInForce: Locked<PolicyTerm>?
     private let record: Locked<Record> = Locked(Record())
 
-    init(to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?) {
+    init(
+        to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?, redirectedBy redirectors: [Origin] = [],
+        termInForce: Locked<PolicyTerm>? = nil
+    ) {
+        self.redirectors = redirectors
+        self.termInForce = termInForce
         self.origin = origin
         self.rules = rules
         self.term = term
@@ -62,7 +76,14 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 
     func judge(forProxy: Bool) -> (any HandshakeJudge)? {
         guard forProxy else { return self }
-        return proxy.map { ProxyJudge(host: $0.host, term: term) { [self] in bar(.refused($0)) } }
+        return proxy.map { proxy in
+            ProxyJudge(host: proxy.host, term: term) { [self] outcome in
+                switch outcome {
+                case .success(let shown): record.withLock { $0.proxy = shown }
+                case .failure(let refusal): bar(.refused(refusal))
+                }
+            }
+        }
     }
 
     var offer: HandshakeOffer { rules.offer }
@@ -74,7 +95,8 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         switch judgement.result {
         case .success(let verdict):
             term.publish(judgement.events, port: origin.port)
-            return connection.attach(ConnectionStamp(verdict, of: presented, in: term, exchange: exchange))
+            return connection.attach(
+                ConnectionStamp(verdict, of: presented, in: term, exchange: exchange, proxy: record.current.proxy))
         case .failure(let refusal):
             term.publish(judgement.events.filter { $0.kind != .refused }, port: origin.port)
             return bar(.refused(refusal))
@@ -100,7 +122,11 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
                 return false
             }
             let details: TLSDetails = stamp.details(of: connection)
-            record.withLock { ($0.details, $0.admittedExchange) = (details, stamp.exchange) }
+            record.withLock { record in
+                record.details = details
+                record.admittedExchange = stamp.exchange
+                record.stamp = stamp
+            }
         }
         guard term.isCurrent else { return bar(.policyReplaced) }
         // An obstacle means that nothing went out, so one from an earlier attempt must not outlive this.
@@ -109,6 +135,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     }
 
     private func isGood(_ stamp: ConnectionStamp) -> Bool {
+        guard term.isCurrent else { return bar(.policyReplaced) }
         guard stamp.term === term, stamp.verdict.chain.host == origin.host else { return false }
         let now: Date = term.now()
         if stamp.verdict.holds(at: now) { return true }
@@ -118,6 +145,46 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         term.publish(judgement.events, port: origin.port)
         stamp.verdict = verdict
         return true
+    }
+
+    // MARK: A transfer under way
+
+    func objection() -> (any Error)? {
+        let (stamp, laterTerm) = record.withLock { ($0.stamp, $0.laterTerm) }
+        let accepting: PolicyTerm = laterTerm ?? term
+        let now: Date = term.now()
+        if accepting.isCurrent, stamp?.verdict.holds(at: now) != false { return nil }
+
+        let current: PolicyTerm = termInForce?.current ?? term
+        do throws(Refusal) {
+            try review(under: current, at: now)
+            record.withLock { $0.laterTerm = current }
+            return nil
+        } catch {
+            var refusal: Refusal = error
+            refusal.wasUnderWay = true
+            refusal.remedy += " The connection had passed, so the request had begun to go out; it has been ended."
+            let port: Int = refusal.host == origin.host ? origin.port : proxy?.port ?? origin.port
+            current.publish([TrustEvent(refused: refusal)], port: port)
+            return refusal
+        }
+    }
+
+    /// Everything that a new connection would be asked, put to the one in use.
+    private func review(under current: PolicyTerm, at now: Date) throws(Refusal) {
+        let rules: HostRules = try current.rules(for: origin, redirectedBy: redirectors)
+        let held: Record = record.current
+        try (held.stamp?.proxy ?? held.proxy)?.check(under: current)
+        guard let stamp = held.stamp, let details = held.details else { return }
+        guard details.version >= rules.minimumTLS else { throw rules.versionRefusal }
+        guard details.hasForwardSecrecy || !rules.requiresForwardSecrecy else { throw rules.suiteRefusal }
+        // Another transfer on the connection may have had it judged already.
+        if stamp.term === current, stamp.verdict.holds(at: now) { return }
+
+        let judgement: Judgement = current.evaluator.judge(stamp.presented, by: rules, at: now)
+        stamp.verdict = try judgement.result.get()
+        stamp.term = current
+        current.publish(judgement.events, port: origin.port)
     }
 
     @discardableResult
@@ -131,11 +198,17 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 private final class ConnectionStamp {
     var verdict: Verdict { didSet { knownDetails = nil } }
     let presented: PresentedChain
-    let term: PolicyTerm
+    /// The policy that gave the verdict.
+    var term: PolicyTerm
     let exchange: CertificateExchange
+    let proxy: ProxyCredentials?
     private var knownDetails: TLSDetails?
 
-    init(_ verdict: Verdict, of presented: PresentedChain, in term: PolicyTerm, exchange: CertificateExchange) {
+    init(
+        _ verdict: Verdict, of presented: PresentedChain, in term: PolicyTerm, exchange: CertificateExchange,
+        proxy: ProxyCredentials?
+    ) {
+        self.proxy = proxy
         self.exchange = exchange
         self.verdict = verdict
         self.presented = presented

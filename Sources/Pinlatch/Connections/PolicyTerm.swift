@@ -30,6 +30,14 @@ final class PolicyTerm: Sendable {
 
     var isCurrent: Bool { !hasEnded.current }
 
+    /// The origin's rules, if they allow an attempt at all. This comes before any look-up in DNS.
+    func rules(for origin: Origin, redirectedBy redirectors: [Origin]) throws(Refusal) -> HostRules {
+        let rules: HostRules = evaluator.policy.rules(for: origin.host)
+        try rules.checkListed()
+        if !origin.isSecure { try rules.checkCleartext() }
+        return rules
+    }
+
     /// The observer goes first, so that an app which waits for reports on hearing of a failure finds its report queued.
     func publish(_ events: [TrustEvent], port: Int) {
         for event in events {

@@ -4,37 +4,51 @@ import PinlatchOpenSSL
 final class ProxyJudge: HandshakeJudge {
     private let rules: HostRules
     private let term: PolicyTerm
-    private let refuse: (Refusal) -> Void
+    private let report: (Result<ProxyCredentials, Refusal>) -> Void
 
-    init(host: HostName, term: PolicyTerm, refuse: @escaping (Refusal) -> Void) {
+    init(host: HostName, term: PolicyTerm, report: @escaping (Result<ProxyCredentials, Refusal>) -> Void) {
         rules = term.proxyEvaluator.policy.rules(for: host)
         self.term = term
-        self.refuse = refuse
+        self.report = report
     }
 
     var offer: HandshakeOffer { rules.offer }
 
     func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
-        switch term.proxyEvaluator.judge(PresentedChain(server), by: rules, at: term.now()).result {
-        case .success:
-            return true
-        case .failure(let refusal):
-            report(refusal)
+        let shown = ProxyCredentials(host: rules.host, chain: PresentedChain(server))
+        do { try shown.check(under: term) } catch {
+            report(.failure(error))
             return false
         }
+        report(.success(shown))
+        return true
     }
 
-    func negotiationFailed(_ failure: NegotiationFailure) { report(rules.refusal(for: failure)) }
+    func negotiationFailed(_ failure: NegotiationFailure) { report(.failure(rules.refusal(for: failure).ofProxy)) }
 
     /// A proxy gets no certificate, even if the policy has an identity for its host.
     func answersCertificateRequest(on connection: ClientConnection) -> Bool { true }
 
     func serverObjected(_ alert: String) {}
+}
 
-    private func report(_ refusal: Refusal) {
-        var refusal: Refusal = refusal
+/// What an https proxy showed in its handshake.
+struct ProxyCredentials {
+    let host: HostName
+    let chain: PresentedChain
+
+    func check(under term: PolicyTerm) throws(Refusal) {
+        let evaluator: TrustEvaluator = term.proxyEvaluator
+        let judgement: Judgement = evaluator.judge(chain, by: evaluator.policy.rules(for: host), at: term.now())
+        if case .failure(let refusal) = judgement.result { throw refusal.ofProxy }
+    }
+}
+
+extension Refusal {
+    fileprivate var ofProxy: Refusal {
+        var refusal: Refusal = self
         refusal.remedy =
             "This is the proxy. The default rules judge it, with the roots, AdditionalAnchors and BlockedKeys."
-        refuse(refusal)
+        return refusal
     }
 }

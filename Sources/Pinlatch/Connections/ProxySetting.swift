@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchOpenSSL
 
 /// Which proxy a client uses. An https request goes through it by CONNECT, and the origin is judged as ever.
 public struct ProxySetting: Sendable {
@@ -13,7 +14,7 @@ public struct ProxySetting: Sendable {
     public static let direct: ProxySetting = ProxySetting()
 
     /// The proxy that the process's environment names, if any.
-    public static var environment: ProxySetting { ProxySetting(environment: ProcessInfo.processInfo.environment) }
+    public static var environment: ProxySetting { ProxySetting(environment: ProcessInfo.trustedEnvironment) }
 
     /// One proxy for every request, such as `http://proxy.example.com:3128`.
     ///

@@ -8,6 +8,7 @@ struct ServiceChannel: Sendable {
         var bare: ClientConfiguration = ClientConfiguration()
         (bare.roots, bare.now, bare.proxy) = (app.roots, app.now, app.proxy)
         (bare.addressOverrides, bare.allowsHTTP2) = (app.addressOverrides, app.allowsHTTP2)
+        bare.onEvent = { _ in }
         configuration = bare
     }
 

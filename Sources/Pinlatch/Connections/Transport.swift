@@ -43,7 +43,8 @@ final class Transport: Sendable {
         if configuration.keepsCookies { plan.cookies = try cookieJar() }
         var wasSent: Bool = false
         do {
-            let (result, tls) = try await perform(plan, to: target.origin, through: proxy?.origin, wasSent: &wasSent)
+            let (result, tls) = try await perform(
+                plan, to: target.origin, through: proxy?.origin, redirectedBy: exchange.redirectors, wasSent: &wasSent)
             var response: StreamedResponse = StreamedResponse(
                 url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
                 body: ResponseBody(result.body, from: target.origin.host))
@@ -51,11 +52,13 @@ final class Transport: Sendable {
                 result.head.version, tls, TransferTimings(of: result)
             )
             return response
+        } catch let failure as TransferFailure {
+            throw failure.error(for: target.origin.host)
         } catch var refusal as Refusal {
             let scope: String =
                 wasSent
                 ? " again; a first attempt had gone out on an accepted connection"
-                : request.isRedirected ? " to \(refusal.host)" : ""
+                : exchange.redirectors.isEmpty ? "" : " to \(refusal.host)"
             refusal.remedy += " Nothing was sent\(scope)."
             let port: Int =
                 refusal.host == target.origin.host ? target.origin.port : proxy?.origin.port ?? target.origin.port
@@ -77,27 +80,25 @@ final class Transport: Sendable {
     }
 
     /// Starts over when the gate held the request back for a reason that may pass, or a pooled connection was dead.
-    private func perform(_ plan: TransferPlan, to origin: Origin, through proxy: Origin?, wasSent: inout Bool)
-        async throws -> (
-            TransferResult, TLSDetails?
-        )
-    {
+    private func perform(
+        _ plan: TransferPlan, to origin: Origin, through proxy: Origin?, redirectedBy redirectors: [Origin],
+        wasSent: inout Bool
+    ) async throws -> (TransferResult, TLSDetails?) {
         var hasLeftStalePool: Bool = false
         var deadConnections: Int = 0
         while true {
             let term: PolicyTerm = self.term.current
-            let rules: HostRules = term.evaluator.policy.rules(for: origin.host)
-            try rules.checkListed()
-            if !origin.isSecure { try rules.checkCleartext() }
+            let rules: HostRules = try term.rules(for: origin, redirectedBy: redirectors)
 
             let pool: ConnectionPool = term.pool(forStreams: plan.streamsResponse)
-            let gate: ConnectionGate = ConnectionGate(to: origin, rules: rules, term: term, proxy: proxy)
+            let gate = ConnectionGate(
+                to: origin, rules: rules, term: term, proxy: proxy, redirectedBy: redirectors, termInForce: self.term)
             let failure: TransferFailure
             switch await engine.perform(plan, in: pool, gate: gate) {
             case .success(let result): return (result, gate.details)
             case .failure(let reported): failure = reported
             }
-            if failure.kind == .cancelled { throw CancellationError() }
+            if failure.kind == .cancelled || failure.kind == .withdrawn { throw failure }
             wasSent = wasSent || gate.details != nil
 
             switch gate.obstacle {

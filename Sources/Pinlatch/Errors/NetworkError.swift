@@ -67,7 +67,7 @@ public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
             case .badResponse: .badResponse
             case .headersTooLarge: .headersTooLarge
             case .bodyTooLarge: .bodyTooLarge
-            case .tls, .chainTooLarge, .barred: .tls
+            case .tls, .chainTooLarge, .barred, .withdrawn: .tls
             case .unavailable, .cancelled, .badUpload: .unavailable
             }
         self.init(code, host: host, failure.detail)

@@ -6,6 +6,7 @@ extension TransferFailure {
         switch kind {
         case .cancelled: CancellationError()
         case .badUpload: cause ?? RequestError(detail)
+        case .withdrawn: cause ?? NetworkError(self, host: host)
         default: NetworkError(self, host: host)
         }
     }

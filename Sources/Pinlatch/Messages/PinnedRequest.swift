@@ -34,7 +34,6 @@ public struct PinnedRequest: Sendable {
     private var statedIdempotence: Bool?
     /// The origins whose redirects led to this hop, in order.
     package internal(set) var redirectors: [Origin] = []
-    var isRedirected: Bool { !redirectors.isEmpty }
 
     /// Makes a request. Nothing is checked until it is sent.
     public init(_ url: URL, method: RequestMethod = .get, headers: HeaderFields = [:], body: Data? = nil) {

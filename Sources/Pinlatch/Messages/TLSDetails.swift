@@ -9,6 +9,8 @@ public struct TLSDetails: Sendable {
     /// The path that passed the policy.
     public let chain: ValidatedChain
 
+    var hasForwardSecrecy: Bool { !cipherSuite.hasPrefix("TLS_RSA_") }
+
     init(of connection: ClientConnection, chain: ValidatedChain) {
         version = TLSProtocolVersion(wireValue: connection.version)
         cipherSuite = connection.suite

@@ -2,7 +2,8 @@ import Foundation
 
 /// Adds `Authorization: Bearer` (RFC 6750 §2.1) to each hop that goes to one origin, and to no other.
 ///
-/// A request that has its own `Authorization` header keeps it. Put this after any middleware that changes URLs.
+/// Once a redirect has come from another origin, no later hop gets the token: that origin would choose what is done with
+/// it. A request that has its own `Authorization` header keeps it. Put this after any middleware that changes URLs.
 public struct BearerTokenMiddleware: PinnedMiddleware, CustomStringConvertible {
     private let origin: Origin
     /// Even a fixed token is kept in a closure, where reflection can't print it.
@@ -33,7 +34,9 @@ public struct BearerTokenMiddleware: PinnedMiddleware, CustomStringConvertible {
 
     /// Passes the request on, with the token if it is for the origin.
     public func handle(_ request: PinnedRequest, next: Next) async throws -> StreamedResponse {
-        guard (try? RequestTarget(request.url).origin) == origin, request.headers["Authorization"] == nil else {
+        guard (try? RequestTarget(request.url).origin) == origin, request.headers["Authorization"] == nil,
+            request.redirectors.allSatisfy({ $0 == origin })
+        else {
             return try await next(request)
         }
         let token: String = try await token()

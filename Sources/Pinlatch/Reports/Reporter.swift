@@ -6,15 +6,11 @@ import PinlatchSupport
 /// Each goes in a task of its own, so a slow collector holds up no other. The tasks don't hold the client, and end
 /// within `ReportLimits.time` of it.
 final class Reporter: Sendable {
-    private struct State {
-        var ledger: ReportLedger = ReportLedger()
-        var waiters: [UUID: AsyncStream<Void>.Continuation] = [:]
-    }
-
     private let channel: ServiceChannel
     private let now: @Sendable () -> Date
     private let timeLimit: Duration
-    private let state: Locked<State> = Locked(State())
+    private let ledger: Locked<ReportLedger> = Locked(ReportLedger())
+    private let drainers: Waiters = Waiters()
 
     init(configuration: ClientConfiguration) {
         channel = ServiceChannel(configuration: configuration)
@@ -32,7 +28,7 @@ final class Reporter: Sendable {
         let fingerprint: Int = report.fingerprint
         for collector in report.collectors {
             let delivery: ReportLedger.Delivery = ReportLedger.Delivery(fingerprint: fingerprint, collector: collector)
-            guard state.withLock({ $0.ledger.begin(delivery, at: date) }) else { continue }
+            guard ledger.withLock({ $0.begin(delivery, at: date) }) else { continue }
             // Detached, so that it has none of the request's task-local values.
             Task.detached { [self] in end(delivery, wasTaken: await send(report, to: collector, under: policy)) }
         }
@@ -40,25 +36,7 @@ final class Reporter: Sendable {
 
     /// Whether every report had ended, taken or not, before the limit passed or the task was cancelled.
     func drain(timeLimit: Duration) async -> Bool {
-        let id: UUID = UUID()
-        let (idle, signal) = AsyncStream<Void>.makeStream()
-        let isIdle: Bool = state.withLock { state in
-            if !state.ledger.isIdle { state.waiters[id] = signal }
-            return state.ledger.isIdle
-        }
-        if isIdle { return true }
-
-        let timer: Task<Void, Never> = Task {
-            // A limit such as `.seconds(Int.max)` would overflow the clock.
-            try? await Task.sleep(for: min(max(timeLimit, .zero), .seconds(365 * 86_400)))
-            signal.finish()
-        }
-        defer {
-            timer.cancel()
-            state.withLock { $0.waiters[id] = nil }
-        }
-        for await _ in idle { return true }
-        return false
+        await drainers.wait(timeLimit: timeLimit) { ledger.withLock { $0.isIdle } }
     }
 
     /// The channel raises no event and makes no report, so a failure here goes no further.
@@ -74,10 +52,9 @@ final class Reporter: Sendable {
     }
 
     private func end(_ delivery: ReportLedger.Delivery, wasTaken: Bool) {
-        let waiters: [AsyncStream<Void>.Continuation] = state.withLock { state in
-            state.ledger.end(delivery, wasTaken: wasTaken)
-            return state.ledger.isIdle ? Array(state.waiters.values) : []
+        ledger.withLock { ledger in
+            ledger.end(delivery, wasTaken: wasTaken)
+            if ledger.isIdle { drainers.wakeAll() }
         }
-        for waiter in waiters { waiter.yield() }
     }
 }

@@ -1,84 +1,212 @@
 import Foundation
 import PinlatchSupport
 
-/// Keeps a transport on the newest policy, and decides when to look for one.
+/// The one owner of a client's policy. Each change is decided and published under one lock, so none is lost to another.
+///
+/// Events are raised after that lock is released, since a handler may replace the policy.
 final class PolicyKeeper: Sendable {
     private struct State {
-        weak var transport: Transport?
-        var feed: UpdateFeed?
-        var timer: Task<Void, Never>?
-        var recovery: Task<Void, Never>?
-        var lastRecovery: Date?
+        let bundled: TransportPolicy
+        let feed: UpdateFeed?
+        /// The bundled policy, or what `update` carries.
+        var policy: TransportPolicy
+        var update: ServedUpdate?
+        /// The last whole reply that had the serial in force.
+        var lastReply: ServedUpdate?
     }
 
-    private static let recoverySpacing: TimeInterval = 300
+    /// The keepers of this process that store updates. One that has stored an update tells the others to look.
+    private static let storing: Locked<[ObjectIdentifier: PolicyKeeper]> = Locked([:])
 
+    let schedule: UpdateSchedule
     private let configuration: ClientConfiguration
-    private let state: Locked<State> = Locked(State())
+    private let publish: @Sendable (TransportPolicy) -> Void
+    private let state: Locked<State>
 
-    init(configuration: ClientConfiguration) {
+    /// `publish` gets each policy that comes into force, in order, and must not wait. Call `stop` at the end.
+    init(
+        _ bundled: TransportPolicy, configuration: ClientConfiguration, schedule: UpdateSchedule,
+        publish: @escaping @Sendable (TransportPolicy) -> Void
+    ) {
         self.configuration = configuration
-    }
-
-    /// Puts a bundled policy in force, or the update that has overtaken it.
-    func install(_ bundled: TransportPolicy, in transport: Transport) throws {
-        let feed: UpdateFeed? = try UpdateFeed(bundled, configuration: configuration) { [weak self] in self?.follow() }
-        feed?.restore(after: state.withLock { $0.feed })
-        state.withLock { state in
-            state.timer?.cancel()
-            (state.transport, state.feed, state.timer) = (transport, feed, feed.flatMap(startTimer))
-            transport.replacePolicy(feed?.policy ?? bundled)
-        }
-    }
-
-    func refresh() async throws -> UpdateOutcome {
-        guard let feed = state.withLock({ $0.feed }) else {
-            throw RequestError("the policy names no updates; add the key Pinlatch > Updates")
-        }
-        return try await feed.refresh(trustingTag: true)
-    }
-
-    /// Starts a check in the background, if an update could mend the refusal.
-    func note(_ refusal: Refusal) {
-        let codes: [Refusal.Code] = [.pinMismatch, .pinsExpired, .transparency, .revoked]
-        guard configuration.updates.refreshesAfterRefusal,
-            codes.contains(refusal.code) || (refusal.code == .untrustedChain && refusal.rule != nil)
-        else { return }
-        let now: Date = configuration.now()
-        state.withLock { state in
-            let isDue: Bool = state.lastRecovery.map { abs(now.timeIntervalSince($0)) >= Self.recoverySpacing } ?? true
-            guard isDue, let feed = state.feed else { return }
-            state.recovery?.cancel()
-            (state.lastRecovery, state.recovery) = (now, Task { _ = try? await feed.refresh(trustingTag: false) })
-        }
+        self.schedule = schedule
+        self.publish = publish
+        state = Locked(State(bundled: bundled, feed: nil, policy: bundled))
     }
 
     func stop() {
-        state.withLock { state in
-            state.timer?.cancel()
-            state.recovery?.cancel()
-            state = State()
-        }
+        schedule.stop()
+        Self.storing.withLock { $0[ObjectIdentifier(self)] = nil }
     }
 
-    /// Under the lock, so that of two changes the later is installed last.
-    private func follow() {
-        state.withLock { state in
-            guard let policy = state.feed?.policy, policy.serial != state.transport?.policy.serial else { return }
-            state.transport?.replacePolicy(policy)
-        }
-    }
+    // MARK: A bundled policy
 
-    /// A failed check raises an event, and the next comes as planned.
-    private func startTimer(for feed: UpdateFeed) -> Task<Void, Never>? {
-        let settings: UpdateSettings = configuration.updates
-        guard let first = settings.delay(isFirst: true) else { return nil }
-        return Task {
-            var delay: Duration? = first
-            while let wait = delay, (try? await Task.sleep(for: wait)) != nil {
-                _ = try? await feed.refresh(trustingTag: true)
-                delay = settings.delay(isFirst: false)
+    /// Puts a bundled policy in force, or the update that has overtaken it. The stored copy is read first, so that no
+    /// request goes out under older rules. If this throws, nothing has changed.
+    func install(_ bundled: TransportPolicy) throws {
+        let feed: UpdateFeed? = try bundled.updates.map { try UpdateFeed($0.url, configuration: configuration) }
+        if feed?.store != nil { Self.storing.withLock { $0[ObjectIdentifier(self)] = self } }
+        let now: Date = configuration.now()
+        var events: [TrustEvent] = feed?.storageWarnings() ?? []
+        try state.withLock { state in
+            var next = State(bundled: bundled, feed: feed, policy: bundled)
+            if let held = state.update { _ = try? Self.take(held, into: &next, at: now, isStored: true) }
+            events += try Self.takeStored(into: &next, at: now) + Self.expiryWarnings(of: next, at: now)
+            let isNewSource: Bool = bundled.updates != state.bundled.updates || state.feed == nil
+            state = next
+            publish(next.policy)
+            guard isNewSource else { return }
+            guard let feed else { return schedule.stop() }
+            schedule.start(after: feed.store?.lastCheck(covering: next.policy.serial), at: now) { [self] trustingTag in
+                _ = try? await refresh(trustingTag: trustingTag)
             }
         }
+        raise(events)
+    }
+
+    // MARK: Updates
+
+    func refresh(trustingTag: Bool = true) async throws -> UpdateOutcome {
+        let before: Int = state.current.policy.serial
+        while true {
+            guard let feed = state.current.feed else {
+                throw RequestError("the policy names no updates; add the key Pinlatch > Updates")
+            }
+            var failure: (any Error)?
+            do {
+                guard try await check(feed, trustingTag: trustingTag) else { continue }
+            } catch {
+                raise(error is CancellationError ? [] : [feed.rejection("no update was taken", error)])
+                failure = error
+            }
+            // A task of its own, so that cancelling can't leave an update in force and not stored.
+            await Task { [failure] in await conclude(after: failure) }.value
+            if let failure { throw failure }
+            let serial: Int = state.current.policy.serial
+            return UpdateOutcome(serial: serial, isNew: serial != before)
+        }
+    }
+
+    /// False if `replacePolicy` named another URL meanwhile, which leaves the reply without a use.
+    private func check(_ feed: UpdateFeed, trustingTag: Bool) async throws -> Bool {
+        let queue = BlockingQueue()
+        try await queue.runToEnd { self.followStore() }
+        let asked: State = state.current
+        let served: ServedUpdate = try await feed.fetch(
+            known: trustingTag ? asked.lastReply : nil, under: asked.policy, or: asked.bundled)
+        return try await queue.runToEnd {
+            try self.change { state, now in
+                state.feed?.url == feed.url ? try Self.takeServed(served, into: &state, at: now) : nil
+            }
+        }
+    }
+
+    /// Takes what another client or process has stored. The policy in force never depends on this read.
+    private func followStore() {
+        do { try change { state, now in try Self.takeStored(into: &state, at: now) } } catch {
+            raise(state.current.feed.map { [$0.rejection("the stored update was not taken", error)] } ?? [])
+        }
+    }
+
+    private func conclude(after failure: (any Error)?) async {
+        await save()
+        let held: State = state.current
+        let now: Date = configuration.now()
+        raise(Self.expiryWarnings(of: held, at: now))
+        guard !(failure is CancellationError) else { return }
+        // A server that still has an older update has answered, and asking again soon would change nothing.
+        let wasAnswered: Bool = failure == nil || (failure as? UpdateRejection)?.code == .notNewer
+        if wasAnswered, configuration.updates.interval != nil {
+            await held.feed?.store?.recordCheck(at: now, serial: held.policy.serial)
+        }
+        schedule.noteCheck(wasAnswered: wasAnswered)
+    }
+
+    private func save() async {
+        let held: State = state.current
+        guard let feed = held.feed, let store = feed.store, let update = held.update else { return }
+        let now: Date = configuration.now()
+        do {
+            let wasWritten: Bool = try await store.save(update) { stored in
+                (try? held.bundled.applying(update: stored.envelope, over: held.policy.serial, at: now, isStored: true))
+                    != nil
+            }
+            guard wasWritten else { return }
+            try await BlockingQueue().runToEnd {
+                for other in Self.storing.current.values
+                where other !== self && other.state.current.feed?.url == feed.url {
+                    other.followStore()
+                }
+            }
+        } catch {
+            let fault = "the update with serial \(held.policy.serial) is in force, but not stored: \(error)"
+            raise([TrustEvent(.updateNotStored, host: feed.host, message: fault)])
+        }
+    }
+
+    /// Applies a step, publishes the policy if it changed, and raises the step's events. False if the step declined.
+    @discardableResult
+    private func change(by step: (inout State, _ now: Date) throws -> [TrustEvent]?) throws -> Bool {
+        let now: Date = configuration.now()
+        let events: [TrustEvent]? = try state.withLock { state in
+            let serial: Int = state.policy.serial
+            defer { if state.policy.serial != serial { publish(state.policy) } }
+            return try step(&state, now)
+        }
+        raise(events ?? [])
+        return events != nil
+    }
+
+    private func raise(_ events: [TrustEvent]) {
+        for event in events { configuration.onEvent(event) }
+    }
+
+    // MARK: Steps
+
+    private static func take(_ update: ServedUpdate, into state: inout State, at now: Date, isStored: Bool)
+        throws(UpdateRejection) -> [TrustEvent]
+    {
+        state.policy = try state.bundled.applying(
+            update: update.envelope, over: state.policy.serial, at: now, isStored: isStored)
+        state.update = update
+        state.lastReply = update
+        let news = "the \(isStored ? "stored " : "")update with serial \(state.policy.serial) is in force"
+        return state.feed.map { [TrustEvent(.updateTaken, host: $0.host, message: news)] } ?? []
+    }
+
+    /// The serial in force, served again, is the usual answer and no fault.
+    private static func takeServed(_ served: ServedUpdate, into state: inout State, at now: Date)
+        throws(UpdateRejection) -> [TrustEvent]
+    {
+        if served.envelope == state.update?.envelope {
+            state.update = served
+        } else {
+            do { return try take(served, into: &state, at: now, isStored: false) } catch {
+                guard state.update == nil, error.code == .notNewer, error.serial == state.policy.serial else {
+                    throw error
+                }
+            }
+        }
+        state.lastReply = served
+        return []
+    }
+
+    /// Throws if a copy is there and can't be read. One that is read and is no good can only be passed over: an error
+    /// would keep the app from fetching the update that replaces it.
+    private static func takeStored(into state: inout State, at now: Date) throws(UpdateRejection) -> [TrustEvent] {
+        guard let feed = state.feed else { return [] }
+        do throws(UpdateRejection) {
+            guard let stored = try feed.store?.read(), stored.envelope != state.update?.envelope else { return [] }
+            return try take(stored, into: &state, at: now, isStored: true)
+        } catch {
+            if error.code == .unreadable { throw error }
+            return error.code == .notNewer ? [] : [feed.rejection("the stored update was not taken", error)]
+        }
+    }
+
+    private static func expiryWarnings(of state: State, at now: Date) -> [TrustEvent] {
+        guard let feed = state.feed, state.update != nil, let end = state.policy.expires, end <= now else { return [] }
+        let fault = "the update with serial \(state.policy.serial) expired at \(end.timestamp), and stays in force"
+        return [TrustEvent(.updateExpired, host: feed.host, message: fault)]
     }
 }

@@ -3,7 +3,7 @@ import PinlatchSupport
 
 /// A file that the user named for a result. It is written whole or not at all, unless it is a device or a pipe.
 package struct OutputFile: Sendable {
-    private let path: String
+    package let path: String
     /// Nil for a device, a pipe or an open descriptor, which is written to and never replaced.
     private let file: AtomicFile?
 

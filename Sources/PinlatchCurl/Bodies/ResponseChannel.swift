@@ -44,9 +44,15 @@ final class ResponseChannel: Sendable {
         return isDue
     }
 
-    func finish(_ end: Result<Void, TransferFailure>) { update { $0.end = $0.end ?? end } }
+    func finish(_ end: Result<Void, TransferFailure>) {
+        update { state in
+            state.end = state.end ?? end
+            // What a peer sent before it was refused is not believed either.
+            if case .failure(let failure) = end, failure.kind == .withdrawn { state.buffer = Data() }
+        }
+    }
 
-    /// All that has come, or nil at the end. What came before a failure is delivered before it.
+    /// All that has come, or nil at the end. What came before a cut is delivered before the failure.
     func take(wakeEngine: () -> Void) async throws(TransferFailure) -> Data? {
         if !state.withLock({ $0.isReadable }) {
             await withCheckedContinuation { reader in update { $0.readers.append(reader) } }

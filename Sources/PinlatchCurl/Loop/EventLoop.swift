@@ -9,8 +9,8 @@ final class EventLoop: @unchecked Sendable {
         case cancel(Transfer)
         /// The app has made room for more of a response, or has more of a request.
         case resume(Transfer)
-        /// A pool was retired, and may be idle.
-        case closeRetiredPools
+        /// A pool was retired. It may be idle, and the gates of its transfers may now object.
+        case reviewRetiredPools
         case run(UnownedJob, LoopExecutor)
         case stop
     }
@@ -97,8 +97,8 @@ final class EventLoop: @unchecked Sendable {
             transfer.hasEnded = true
         case .resume(let transfer):
             driver(running: transfer)?.resume(transfer)
-        case .closeRetiredPools:
-            break
+        case .reviewRetiredPools:
+            for driver in drivers where driver.multi.pool.isRetired { driver.endWithdrawnTransfers() }
         case .run(let job, let executor):
             executor.run(job)
         case .stop:

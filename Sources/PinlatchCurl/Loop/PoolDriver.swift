@@ -51,6 +51,13 @@ final class PoolDriver {
         }
     }
 
+    /// A transfer that is silent or paused would not meet its gate's objection by itself.
+    func endWithdrawnTransfers() {
+        for transfer in transfers.values where !transfer.hasEnded && !transfer.mayGoOn() {
+            end(transfer, with: transfer.outcome(of: CURLE_ABORTED_BY_CALLBACK))
+        }
+    }
+
     func resume(_ transfer: Transfer) {
         let code: CURLcode = transfer.resume()
         if code != CURLE_OK { end(transfer, with: transfer.outcome(of: code)) }

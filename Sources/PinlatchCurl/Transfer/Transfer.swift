@@ -114,7 +114,15 @@ final class Transfer: @unchecked Sendable {
 
     // MARK: Moving bytes
 
+    /// False if the gate has withdrawn its leave, which is then the transfer's failure.
+    func mayGoOn() -> Bool {
+        if failure?.kind == .withdrawn { return false }
+        guard hasGoneOut, let objection = gate.objection() else { return true }
+        return stop(TransferFailure(.withdrawn, cause: objection))
+    }
+
     func fill(_ buffer: UnsafeMutableRawBufferPointer) -> Int {
+        guard mayGoOn() else { return Int(CURL_READFUNC_ABORT) }
         do {
             guard let count = try upload?.read(into: buffer) else {
                 clock.waitForApp()
@@ -133,6 +141,7 @@ final class Transfer: @unchecked Sendable {
         let wasComplete: Bool = reader.isComplete
         do { try reader.read(line) } catch { return stop(error) }
         guard reader.isComplete, !wasComplete else { return true }
+        guard mayGoOn() else { return false }
         clock.noteHead()
         if plan.method != "HEAD", reader.head.endsWithConnection { closure = handle?.connection.map(ClosureWatch.init) }
         if plan.onProgress != nil { counts.expectedToReceive = reader.head.bodyLength(isDecoded: plan.decodesResponse) }
@@ -141,6 +150,7 @@ final class Transfer: @unchecked Sendable {
     }
 
     func receive(body bytes: UnsafeRawBufferPointer) -> Int {
+        guard mayGoOn() else { return Int(CURL_WRITEFUNC_ERROR) }
         if let channel {
             guard channel.offer(bytes, onNews: { loop.announceSoon(channel) }) else {
                 clock.waitForApp()

@@ -6,6 +6,8 @@ package struct TransferFailure: Error {
         case cancelled
         /// The gate said no.
         case barred
+        /// The gate had said yes, and no longer does. `cause` is its reason.
+        case withdrawn
         /// A pooled connection ended, and the request may start over: nothing was written, or it is idempotent.
         case deadConnection
         /// The request's body could not be read as it was promised.
@@ -26,7 +28,7 @@ package struct TransferFailure: Error {
 
     package let kind: Kind
     package let detail: String
-    /// What the app's own code threw.
+    /// What the app's own code threw, or the gate's objection.
     package let cause: (any Error)?
 
     package init(_ kind: Kind, _ detail: String = "", cause: (any Error)? = nil) {

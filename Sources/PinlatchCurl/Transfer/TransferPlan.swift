@@ -47,4 +47,11 @@ package protocol TransferGate: AnyObject, Sendable {
 
     /// Asked before each request is written, on a new or a pooled connection. Nil stands for no TLS.
     func admits(_ connection: ClientConnection?) -> Bool
+
+    /// Why a transfer that was admitted may not go on. Asked before each piece of a request or a response moves.
+    func objection() -> (any Error)?
+}
+
+extension TransferGate {
+    package func objection() -> (any Error)? { nil }
 }

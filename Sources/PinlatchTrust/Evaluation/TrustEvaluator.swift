@@ -21,10 +21,11 @@ public final class TrustEvaluator: Sendable {
     ///   - policy: The rules.
     ///   - roots: What is trusted for hosts that have no `Anchors`.
     ///   - checks: The app's own rules, run last.
-    ///   - onEvent: Called on the evaluating thread, before `evaluate` returns.
+    ///   - onEvent: Called on the evaluating thread, before `evaluate` returns. The default writes the events that
+    ///     leave a host less protected to standard error, once each.
     public init(
         policy: TransportPolicy, roots: TrustRoots = .system, checks: [CustomCheck] = [],
-        onEvent: @escaping @Sendable (TrustEvent) -> Void = { _ in }
+        onEvent: @escaping @Sendable (TrustEvent) -> Void = TrustEvent.warnOnce
     ) {
         self.policy = policy
         self.roots = roots

@@ -1,7 +1,7 @@
 import Foundation
 import PinlatchSupport
 
-/// The policy forbids a connection. The peer received no part of the request.
+/// The policy forbids a connection. The peer received no part of the request, unless `wasUnderWay` is set.
 ///
 /// Its description gives the cause, the evidence, the rule and the next step. It holds nothing of the request but the
 /// host, so it is safe to log.
@@ -20,6 +20,10 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
     public let rule: RuleSource?
     /// The pins that failed; nil for the other kinds of refusal.
     public package(set) var pinSet: PinSet?
+
+    /// Whether the connection had passed, and failed only after the request had begun to go out: under a new policy, or
+    /// because a date went by. The server may then have acted on the request.
+    public package(set) var wasUnderWay: Bool = false
 
     package var evidence: [Evidence]
     package var remedy: String

@@ -1,3 +1,4 @@
+import Foundation
 import PinlatchSupport
 
 /// Something that an app may want to log or count. It holds nothing of a request but the host.
@@ -31,7 +32,7 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
         public static let updateRejected: Self = Self(rawValue: "update-rejected")
         /// The update in force is past its `Expires`. It stays in force.
         public static let updateExpired: Self = Self(rawValue: "update-expired")
-        /// An update is in force but could not be written to the state folder. The next check tries again.
+        /// There is no usable state folder, or an update that is in force could not be written to it.
         public static let updateNotStored: Self = Self(rawValue: "update-not-stored")
     }
 
@@ -43,12 +44,15 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
     public let message: String
     /// The refusal that was made, or that report-only mode let through.
     public let refusal: Refusal?
+    /// What tells this from other events of its kind and host, without the details that change each time.
+    package var cause: String
 
     package init(_ kind: Kind, host: HostName, message: String, refusal: Refusal? = nil) {
         self.kind = kind
         self.host = host
         self.message = message.printable
         self.refusal = refusal
+        cause = refusal?.code.rawValue ?? message
     }
 
     package init(refused refusal: Refusal) {
@@ -57,4 +61,36 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
 
     /// The kind and the message.
     public var description: String { "\(kind): \(message)" }
+}
+
+extension TrustEvent {
+    /// The handler that applies until an app sets its own. It writes each event that leaves a host less protected to
+    /// standard error, once in the life of the process.
+    public static let warnOnce: @Sendable (TrustEvent) -> Void = { event in
+        if let line = warnings.withLock({ $0.line(for: event) }) { _ = Data(line.utf8).write(toDescriptor: 2) }
+    }
+
+    private static let warnings: Locked<WarningLedger> = Locked(WarningLedger())
+}
+
+/// Remembers which warnings have been given.
+package struct WarningLedger {
+    /// Past this many it starts afresh: saying a thing twice is better than saying a new one never.
+    package static let capacity: Int = 4096
+    private static let weakening: Set<TrustEvent.Kind> = [
+        .pinsExpired, .reportOnlyFailure, .staleLogList, .updateRejected, .updateExpired, .updateNotStored,
+    ]
+
+    private var given: Set<[String]> = []
+
+    package init() {}
+
+    /// Nil if the event is no warning, or has been given.
+    package mutating func line(for event: TrustEvent) -> String? {
+        let key: [String] = [event.kind.rawValue, event.host.description, event.cause]
+        guard Self.weakening.contains(event.kind), !given.contains(key) else { return nil }
+        if given.count >= Self.capacity { given = [] }
+        given.insert(key)
+        return "Pinlatch: warning: \(event)\n"
+    }
 }

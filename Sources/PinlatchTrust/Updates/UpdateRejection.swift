@@ -25,6 +25,10 @@ public struct UpdateRejection: LocalizedError, Hashable, CustomStringConvertible
         public static let expired: Code = Code(rawValue: "expired")
         /// Its policy doesn't load, names a local file, or has no `Expires`.
         public static let invalidPolicy: Code = Code(rawValue: "invalid-policy")
+        /// The stored update is there, and reading it failed. A client does not start without it.
+        public static let unreadable: Code = Code(rawValue: "unreadable")
+        /// A later release stored the update, in a format that this one does not know.
+        package static let laterFormat: Code = Code(rawValue: "later-format")
     }
 
     /// The kind of fault.

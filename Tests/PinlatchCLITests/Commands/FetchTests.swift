@@ -70,9 +70,23 @@ struct FetchTests {
         #expect(try await bench.fetch(server, ["-o", "out/kept", "--fail"]).status == 3)
         #expect(try await bench.fetch(server, ["-o", "out/new", "--policy", "wrong.plist"]).status == 1)
         #expect(try bench.contents(of: "out/kept") == Data("old".utf8))
-        #expect(try await bench.fetch(server, ["-o", "out/kept"]).status == 0)
-        #expect(try bench.contents(of: "out/kept") == Data("gone".utf8))
         #expect(try FileManager.default.contentsOfDirectory(atPath: bench.folder.url.path + "/out") == ["kept"])
+        #expect(try await bench.fetch(server, ["-o", "-"]).output == "gone")
+    }
+
+    @Test(arguments: [
+        (500, [], false), (404, [], false), (300, [], false), (304, [], false), (204, [], false), (206, [], false),
+        (200, [], true), (206, ["-H", "Range: bytes=0-2"], true),
+    ])
+    func onlyTheFileItselfReplacesTheOutputFile(status: Int, flags: [String], isReplaced: Bool) async throws {
+        let server = try TestServer(identity: bench.identity) { _ in
+            TestResponse(status: status, text: status == 204 || status == 304 ? "" : "new")
+        }
+        try bench.folder.write("kept", "old")
+        let outcome = try await bench.fetch(server, ["-o", "kept"] + flags)
+        #expect(try bench.contents(of: "kept") == Data((isReplaced ? "new" : "old").utf8))
+        #expect(outcome.status == (isReplaced ? 0 : 3))
+        #expect(outcome.errors.contains("answered \(status), so kept was left") != isReplaced)
     }
 
     @Test func aSlowServerPassesTheTimeLimit() async throws {

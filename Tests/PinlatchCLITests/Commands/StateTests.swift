@@ -5,7 +5,7 @@ import PinlatchTestSupport
 import PinlatchTesting
 import Testing
 
-/// `fetch --state`, where real processes can be killed, starved of disk and raced.
+/// `fetch`'s stored updates, where real processes can be killed, starved of disk and raced.
 struct StateTests {
     private let bench: Bench
     private let key: UpdateSigningKey
@@ -59,8 +59,41 @@ struct StateTests {
         #expect(try storedSerial() == 9)
     }
 
-    private var command: String {
-        "pinlatch fetch \(bench.url(server)) --policy app.plist --state state --roots roots.pem "
+    @Test(arguments: ["STATE_DIRECTORY=$PWD/own", "XDG_STATE_HOME=$PWD/own", "XDG_STATE_HOME= HOME=$PWD/own"])
+    func updatesAreTakenAndKeptByDefault(setting: String) async throws {
+        #expect(try await bench.shell("\(setting) \(bareCommand)").output == "ok")
+        try serve()
+        #expect(try await bench.shell("\(setting) \(bareCommand)").output == "ok")
+        for judgeOfTheFile in [
+            bareCommand + " --no-updates",
+            "pinlatch verify --host \(Bench.host) --chain chain.pem --policy app.plist --roots roots.pem",
+        ] {
+            let outcome = try await bench.shell("\(setting) \(judgeOfTheFile)")
+            #expect(outcome.status == 1 && outcome.errors.contains("pin-mismatch"))
+        }
+    }
+
+    @Test func withNoFolderTheCommandRunsAndSaysSo() async throws {
+        let outcome = try await bench.shell("unset XDG_STATE_HOME HOME; " + bareCommand)
+        #expect(outcome.output == "ok" && outcome.errors.contains("updates can't be stored"))
+    }
+
+    /// strace fails the calls that name one path, as the kernel would for a program that is out of descriptors, or for
+    /// one under systemd's `ProtectHome`.
+    @Test(.enabled(if: Program.named("strace").isUsable))
+    func anUnreadableUpdateStopsTheCommandButAnUnreachableHomeDoesNot() async throws {
+        let folder = "$(echo $PWD/state/pinlatch-*)"
+        let tracer = "XDG_STATE_HOME=$PWD/state strace -f -qq -o /dev/null -P \(folder)/update"
+        let starved = try await bench.shell("\(tracer) -e inject=openat:error=EMFILE \(bareCommand)")
+        #expect(starved.status == 2 && starved.errors.contains("Too many open files") && starved.output.isEmpty)
+        let shut = try await bench.shell("\(tracer) -P \(folder) -e inject=%file:error=EACCES \(bareCommand)")
+        #expect(shut.output == "ok" && shut.errors.contains("updates can't be stored"), "\(shut.errors)")
+    }
+
+    private var command: String { bareCommand + " --state state" }
+
+    private var bareCommand: String {
+        "pinlatch fetch \(bench.url(server)) --policy app.plist --roots roots.pem "
             + bench.route(to: server).joined(separator: " ")
     }
 

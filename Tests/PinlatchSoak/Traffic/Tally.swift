@@ -48,6 +48,8 @@ final class Tally: Sendable {
             count("cancelled")
         case let refusal as Refusal where call.slot.role != .honest:
             count("refused: \(refusal.code)")
+        case let refusal as Refusal where refusal.wasUnderWay && refusal.code == .pinMismatch:
+            count("lost: its key was retired")
         case let loss as NetworkError where Self.lossCodes.contains(loss.code):
             count("lost: \(loss.code)")
         default:

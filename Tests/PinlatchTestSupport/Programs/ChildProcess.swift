@@ -20,9 +20,12 @@ package final class ChildProcess: Sendable {
         var variables: [String: String] = ProcessInfo.processInfo.environment.filter {
             !$0.key.lowercased().hasSuffix("_proxy")
         }
-        for (variable, value) in environment { variables[variable] = value }
         name = program.name
         scratch = try ScratchFolder()
+        // Signed updates would otherwise be stored among the user's own.
+        variables["STATE_DIRECTORY"] = nil
+        variables["XDG_STATE_HOME"] = scratch.url.appending(path: "state").path
+        for (variable, value) in environment { variables[variable] = value }
         group = try ProcessGroup(
             [path] + arguments, environment: variables, folder: folder?.path ?? ".",
             files: [

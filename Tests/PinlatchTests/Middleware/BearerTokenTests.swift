@@ -28,6 +28,26 @@ struct BearerTokenTests {
         #expect(elsewhere.requests.map { $0.header("Authorization") } == [nil])
     }
 
+    @Test(arguments: ["/away", "elsewhere"])
+    func aHopThatAnotherOriginChoseCarriesNoToken(start: String) async throws {
+        let stage = try Stage()
+        let elsewhere = try stage.server { .redirect(to: "https://\(api):\($0.path.dropFirst())/back") }
+        let home = try stage.server { request in
+            let port = request.header("Host")?.split(separator: ":").last ?? ""
+            switch request.path {
+            case "/away": return .redirect(to: try elsewhere.url(host: other, path: "/\(port)"))
+            case "/back": return .redirect(to: "/delete")
+            default: return .ok
+            }
+        }
+        let bearer = try BearerTokenMiddleware(origin: home.url(host: api), token: "t")
+        let first =
+            try start == "/away" ? home.url(host: api, path: start) : elsewhere.url(host: other, path: "/\(home.port)")
+        _ = try await stage.client { $0.middleware = [bearer] }.get(first)
+        #expect(
+            home.requests.map { $0.header("Authorization") } == (start == "/away" ? ["Bearer t"] : []) + [nil, nil])
+    }
+
     @Test func theRequestsOwnCredentialsStay() async throws {
         let request: PinnedRequest = PinnedRequest(try url("https://\(api)"), headers: ["authorization": "Basic a"])
         #expect(try await authorization(of: request) == "Basic a")

@@ -49,7 +49,7 @@ import Testing
             gate.open()
             return try await group.reduce(into: []) { $0.append($1) }
         }
-        #expect(outcomes.count { $0 == .pinMismatch } == 7)
+        #expect(outcomes.count { $0 == .pinMismatch } == 8)
         #expect(server.requests.count == 1)
     }
 

@@ -49,6 +49,7 @@ struct Stage: Sendable {
         }
         configuration.now = { [offset] in Date() + offset.current }
         configuration.onEvent = { [recorded] event in recorded.withLock { $0.append(event) } }
+        configuration.updates.storesUpdates = false
         configure(&configuration)
         return try PinnedClient(policy: policy, configuration: configuration)
     }

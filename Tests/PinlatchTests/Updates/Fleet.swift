@@ -57,7 +57,7 @@ struct Fleet: Sendable {
             pins: [try TestKey().hash], serial: serial, from: try server.url(host: api, path: "/update"), by: key)
         return try stage.client(TransportPolicy(plist: plist), trusting: trusting) {
             $0.updates = UpdateSettings(
-                stateFolder: isStoring ? scratch.url : nil, interval: nil, refreshesAfterRefusal: false)
+                stateFolder: scratch.url, storesUpdates: isStoring, interval: nil, refreshesAfterRefusal: false)
             configure(&$0)
         }
     }

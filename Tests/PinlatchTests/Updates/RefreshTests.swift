@@ -79,7 +79,7 @@ import Testing
         fleet.serve(try fleet.update(serial: 2))
         var taken: AsyncStream<TrustEvent>?
         let client = try fleet.client(isStoring: false) {
-            $0.updates = UpdateSettings(interval: byTimer ? .seconds(1) : nil)
+            $0.updates = UpdateSettings(storesUpdates: false, interval: byTimer ? .seconds(1) : nil)
             taken = $0.watch(.updateTaken)
         }
         if !byTimer { try await expectRefusal(.pinMismatch) { try await client.get(fleet.server.url(host: api)) } }
@@ -107,9 +107,42 @@ import Testing
         #expect(fleet.server.connectionCount == 0)
     }
 
-    @Test func theTimerIsSpread() {
-        let delays = (1...200).compactMap { _ in UpdateSettings(interval: .seconds(1000)).delay(isFirst: false) }
-        #expect(delays.allSatisfy { $0 >= .seconds(750) && $0 <= .seconds(1250) } && Set(delays).count > 100)
+    @Test(arguments: [true, false])
+    func replacingThePolicyDuringACheckLosesNoUpdate(keepsURL: Bool) async throws {
+        let (gate, key, pin) = (try ReplyGate(), fleet.key, fleet.stage.identity.key.hash)
+        let server = try fleet.stage.server { request in
+            let source = try url("https://\(request.header("Host") ?? "")\(request.path)")
+            let serial = request.path == "/a" ? 7 : 8
+            return TestResponse(
+                body: try key.sign(plist: Fleet.plist(pins: [pin], serial: serial, from: source, by: key))
+            )
+            .held(by: gate)
+        }
+        func bundled(_ path: String) throws -> TransportPolicy {
+            try TransportPolicy(
+                plist: Fleet.plist(pins: [TestKey().hash], serial: 1, from: server.url(host: api, path: path), by: key))
+        }
+        let client = try fleet.stage.client(bundled("/a")) { $0.updates.interval = nil }
+        async let outcome = client.refreshPolicy()
+        try await server.waitForRequests(1)
+        try client.replacePolicy(bundled(keepsURL ? "/a" : "/b"))
+        gate.open()
+        let serial = try await outcome.serial
+        #expect(serial == (keepsURL ? 7 : 8) && client.policy.serial == serial)
+        try await client.expectReaches(fleet.server)
+    }
+
+    @Test func anUpdateEndsTheStreamOfAKeyThatItRevokes() async throws {
+        let gate = try ReplyGate()
+        let stolen = try fleet.stage.issuer.issue(for: other)
+        let server = try fleet.stage.server(stolen) { _ in TestResponse(text: "ab").held(by: gate, afterBodyBytes: 1) }
+        let client = try fleet.client()
+        let response = try await client.stream(PinnedRequest(server.url(host: other)))
+        fleet.serve(
+            try fleet.update(
+                serial: 2, extra: "<key>BlockedKeys</key><array><string>\(stolen.key.hash)</string></array>"))
+        try await client.refreshPolicy()
+        try await expectRefusal(.revoked) { try await response.body.collect(upTo: 2) }
     }
 
     @Test func aRogueProxySeesNothingOfTheAppsAndCannotForge() async throws {

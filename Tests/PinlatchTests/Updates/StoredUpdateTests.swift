@@ -60,10 +60,10 @@ import Testing
         #expect(try fleet.updateEvents.last == .updateNotStored && Data(contentsOf: fleet.storedFile) == later)
     }
 
-    @Test func aCheckPicksUpWhatAnotherClientStored() async throws {
-        let (first, second) = (try fleet.client(), try fleet.client())
-        fleet.serve(try fleet.update(serial: 7))
-        try await first.refreshPolicy()
+    @Test func aCheckPicksUpWhatAnotherProcessStored() async throws {
+        let second = try fleet.client()
+        try (Data("pinlatch-update 1\n2027-01-01T00:00:00Z \n".utf8) + fleet.update(serial: 7)).write(
+            to: fleet.storedFile)
         fleet.serve(try fleet.update(serial: 6))
         await #expect(throws: UpdateRejection.self) { try await second.refreshPolicy() }
         #expect(try second.policy.serial == 7 && fleet.client().policy.serial == 7)

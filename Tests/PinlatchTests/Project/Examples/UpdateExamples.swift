@@ -10,16 +10,21 @@ private func makeClient(policy: TransportPolicy, stateFolder: URL) throws -> Pin
     return client
 }
 
-@Test func theUpdatePagesRecoveryRuns() async throws {
-    let fleet = try Fleet()
-    fleet.serve(try fleet.update(serial: 2))
-    let (client, url) = (try fleet.client(), try fleet.server.url(host: api))
+private func get(_ url: URL, recoveringWith client: PinnedClient) async throws -> PinnedResponse {
     var response: PinnedResponse
     do {
         response = try await client.get(url)
-    } catch is Refusal {
-        try await client.refreshPolicy()
+    } catch let refusal as Refusal {
+        do { try await client.refreshPolicy() } catch { throw refusal }
         response = try await client.get(url)
     }
-    #expect(response.status == 200 && fleet.checks.count == 1)
+    return response
+}
+
+@Test func theUpdatePagesRecoveryRunsAndHidesNoRefusal() async throws {
+    let fleet = try Fleet()
+    let (client, url) = (try fleet.client(), try fleet.server.url(host: api))
+    try await expectRefusal(.pinMismatch) { try await get(url, recoveringWith: client) }
+    fleet.serve(try fleet.update(serial: 2))
+    #expect(try await get(url, recoveringWith: client).status == 200 && fleet.checks.count == 2)
 }
