@@ -109,7 +109,9 @@ public struct TransportPolicy: Sendable {
         return TransportPolicy(tables: tables, warnings: warnings)
     }
 
-    package func droppedRules(for host: HostName) -> [DroppedRule] { storage.tables.droppedRules(for: host) }
+    package func droppedRules(for host: HostName) -> [DroppedRule] {
+        (storage.tables.withoutDoubtfulSubdomains ?? storage.tables).droppedRules(for: host)
+    }
 
     /// Where the log list and `WhenStale` come from, or nil if there is no list.
     package var logListSource: RuleSource? { storage.tables.transparency.map { storage.tables.source($0.place) } }

@@ -39,12 +39,15 @@ public struct ProbeReport: Sendable {
 
     mutating func addWarnings(isSecure: Bool, at now: Date) {
         if !isSecure, rules.isPinned { warnings.append("\(host) is pinned, and http goes around its pins; use https") }
+        if !isSecure, !rules.isPinned, rules.isProtected {
+            warnings.append("\(host) has rules for its certificates, and http goes around them; use https")
+        }
         if asksForClientCertificate, rules.clientIdentity == nil {
             warnings.append("the server asks for a client certificate, and ClientIdentities has none for \(host)")
         }
         guard let validatedChain else { return }
         let live: Set<SPKIHash> = Set((validatedChain.certificates + sentChain).map(\.keyHash))
-        for pinSet in rules.pinSets {
+        for pinSet in rules.pinSets where pinSet.applies(at: now) {
             let lasting: [Pin] = pinSet.pins.filter { now < $0.window.notAfter ?? .distantFuture }
             guard !lasting.isEmpty, lasting.allSatisfy({ live.contains($0.keyHash) }) else { continue }
             warnings.append(

@@ -39,9 +39,12 @@ struct Explanation {
                 "forward secrecy", rules.requiresForwardSecrecy ? "required" : "not required",
                 from: rules.forwardSecrecySource?.keyPath),
         ]
+        let withheld = rules.withheldExemption.map {
+            [Item("exemption", "too broad to reach this host", from: $0.keyPath)]
+        }
         let pins: [Item] = rules.pinSets.isEmpty ? [Item("pins", "none", from: nil)] : rules.pinSets.map(item)
         let groups: [[Item]] = [
-            unlisted.compactMap { $0 }, connection, [anchors], pins, [transparency], revocation,
+            unlisted.compactMap { $0 }, connection, withheld ?? [], [anchors], pins, [transparency], revocation,
             [clientIdentity, reports], updates,
         ]
         return groups.flatMap { $0 }
@@ -50,11 +53,20 @@ struct Explanation {
     var weakenings: [Item] {
         var found: [Item] = []
         for set in rules.pinSets {
+            let others = rules.pinSets.filter { $0.source != set.source && !$0.isReportOnly }
             if set.isReportOnly {
-                found.append(Item("ReportOnly", "a pin failure is reported and let through", from: set.source.keyPath))
+                let holding = others.filter { $0.applies(at: now) && !hasLapsed($0) }
+                found.append(
+                    Item(
+                        "ReportOnly", "a pin failure is reported and let through",
+                        holding.map { "the pins of \($0.source.keyPath) still hold" }, from: set.source.keyPath))
             }
             if set.whenPinsExpire == .unpin {
-                found.append(Item("unpin", "the pins stop applying once they have all ended", from: set.source.keyPath))
+                let holding = others.filter { ($0.lapse ?? .distantFuture) > (set.lapse ?? .distantFuture) }
+                found.append(
+                    Item(
+                        "unpin", "the pins stop applying once they have all ended",
+                        holding.map { "the pins of \($0.source.keyPath) hold after that" }, from: set.source.keyPath))
             }
         }
         found += transparencyWeakenings
@@ -94,15 +106,15 @@ struct Explanation {
             (pin.certificate.map { $0.summary + "  whole certificate" } ?? pin.keyHash.description)
                 + (pin.position == .any ? "" : "  \(pin.position.rawValue) only") + describe(pin.window)
         }
-        let statement: String =
-            hasLapsed(set)
-            ? "all have ended, and no longer apply" : set.isReportOnly ? "one should match" : "one must match"
+        if hasLapsed(set) {
+            return Item("pins", "all have ended, and no longer apply", details, from: set.source.keyPath)
+        }
+        let start = set.applies(at: now) ? nil : set.appliesFrom.map { " from \($0.timestamp)" }
+        let statement = (set.isReportOnly ? "one should match" : "one must match") + (start ?? "")
         return Item("pins", statement, details, from: set.source.keyPath)
     }
 
-    private func hasLapsed(_ set: PinSet) -> Bool {
-        set.whenPinsExpire == .unpin && set.pins.allSatisfy { $0.window.notAfter.map { $0 <= now } ?? false }
-    }
+    private func hasLapsed(_ set: PinSet) -> Bool { set.lapse.map { $0 <= now } ?? false }
 
     private func describe(_ window: ValidityWindow) -> String {
         let edges: [String?] = [

@@ -30,6 +30,8 @@ struct AndroidConfig {
     var domains: [Domain] = []
     var children: [AndroidConfig] = []
     var allowsCleartext: Bool?
+    /// Whether `allowsCleartext` is written on this very element.
+    var statesCleartext = false
     var pins: Pins?
     var trust: Trust?
     var requiresTransparency: Placed<Bool>?
@@ -45,6 +47,7 @@ struct AndroidConfig {
     /// This config and all that are nested in it, each with what it inherits filled in.
     func flattened(under parent: AndroidConfig) -> [AndroidConfig] {
         var config: AndroidConfig = self
+        config.statesCleartext = allowsCleartext != nil
         config.allowsCleartext = allowsCleartext ?? parent.allowsCleartext
         config.pins = pins ?? parent.pins
         config.trust = trust ?? parent.trust

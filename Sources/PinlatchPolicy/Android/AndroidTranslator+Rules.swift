@@ -3,19 +3,29 @@ import Foundation
 /// What each config asks of its hosts. Where a policy can't say the same, it trusts less.
 extension AndroidTranslator {
     func rules(of config: AndroidConfig) -> Rules {
-        var rules: Rules = Rules(allowsCleartext: config.allowsCleartext ?? false)
+        var rules = Rules(allowsCleartext: config.allowsCleartext ?? false, statesCleartext: config.statesCleartext)
         if let pins = config.pins, config.isPinned { add(pins, of: config, to: &rules) }
         if let anchors = anchors(of: config) {
             rules.kinds.append(.anchors)
             rules.entries.append(.array("Anchors", anchors.map { .data([UInt8]($0.der)) }))
             rules.size += anchors.reduce(0) { $0 + $1.der.count }
         }
-        if rules.allowsCleartext, !rules.kinds.isEmpty {
-            note(at: config.place, "permits cleartext, as on Android, so an http URL goes around its pins and anchors")
-        }
         if config.isTransparent {
             rules.kinds.append(.transparency)
             rules.entries.append(.flag("RequiresCertificateTransparency"))
+        }
+        guard rules.allowsCleartext, !rules.kinds.isEmpty else { return rules }
+        if config.statesCleartext {
+            note(
+                at: config.place,
+                "permits cleartext, so an http URL goes around its rules; that holds for the hosts that it names, "
+                    + "and not for their subdomains")
+        } else {
+            rules.allowsCleartext = false
+            note(
+                at: config.place,
+                "the cleartext that it inherits is left out, since http would go around its rules; "
+                    + "if its hosts need http, set cleartextTrafficPermitted on it")
         }
         return rules
     }
@@ -23,7 +33,7 @@ extension AndroidTranslator {
     /// The keys for the hosts that no `domain` covers.
     func baseEntries() -> [PlistValue.Entry] {
         let trust: AndroidConfig.Trust = base.trust ?? .platformDefault
-        var entries: [PlistValue.Entry] = []
+        var entries: [PlistValue.Entry] = base.allowsCleartext == true ? [.flag("InsecureAllowsCleartext")] : []
         if !additionalAnchors.isEmpty {
             entries.append(.array("AdditionalAnchors", additionalAnchors.map { .data([UInt8]($0.der)) }))
         } else if trust.hasSystemRoots, !trust.certificates.isEmpty {
@@ -46,6 +56,7 @@ extension AndroidTranslator {
 
     private func add(_ pins: AndroidConfig.Pins, of config: AndroidConfig, to rules: inout Rules) {
         rules.kinds.append(.pins)
+        rules.pinsEnd = pins.expiration ?? .distantFuture
         rules.size += pins.hashes.count * 64
         rules.entries.append(
             .array(
@@ -69,6 +80,7 @@ extension AndroidTranslator {
         case false? where config.isTransparent:
             note(at: place, "the pins are enforced, since ReportOnly would excuse Certificate Transparency too")
         case false?:
+            rules.isReportOnly = true
             rules.entries.append(.flag("ReportOnly"))
             note(at: place, "enforcePinning is false, so the pins are ReportOnly and refuse nothing")
         case true?: break

@@ -10,7 +10,16 @@ final class AndroidTranslator {
         var kinds: [DroppedRule.Kind] = []
         /// A lower bound on the size of `entries` as XML.
         var size: Int = 0
-        let allowsCleartext: Bool
+        var pinsEnd = Date.distantFuture
+        var isReportOnly = false
+        var allowsCleartext: Bool
+        let statesCleartext: Bool
+
+        /// The parent's rules that these lack, or have in a weaker form.
+        func lifted(from parent: Rules) -> [DroppedRule.Kind] {
+            let hasWeakerPins = pinsEnd < parent.pinsEnd || (isReportOnly && !parent.isReportOnly)
+            return parent.kinds.filter { !kinds.contains($0) || ($0 == .pins && hasWeakerPins) }
+        }
     }
 
     let base: AndroidConfig
@@ -86,13 +95,13 @@ final class AndroidTranslator {
         var entries: [PlistValue.Entry] =
             (host.includesSubdomains ? [.flag("IncludesSubdomains")] : []) + host.value.entries
         if let parent = table.entry(above: host.domain) {
-            let lost: [String] = parent.value.kinds.filter { !host.value.kinds.contains($0) }.map(\.rawValue)
+            let lost = host.value.lifted(from: parent.value).map(\.rawValue)
             if !lost.isEmpty {
                 entries.append(.flag("InsecureDropsParentRules"))
                 note(
                     at: host.source.place,
                     "\(host.domain) goes without the \(lost.joined(separator: " and ")) of \(parent.domain), so its "
-                        + "entry has InsecureDropsParentRules; only a nested <domain-config> inherits")
+                        + "entry has InsecureDropsParentRules; on Android the most specific <domain> decides alone")
             }
         }
         return .dictionary(host.domain.description, entries)
@@ -102,21 +111,15 @@ final class AndroidTranslator {
         // Off is the default of every app that targets API level 28 or later.
         let isOpen: Bool = base.allowsCleartext ?? false
         let exceptions: [PlistValue.Entry] = listed.filter {
-            $0.value.allowsCleartext || table.entry(above: $0.domain)?.value.allowsCleartext ?? isOpen
+            let isOpenAbove = table.entry(above: $0.domain)?.value.allowsCleartext ?? isOpen
+            return $0.value.allowsCleartext != isOpenAbove || ($0.value.allowsCleartext && $0.value.statesCleartext)
         }.map {
             .dictionary(
                 $0.domain.description,
                 ($0.includesSubdomains ? [.flag("NSIncludesSubdomains")] : [])
                     + [.entry("NSExceptionAllowsInsecureHTTPLoads", .boolean($0.value.allowsCleartext))])
         }
-        if isOpen {
-            note(
-                at: base.place,
-                "cleartext for every host becomes NSAllowsArbitraryLoads, which also allows TLS 1.0 and RSA key "
-                    + "exchange for the hosts that no <domain> covers")
-        }
-        return (isOpen ? [.flag("NSAllowsArbitraryLoads")] : [])
-            + (exceptions.isEmpty ? [] : [.dictionary("NSExceptionDomains", exceptions)])
+        return exceptions.isEmpty ? [] : [.dictionary("NSExceptionDomains", exceptions)]
     }
 }
 

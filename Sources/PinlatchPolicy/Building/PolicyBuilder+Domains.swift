@@ -1,8 +1,8 @@
 import Foundation
 
 extension PolicyBuilder {
-    /// Adds an entry of `Pinlatch > Domains`.
-    func addDomain(_ name: String, _ policy: DomainPolicy, at place: Place) {
+    /// Adds an entry of `Pinlatch > Domains`. If it `mayLackRules`, those that it leaves out are its parent's.
+    func addDomain(_ name: String, _ policy: DomainPolicy, mayLackRules: Bool = false, at place: Place) {
         if policy.pins == nil, policy.whenPinsExpire == .unpin {
             log.warning(at: place, "WhenPinsExpire applies to Pins, and the entry has none; remove it")
         }
@@ -15,7 +15,7 @@ extension PolicyBuilder {
         if policy.requiresCertificateTransparency { transparencyDemands.append(place) }
         guard let entry = entry(name, policy, at: place) else { return }
         refuseRepeat(of: tables.domains.insert(entry)?.source, at: place)
-        if !policy.insecureDropsParentRules { heirs.append(entry.domain) }
+        if !policy.insecureDropsParentRules, !mayLackRules { heirs.append(entry.domain) }
     }
 
     /// Adds an entry of `TSKPinnedDomains`, which owes nothing to its parent.
@@ -43,13 +43,16 @@ extension PolicyBuilder {
         refuseRepeat(of: tables.identities.insert(entry)?.source, at: place)
     }
 
-    /// The nearest entry decides alone, so a child that leaves a rule out would silently switch it off.
+    /// A child that leaves a rule out would silently switch it off. One that only weakens it is held to it.
     func checkInheritance() {
         for host in heirs {
             guard let child = tables.domains[host], let parent = tables.domains.entry(above: host) else { continue }
             let lost: [String] = parent.value.kinds.filter { !child.value.kinds.contains($0) }.map(\.rawValue)
-            if parent.value.stapling == .require, child.value.stapling == .check {
-                log.warning(at: child.source.place, "only checks a staple, where \(parent.domain) requires one")
+            for rule in Lineage(of: child, in: tables.domains).heldRules {
+                log.warning(
+                    at: child.source.place,
+                    "is weaker than the \(rule.kind.rawValue) of \(rule.holder.keyPath), so that rule still holds here; "
+                        + "make this entry as strict, or set InsecureDropsParentRules to true")
             }
             if lost.isEmpty { continue }
             log.error(
@@ -72,10 +75,12 @@ extension PolicyBuilder {
         guard let domain = pinnedHost(name, at: place) else { return nil }
         let source: RuleSource = tables.source(place)
         let urls: [URL] = policy.reportURLs.withoutRepeats
-        let pins: PinSet? = policy.pins.map {
-            PinSet(
-                pins: $0, whenPinsExpire: policy.whenPinsExpire, isReportOnly: policy.isReportOnly, domain: domain,
-                includesSubdomains: policy.includesSubdomains, source: source, reportURLs: urls)
+        let pins: PinSet? = policy.pins.map { pins in
+            let ends = pins.compactMap(\.window.notAfter)
+            return PinSet(
+                pins: pins, whenPinsExpire: policy.whenPinsExpire, isReportOnly: policy.isReportOnly, domain: domain,
+                includesSubdomains: policy.includesSubdomains, source: source, reportURLs: urls,
+                lapse: policy.whenPinsExpire == .unpin && ends.count == pins.count ? ends.max() : nil)
         }
         let anchors: AnchorSet? = policy.anchors.map { AnchorSet(anchors: $0, source: source) }
         let reporting: ReportRule? =
@@ -85,7 +90,7 @@ extension PolicyBuilder {
             value: PolicyTables.Requirements(
                 pins: pins, anchors: anchors, requiresTransparency: policy.requiresCertificateTransparency,
                 isReportOnly: policy.isReportOnly, revocationLists: policy.revocationLists, stapling: policy.stapling,
-                reporting: reporting))
+                reporting: reporting, dropsParentRules: policy.insecureDropsParentRules))
     }
 
     private func refuseRepeat(of earlier: RuleSource?, at place: Place) {

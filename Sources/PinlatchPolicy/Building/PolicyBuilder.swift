@@ -13,6 +13,8 @@ final class PolicyBuilder {
     var namesLogList: Bool = false
     /// The keys of each list of pins or anchors, to compare with `BlockedKeys`.
     var trustedKeys: [Placed<[SPKIHash]>] = []
+    /// The first skipped value that might have narrowed an exemption of every host, in a way that can't be made out.
+    var lostRestriction: Place?
     private var domainCount: Int = 0
     private var pinCount: Int = 0
 
@@ -44,6 +46,7 @@ final class PolicyBuilder {
 
     func finish() throws(PolicyError) -> TransportPolicy {
         checkInheritance()
+        checkExemptions()
         checkTransparency()
         checkBlockedKeys()
         guard log.errorCount == 0 else { throw PolicyError(findings: log.findings) }

@@ -1,4 +1,6 @@
 /// The keys of `NSAppTransportSecurity`.
+///
+/// Only an exception that names it loosens a host with pins, anchors, transparency, stapling, CRLs or a client identity.
 public struct AppTransportSecurity: Sendable {
     /// `NSExceptionDomains`, by host name, IP address or CIDR range.
     public var exceptions: DomainEntries<DomainException>

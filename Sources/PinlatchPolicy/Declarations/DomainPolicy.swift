@@ -13,7 +13,8 @@ public struct DomainPolicy: Hashable, Sendable {
     /// Whether a failure of this entry's pins or Certificate Transparency is reported and let through. A bad chain or
     /// name, or a revocation, never is. The default is false.
     public var isReportOnly: Bool
-    /// Must be true if the entry lacks a rule that a parent's entry would give it. The default is false.
+    /// Must be true if the entry lacks a rule that a parent's entry would give it, or is to weaken one. Otherwise
+    /// the parent's rule holds beside `isReportOnly`, after `unpin` and over a lower `stapling`. The default is false.
     public var insecureDropsParentRules: Bool
     /// Whether the certificate must have been logged. The policy then needs a log list. The default is false.
     public var requiresCertificateTransparency: Bool

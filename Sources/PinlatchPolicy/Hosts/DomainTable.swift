@@ -11,6 +11,11 @@ struct DomainTable<Value: Sendable>: Sendable {
     /// The lengths of the names that include subdomains. A parent of any other length needs no look-up.
     private var parentLengths: Set<Int> = []
 
+    /// The entries that include subdomains only by a doubtful value, such as the number 1.
+    var doubtful: Set<HostName> = []
+    /// Whether those entries are read as covering their own host alone.
+    var ignoresDoubtful = false
+
     subscript(host: HostName) -> Entry? { entries[host] }
 
     /// Adds an entry, and returns the one that it replaces.
@@ -24,6 +29,8 @@ struct DomainTable<Value: Sendable>: Sendable {
         entries[host] ?? entry(above: host)
     }
 
+    func reachesSubdomains(from domain: HostName) -> Bool { !ignoresDoubtful || !doubtful.contains(domain) }
+
     /// The entry that would cover the host if it had none of its own.
     func entry(above host: HostName) -> Entry? {
         if parentLengths.isEmpty { return nil }
@@ -31,7 +38,7 @@ struct DomainTable<Value: Sendable>: Sendable {
         for byte in host.description.utf8 {
             length -= 1
             guard byte == .ascii("."), parentLengths.contains(length), let parent = host.parent(length: length),
-                let entry = entries[parent], entry.includesSubdomains
+                let entry = entries[parent], entry.includesSubdomains, reachesSubdomains(from: parent)
             else { continue }
             return entry
         }

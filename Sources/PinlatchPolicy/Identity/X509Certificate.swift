@@ -32,3 +32,13 @@ public struct X509Certificate: Hashable, Sendable {
     /// Hashes the key, which equal certificates share.
     public func hash(into hasher: inout Hasher) { hasher.combine(keyHash) }
 }
+
+extension [X509Certificate] {
+    /// The certificates that issued none of the others, by name: of a chain, the server's own. Of CAs that only
+    /// cross-sign each other, all.
+    package var withoutIssuers: [X509Certificate] {
+        let issuers = Set(lazy.filter { $0.issuer != $0.subject }.map(\.issuer))
+        let ends = filter { !issuers.contains($0.subject) }
+        return ends.isEmpty ? self : ends
+    }
+}

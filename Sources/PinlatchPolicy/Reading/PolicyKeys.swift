@@ -44,7 +44,7 @@ struct PolicyKeys {
         home: "directly under Pinlatch",
         names: [
             "FormatVersion", "Domains", "UnlistedDomains", "AdditionalAnchors", "ClientIdentities", "BlockedKeys",
-            "CertificateTransparency", "Updates", "Serial", "Expires",
+            "CertificateTransparency", "Updates", "Serial", "Expires", "InsecureAllowsCleartext",
         ])
     static let domain: PolicyKeys = PolicyKeys(
         home: "in a domain's entry under Pinlatch > Domains",

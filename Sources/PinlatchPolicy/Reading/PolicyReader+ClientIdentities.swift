@@ -8,7 +8,7 @@ extension PolicyReader {
             switch field.key {
             case "Certificate": certificate = field
             case "PrivateKey": key = field
-            case "IncludesSubdomains": includesSubdomains = boolean(field) ?? false
+            case "IncludesSubdomains": includesSubdomains = boolean(field, tight: false) ?? false
             case "Passphrase", "Password":
                 log.error(
                     at: field.place,

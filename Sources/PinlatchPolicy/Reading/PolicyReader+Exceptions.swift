@@ -11,6 +11,8 @@ extension PolicyReader {
                 ignore(field, isBesideStrictRule: isStrict, because: PolicyKeys.nowhere.advice(for: field.key))
             } else if let entries = lenientEntries(field, isBesideStrictRule: isStrict) {
                 readException(entries, in: field)
+            } else {
+                keepRestrictions(of: field, isException: true)
             }
         }
     }
@@ -24,25 +26,35 @@ extension PolicyReader {
 
     private func readException(_ entries: [PlistValue.Entry], in domain: Field) {
         var rules: ConnectionRules = ConnectionRules(at: domain.place)
-        var includesSubdomains: Bool = false
+        var reach = Reach.host
         let isStrict: Bool = entries.contains(where: Self.holdsStrictRule)
         for (key, field) in modernized(lastOfEach(entries, in: domain, isBesideStrictRule: isStrict)) {
             switch key {
-            case "NSIncludesSubdomains":
-                includesSubdomains = lenientBoolean(field, isBesideStrictRule: isStrict)?.value ?? false
+            case "NSIncludesSubdomains" where field.value.meantBoolean != nil: reach = self.reach(field)
             case "NSExceptionAllowsInsecureHTTPLoads":
-                rules.allowsCleartext = lenientBoolean(field) ?? rules.allowsCleartext
+                rules.allowsCleartext = lenientBoolean(field, tight: false) ?? rules.allowsCleartext
             case "NSExceptionRequiresForwardSecrecy":
-                rules.requiresForwardSecrecy = lenientBoolean(field) ?? rules.requiresForwardSecrecy
+                rules.requiresForwardSecrecy = lenientBoolean(field, tight: true) ?? rules.requiresForwardSecrecy
             case "NSExceptionMinimumTLSVersion": rules.minimumTLS = minimumTLS(field) ?? rules.minimumTLS
             case "NSRequiresCertificateTransparency":
-                rules.requiresTransparency = lenientBoolean(field) ?? rules.requiresTransparency
+                rules.requiresTransparency = lenientBoolean(field, tight: true) ?? rules.requiresTransparency
             case "NSExceptionRequiresNIAPTLSPackageVersion": refuseNIAP(field)
+            case _ where detector.meansSubdomains(key) && !field.value.clearlyMeansNo && !field.value.isContainer:
+                let advice =
+                    key == "NSIncludesSubdomains"
+                    ? "found \(field.value.summary); write <true/> or <false/>" : PolicyKeys.exception.advice(for: key)
+                if isStrict {
+                    ignore(field, isBesideStrictRule: true, because: advice)
+                } else {
+                    warnOfDoubtfulReach(at: field.place, because: advice)
+                }
+                if reach == .host { reach = .doubtful }
             default: ignore(field, isBesideStrictRule: isStrict, because: PolicyKeys.exception.advice(for: key))
             }
         }
         builder.addException(
-            domain.key, rules, includesSubdomains: includesSubdomains, at: domain.place, isStrict: false)
+            domain.key, rules, includesSubdomains: reach != .host, at: domain.place, isStrict: false)
+        record(reach, of: domain, in: \.exceptions)
     }
 
     /// The fields under their modern keys. An old key gives way to the modern one, or else to a later old one.

@@ -8,6 +8,8 @@ extension PolicyReader {
             case "FormatVersion": checkFormatVersion(field)
             case "Domains": readDomains(of: field, readDomain)
             case "UnlistedDomains": builder.setUnlistedDomains(choice(field) ?? .refuse, at: field.place)
+            case "InsecureAllowsCleartext":
+                if boolean(field, tight: false) == true { builder.allowCleartext(at: field.place) }
             case "AdditionalAnchors":
                 builder.setAdditionalAnchors(list(field, files.certificates) ?? [], at: field.place)
             case "ClientIdentities": if case .bundling = purpose { readDomains(of: field, readClientIdentity) }
@@ -32,43 +34,50 @@ extension PolicyReader {
 
     private func readDomain(_ domain: Field) {
         var policy: DomainPolicy = DomainPolicy()
+        var reach = Reach.host
+        var keepsParentRules = false
         readFields(of: domain) { field in
             switch field.key {
             case "Pins": policy.pins = pins(field, pin)
             case "Anchors": policy.anchors = anchors(field)
-            case "IncludesSubdomains": policy.includesSubdomains = boolean(field) ?? false
+            case "IncludesSubdomains": reach = self.reach(field)
             case "WhenPinsExpire": policy.whenPinsExpire = choice(field) ?? .refuse
-            case "ReportOnly": policy.isReportOnly = boolean(field) ?? false
-            case "InsecureDropsParentRules": policy.insecureDropsParentRules = boolean(field) ?? false
-            case "RequiresCertificateTransparency": policy.requiresCertificateTransparency = boolean(field) ?? false
+            case "ReportOnly": policy.isReportOnly = boolean(field, tight: false) ?? false
+            case "InsecureDropsParentRules":
+                policy.insecureDropsParentRules = boolean(field, tight: false) ?? false
+                keepsParentRules = field.value.meantBoolean == true && !policy.insecureDropsParentRules
+            case "RequiresCertificateTransparency":
+                policy.requiresCertificateTransparency = boolean(field, tight: true) ?? false
             case "RevocationLists": policy.revocationLists = revocationLists(field)
             case "Stapling": policy.stapling = choice(field) ?? .require
             case "ReportURLs": policy.reportURLs = reportURLs(field)
             default: unknown(field, among: .domain)
             }
         }
-        builder.addDomain(domain.key, policy, at: domain.place)
+        policy.includesSubdomains = reach != .host
+        builder.addDomain(domain.key, policy, mayLackRules: keepsParentRules, at: domain.place)
+        record(reach, of: domain, in: \.domains)
     }
 
     private func pin(_ item: Field) -> [Pin]? {
         guard item.value.entries != nil else { return hash(item).map { [Pin(key: $0)] } }
         var key: SPKIHash?
         var certificates: [X509Certificate]?
-        var position: Pin.Position = .any
+        var position: Pin.Position?
         let window: ValidityWindow? = readWindow(of: item) { field in
             switch field.key {
             case "SPKI-SHA256-BASE64": key = hash(field)
             case "Certificate": certificates = files.certificates(field)
-            case "Position": position = choice(field) ?? .any
+            case "Position": position = choice(field)
             default: unknown(field, among: .pin)
             }
         }
         guard let window else { return nil }
         switch (key, certificates) {
-        case (let key?, nil): return [Pin(key: key, position: position, window: window)]
+        case (let key?, nil): return [Pin(key: key, position: position ?? .any, window: window)]
         case (nil, let certificates?):
-            if position == .any { warnOfChain(certificates, at: item.place) }
-            return certificates.map { Pin(certificate: $0, position: position, window: window) }
+            let pinned = position == nil ? withoutIssuers(certificates, at: item.place) : certificates
+            return pinned.map { Pin(certificate: $0, position: position ?? .any, window: window) }
         default:
             log.error(at: item.place, "a pin needs exactly one of SPKI-SHA256-BASE64 and Certificate")
             return nil
@@ -76,12 +85,14 @@ extension PolicyReader {
     }
 
     /// A server's `fullchain.pem` would pin its CA too, and so admit all else that the CA signs.
-    private func warnOfChain(_ certificates: [X509Certificate], at place: Place) {
-        guard certificates.count > 1, certificates[0].issuer != certificates[0].subject,
-            certificates[0].issuer == certificates[1].subject
-        else { return }
-        log.warning(
-            at: place, "the file is a chain, so its CA is pinned too; set Position to leaf to pin the server alone")
+    private func withoutIssuers(_ certificates: [X509Certificate], at place: Place) -> [X509Certificate] {
+        let ends = certificates.withoutIssuers
+        if ends.count < certificates.count {
+            log.warning(
+                at: place,
+                "the file is a chain, and its CAs are not pinned; set Position to leaf, or to any to pin them")
+        }
+        return ends
     }
 
     private func anchors(_ field: Field) -> [Anchor] {

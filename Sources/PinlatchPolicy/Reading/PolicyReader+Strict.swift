@@ -83,15 +83,49 @@ extension PolicyReader {
         return nil
     }
 
-    /// Build tools and hand-written TrustKit files often give a Boolean as a string.
-    func boolean(_ field: Field) -> Bool? {
-        switch field.value.content {
-        case .boolean(let flag): return flag
-        case .string("YES"), .string("true"): return true
-        case .string("NO"), .string("false"): return false
-        default:
-            wrongType(field, expected: "<true/> or <false/>")
-            return nil
+    /// Build tools and hand-written files often give a Boolean as a number or a string.
+    func meantBoolean(_ field: Field) -> Bool? {
+        if let flag = field.value.meantBoolean { return flag }
+        wrongType(field, expected: "<true/> or <false/>")
+        return nil
+    }
+
+    /// `tight` is the value that makes the policy stricter, and the only one that a number or a string can give.
+    func boolean(_ field: Field, tight: Bool) -> Bool? {
+        guard let flag = meantBoolean(field) else { return nil }
+        if flag == tight || field.value.boolean != nil { return flag }
+        log.warning(
+            at: field.place, "ignored: found \(field.value.summary), which can't loosen a policy; write <\(flag)/>")
+        return nil
+    }
+
+    /// How far an entry reaches.
+    enum Reach {
+        case host, subdomains
+        /// Subdomains get what the entry asks for, and nothing that it allows.
+        case doubtful
+    }
+
+    func reach(_ field: Field) -> Reach {
+        guard meantBoolean(field) == true else { return .host }
+        if field.value.boolean != nil { return .subdomains }
+        warnOfDoubtfulReach(at: field.place, because: "found \(field.value.summary); write <true/>")
+        return .doubtful
+    }
+
+    func warnOfDoubtfulReach(at place: Place, because reason: String) {
+        log.warning(at: place, "subdomains get what this entry asks for, but nothing that it allows: \(reason)")
+    }
+
+    /// Notes the reach of the entry that was just added to the table.
+    func record<Value>(_ reach: Reach, of domain: Field, in table: WritableKeyPath<PolicyTables, DomainTable<Value>>) {
+        guard reach == .doubtful || !builder.tables[keyPath: table].doubtful.isEmpty,
+            let host = try? HostName(domain.key.trimmed)
+        else { return }
+        if reach == .doubtful {
+            builder.tables[keyPath: table].doubtful.insert(host)
+        } else {
+            builder.tables[keyPath: table].doubtful.remove(host)
         }
     }
 

@@ -14,10 +14,11 @@ extension PolicyReader {
             case "NSExceptionDomains": readExceptions(field)
             case "NSPinnedDomains": readDomains(of: field, readPinnedDomain)
             case "NSRequiresNIAPTLSPackageVersion": refuseNIAP(field)
-            case "NSAllowsArbitraryLoads": if lenientBoolean(field)?.value == true { arbitraryLoads = field.place }
+            case "NSAllowsArbitraryLoads":
+                if lenientBoolean(field, tight: false)?.value == true { arbitraryLoads = field.place }
             case _ where PolicyKeys.overriders.contains(field.key):
                 overriders.append(field.key)
-                let isOn: Bool = lenientBoolean(field)?.value == true
+                let isOn: Bool = lenientBoolean(field, tight: false)?.value == true
                 if isOn, field.key == "NSAllowsLocalNetworking" { localNetworking = field.place }
             default:
                 ignore(
@@ -35,19 +36,18 @@ extension PolicyReader {
     private func readPinnedDomain(_ domain: Field) {
         var leaf: Placed<[Pin]>?
         var authority: Placed<[Pin]>?
-        var includesSubdomains: Bool = false
+        var reach = Reach.host
         readFields(of: domain) { field in
             switch field.key {
             case "NSPinnedLeafIdentities": leaf = Placed(pins(field) { identity($0, .leaf) }, at: field.place)
             case "NSPinnedCAIdentities": authority = Placed(pins(field) { identity($0, .ca) }, at: field.place)
-            case "NSIncludesSubdomains":
-                includesSubdomains = field.value.boolean ?? false
-                if field.value.boolean == nil { wrongType(field, expected: "<true/> or <false/>") }
+            case "NSIncludesSubdomains": reach = self.reach(field)
             default: unknown(field, among: .pinnedDomain)
             }
         }
         builder.addPinnedDomain(
-            domain.key, leaf: leaf, ca: authority, includesSubdomains: includesSubdomains, at: domain.place)
+            domain.key, leaf: leaf, ca: authority, includesSubdomains: reach != .host, at: domain.place)
+        record(reach, of: domain, in: \.identities)
     }
 
     private func identity(_ item: Field, _ position: Pin.Position) -> [Pin]? {

@@ -6,7 +6,7 @@ extension PolicyReader {
         let isSound: Bool = readFields(of: parent) { field in
             switch field.key {
             case "TSKPinnedDomains": readDomains(of: field, readTrustKitDomain)
-            case "TSKSwizzleNetworkDelegates", "TSKIgnorePinningForUserDefinedTrustAnchors": _ = boolean(field)
+            case "TSKSwizzleNetworkDelegates", "TSKIgnorePinningForUserDefinedTrustAnchors": _ = meantBoolean(field)
             default: ignore(field, isBesideStrictRule: true, because: PolicyKeys.trustKit.advice(for: field.key))
             }
         }
@@ -19,21 +19,25 @@ extension PolicyReader {
         var policy: DomainPolicy = DomainPolicy(whenPinsExpire: .unpin)
         var hashes: Field?
         var expiry: Date?
+        var reach = Reach.host
         var exclusions: Set<Bool> = []
+        var namesExclusion = false
         let isSound: Bool = readFields(of: domain) { field in
             switch field.key {
             case "TSKPublicKeyHashes": hashes = field
-            case "TSKIncludeSubdomains": policy.includesSubdomains = boolean(field) ?? false
-            case "TSKEnforcePinning": policy.isReportOnly = boolean(field) == false
+            case "TSKIncludeSubdomains": reach = self.reach(field)
+            case "TSKEnforcePinning": policy.isReportOnly = boolean(field, tight: true) == false
             case "TSKExpirationDate": expiry = date(field)
             case "TSKExcludeSubdomainFromParentPolicy", "kSKExcludeSubdomainFromParentPolicy":
-                if let isExcluded = boolean(field) { exclusions.insert(isExcluded) }
+                namesExclusion = true
+                if let isExcluded = boolean(field, tight: false) { exclusions.insert(isExcluded) }
             case "TSKReportUris": policy.reportURLs = trustKitReportURLs(field)
-            case "TSKDisableDefaultReportUri": _ = boolean(field)
+            case "TSKDisableDefaultReportUri": _ = meantBoolean(field)
             case "TSKPublicKeyAlgorithms", "TSKAdditionalTrustAnchors": _ = strings(field)
             default: unknown(field, among: .trustKitDomain)
             }
         }
+        policy.includesSubdomains = reach != .host
         let window: ValidityWindow = ValidityWindow(notAfter: expiry)
         policy.pins = hashes.map { list in pins(list) { hash($0).map { [Pin(key: $0, window: window)] } } }
 
@@ -41,11 +45,12 @@ extension PolicyReader {
             log.error(at: domain.place, "the two spellings of TSKExcludeSubdomainFromParentPolicy disagree; keep one")
         } else if exclusions == [true], hashes != nil {
             log.error(at: domain.place, "is both pinned and excluded from pinning; remove the hashes or the exclusion")
-        } else if exclusions.isEmpty, hashes == nil, isSound {
+        } else if !namesExclusion, hashes == nil, isSound {
             log.error(at: domain.place, "pins nothing; add TSKPublicKeyHashes")
         }
         if hashes != nil || exclusions == [true] {
             builder.addTrustKitDomain(domain.key, policy, at: domain.place)
+            record(reach, of: domain, in: \.trustKitDomains)
         } else {
             // An exclusion that is switched off makes no entry, so the parent's pins still apply.
             _ = builder.pinnedHost(domain.key, at: domain.place)

@@ -2,7 +2,7 @@
 final class TighteningDetector {
     /// What a key seems meant to do, however it is spelt.
     private enum Intent {
-        case pin, requirement, minimumTLS, niap, subdomains, other
+        case pin, requirement, minimumTLS, niap, subdomains, overrider, exceptions, other
     }
 
     /// Keys that only a pinning policy would use, wherever they stand.
@@ -14,6 +14,7 @@ final class TighteningDetector {
     private static let plainPinningKeys: [String] = [
         "Pins", "Anchors", "UnlistedDomains", "BlockedKeys", "RevocationLists", "Stapling", "ClientIdentities",
     ]
+    private static let overriderWords = ["localnetworking", "loadsin", "loadsfor"]
 
     private let log: FindingLog
     private var intents: [String: Intent] = [:]
@@ -41,6 +42,13 @@ final class TighteningDetector {
         default: false
         }
     }
+
+    func meansSubdomains(_ key: String) -> Bool { intent(of: key) == .subdomains }
+
+    func meansExceptions(_ key: String) -> Bool { intent(of: key) == .exceptions }
+
+    /// Whether the key seems meant to cancel `NSAllowsArbitraryLoads`.
+    func meansOverrider(_ key: String) -> Bool { intent(of: key) == .overrider }
 
     private func intent(of key: String) -> Intent {
         // A key with a dot inside is a host name.
@@ -70,19 +78,29 @@ final class TighteningDetector {
         if key.contains("tls") || key.contains("minimum") || key.isNear("NSExceptionMinimumTLSVersion") {
             return .minimumTLS
         }
-        return key.contains("subdomain") || key.isNear("NSIncludesSubdomains") ? .subdomains : .other
+        if key.contains("subdomain") || key.isNear("NSIncludesSubdomains") { return .subdomains }
+        if PolicyKeys.overriders.contains(where: key.isNear) || Self.overriderWords.contains(where: key.contains) {
+            return .overrider
+        }
+        return key.contains("exceptiondomain") || key.isNear("NSExceptionDomains") ? .exceptions : .other
     }
 }
 
 extension PlistValue {
-    var clearlyMeansNo: Bool {
+    var clearlyMeansNo: Bool { meantBoolean == false }
+
+    /// A Boolean, or the one that a number or a word stands for.
+    var meantBoolean: Bool? {
         switch content {
-        case .boolean(let flag): !flag
-        case .integer(let number): number == 0
-        case .string(let text): ["NO", "no", "No", "false", "False", "FALSE", "0"].contains(text)
-        default: false
+        case .boolean(let flag): flag
+        case .integer(let number): number != 0
+        case .real(let number): number.isNaN ? nil : number != 0
+        case .string(let text): text.utf8.count < Spelling.longest ? Self.booleanWords[text.trimmed.lowercased()] : nil
+        default: nil
         }
     }
+
+    private static let booleanWords = ["yes": true, "true": true, "1": true, "no": false, "false": false, "0": false]
 
     /// 772 is the number of TLS 1.3 on the wire.
     var mayMeanTLS13: Bool {

@@ -5,7 +5,7 @@ extension HostRules {
         DomainException(
             allowsInsecureHTTPLoads: allowsCleartext, minimumTLS: minimumTLS,
             requiresForwardSecrecy: requiresForwardSecrecy,
-            requiresCertificateTransparency: transparency?.source.keyPath.hasPrefix("NSAppTransportSecurity") == true)
+            requiresCertificateTransparency: transparency?.source.keyPath.hasPrefix("Pinlatch") == false)
     }
 
     /// These rules, with the cleartext, version and key exchange of an exception that names the host itself.
@@ -14,6 +14,8 @@ extension HostRules {
         rules.allowsCleartext = exception.allowsInsecureHTTPLoads
         rules.minimumTLS = exception.minimumTLS
         rules.requiresForwardSecrecy = exception.requiresForwardSecrecy
+        rules.isCleartextBroad = false
+        rules.withheldExemption = nil
         return rules
     }
 }

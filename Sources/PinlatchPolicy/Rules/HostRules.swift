@@ -14,7 +14,7 @@ public struct HostRules: Hashable, Sendable {
     public internal(set) var minimumTLSSource: RuleSource?
     /// Where `requiresForwardSecrecy` comes from, or nil for the default.
     public internal(set) var forwardSecrecySource: RuleSource?
-    /// The sets of pins. Every set must hold.
+    /// The sets of pins. Every set must hold, from its `appliesFrom` on.
     public internal(set) var pinSets: [PinSet] = []
     /// The only certificates trusted for it, or nil if the system's roots and `AdditionalAnchors` are.
     public internal(set) var anchors: AnchorSet?
@@ -40,7 +40,23 @@ public struct HostRules: Hashable, Sendable {
     public internal(set) var staplingSource: RuleSource?
     /// Where its failures are reported, or nil if nowhere.
     public internal(set) var reporting: ReportRule?
+    /// Whether `allowsCleartext` comes from anything but an exception that names the host itself.
+    package internal(set) var isCleartextBroad: Bool = false
+    /// The broad exemption that would have loosened these rules, and is kept from this host.
+    package internal(set) var withheldExemption: RuleSource?
 
     /// Whether it has pins or anchors.
     public var isPinned: Bool { !pinSets.isEmpty || anchors != nil }
+
+    /// Whether it has pins, anchors, transparency, stapling, CRLs or a client identity.
+    package var isProtected: Bool { protection != nil }
+
+    /// Where the first of those comes from.
+    var protection: RuleSource? {
+        let sources = [
+            pinSets.first?.source, anchors?.source, transparency?.source, staplingSource, revocationListsSource,
+            clientIdentitySource,
+        ]
+        return sources.lazy.compactMap { $0 }.first
+    }
 }

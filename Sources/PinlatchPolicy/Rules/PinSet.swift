@@ -16,12 +16,19 @@ public struct PinSet: Hashable, Sendable {
     public let source: RuleSource
     /// Where the entry has its failures reported.
     public internal(set) var reportURLs: [URL] = []
+    /// For a parent's pins that take over from a nearer entry's, the moment at which they do. Nil if they always apply.
+    public internal(set) var appliesFrom: Date?
+    /// The moment from which the set asks nothing more, or nil if it never unpins.
+    package internal(set) var lapse: Date?
+
+    /// Whether `appliesFrom` has come.
+    package func applies(at now: Date) -> Bool { appliesFrom.map { $0 <= now } ?? true }
 }
 
 /// What happens to a host once the last of its pins has ended.
 public enum PinExpiry: String, CaseIterable, Sendable {
     /// The host is refused.
     case refuse
-    /// The host gets ordinary validation.
+    /// The host falls back to the pins of its parent's entry, or with none to ordinary validation.
     case unpin
 }

@@ -17,6 +17,7 @@ struct PolicyTables: Sendable {
         let revocationLists: [RevocationList]?
         let stapling: Stapling
         let reporting: ReportRule?
+        var dropsParentRules: Bool
 
         /// The rules that the entry has.
         var kinds: [DroppedRule.Kind] {
@@ -37,6 +38,10 @@ struct PolicyTables: Sendable {
     var rangeExceptions: RangeTable<ConnectionRules> = RangeTable()
     var localExemption: ConnectionRules?
     var generalExemption: ConnectionRules?
+    /// `InsecureAllowsCleartext`.
+    var cleartextExemption: ConnectionRules?
+    /// The hosts that an exception was meant to keep on https, though a mistake left it out.
+    var shielded: DomainTable<Void> = DomainTable()
     var identities: DomainTable<Identities> = DomainTable()
     var trustKitDomains: DomainTable<Requirements> = DomainTable()
     var domains: DomainTable<Requirements> = DomainTable()
@@ -55,31 +60,77 @@ struct PolicyTables: Sendable {
     func source(_ place: Place) -> RuleSource { RuleSource(file: file, place: place) }
 
     func rules(for host: HostName) -> HostRules {
-        var rules: HostRules = HostRules(host: host)
-        let trustKit: DomainTable<Requirements>.Entry? = trustKitDomains.entry(covering: host)
-        let own: DomainTable<Requirements>.Entry? = domains.entry(covering: host)
+        var rules = statedRules(for: host)
+        if let certain = withoutDoubtfulSubdomains {
+            let generous = rules
+            rules = certain.statedRules(for: host)
+            rules.tighten(by: generous)
+        }
+        guard exceptions[host] == nil else { return rules }
+        if let source = rules.protection ?? shielded.entry(covering: host)?.source {
+            rules.withholdExemption(for: source)
+        }
+        rules.isCleartextBroad = rules.allowsCleartext
+        return rules
+    }
+
+    /// Including subdomains can tighten and loosen at once, so where a doubtful value asks for it, a host must satisfy
+    /// both readings. This is the second, or nil if there is no such value.
+    var withoutDoubtfulSubdomains: PolicyTables? {
+        if exceptions.doubtful.isEmpty, identities.doubtful.isEmpty, trustKitDomains.doubtful.isEmpty,
+            domains.doubtful.isEmpty
+        {
+            return nil
+        }
+        var tables = self
+        tables.exceptions.ignoresDoubtful = true
+        tables.identities.ignoresDoubtful = true
+        tables.trustKitDomains.ignoresDoubtful = true
+        tables.domains.ignoresDoubtful = true
+        return tables
+    }
+
+    private func statedRules(for host: HostName) -> HostRules {
+        var rules = HostRules(host: host)
+        let trustKit = trustKitDomains.entry(covering: host)
+        let own = domains.entry(covering: host)
         rules.pinSets = identitySets(for: host)
         if let pins = trustKit?.value.pins { rules.pinSets.append(pins) }
-        if let pins = own?.value.pins { rules.pinSets.append(pins) }
-        rules.anchors = own?.value.anchors
-        rules.reporting = own?.value.reporting?.adding(trustKit?.value.reporting) ?? trustKit?.value.reporting
+        rules.reporting = trustKit?.value.reporting
+        if let own { apply(Lineage(of: own, in: domains), to: &rules) }
         if !rules.isPinned, trustKit == nil, own == nil { rules.unlistedRefusal = unlistedRefusal }
         if let entry = clientIdentities.entry(covering: host) {
-            (rules.clientIdentity, rules.clientIdentitySource) = (entry.value, entry.source)
+            rules.clientIdentity = entry.value
+            rules.clientIdentitySource = entry.source
         }
-        (rules.blockedKeys, rules.blockedKeysSource) = (blockedKeys, blockedKeysSource)
-        if let own, let lists = own.value.revocationLists {
-            (rules.revocationLists, rules.revocationListsSource) = (lists, own.source)
+        rules.blockedKeys = blockedKeys
+        rules.blockedKeysSource = blockedKeysSource
+        if let connection = exceptions.entry(covering: host)?.value ?? broadRules(for: host) {
+            apply(connection, to: &rules)
         }
-        if let own, own.value.stapling != .ignore {
-            (rules.stapling, rules.staplingSource) = (own.value.stapling, own.source)
-        }
-        if let own, own.value.requiresTransparency {
-            rules.transparency = transparencyRule(from: own.source, isReportOnly: own.value.isReportOnly)
-        }
+        return rules
+    }
 
-        let exception: DomainTable<ConnectionRules>.Entry? = exceptions.entry(covering: host)
-        guard let connection = exception?.value ?? broadRules(for: host) else { return rules }
+    private func apply(_ lineage: Lineage, to rules: inout HostRules) {
+        if let pins = lineage.own.value.pins { rules.pinSets.append(pins) }
+        rules.pinSets += lineage.inheritedPins
+        rules.anchors = lineage.nearest { $0.anchors != nil }?.value.anchors
+        rules.reporting = lineage.reporting?.adding(rules.reporting) ?? rules.reporting
+        if let entry = lineage.nearest(where: { $0.revocationLists != nil }) {
+            rules.revocationLists = entry.value.revocationLists ?? []
+            rules.revocationListsSource = entry.source
+        }
+        let stapler = lineage.stapling
+        if stapler.value.stapling != .ignore {
+            rules.stapling = stapler.value.stapling
+            rules.staplingSource = stapler.source
+        }
+        if let entry = lineage.transparency {
+            rules.transparency = transparencyRule(from: entry.source, isReportOnly: entry.value.isReportOnly)
+        }
+    }
+
+    private func apply(_ connection: ConnectionRules, to rules: inout HostRules) {
         rules.allowsCleartext = connection.allowsCleartext.value
         rules.cleartextSource = source(connection.allowsCleartext.place)
         rules.minimumTLS = connection.minimumTLS.value
@@ -91,16 +142,6 @@ struct PolicyTables: Sendable {
             rules.transparency = transparencyRule(
                 from: source(connection.requiresTransparency.place), isReportOnly: false)
         }
-
-        // http would go around the pins, so a rule that is broader than the pinning entry can't allow it.
-        var pinning: [(domain: HostName, source: RuleSource)] = rules.pinSets.map { ($0.domain, $0.source) }
-        if let own, let anchors = own.value.anchors { pinning.append((own.domain, anchors.source)) }
-        let reach: Int = exception?.domain.description.utf8.count ?? 0
-        if rules.allowsCleartext, let narrower = pinning.first(where: { $0.domain.description.utf8.count > reach }) {
-            rules.allowsCleartext = false
-            rules.cleartextSource = narrower.source
-        }
-        return rules
     }
 
     /// Never nil in a policy that has loaded: a demand without a log list is an error.
@@ -114,14 +155,14 @@ struct PolicyTables: Sendable {
     private func broadRules(for host: HostName) -> ConnectionRules? {
         if let address = host.address, let range = rangeExceptions.value(covering: address) { return range }
         if let localExemption, host.isLocal { return localExemption }
-        return generalExemption
+        return generalExemption ?? cleartextExemption
     }
 
     /// As on Apple's systems, a parent reaches one level down, and its pins are pooled with the host's own.
     private func identitySets(for host: HostName) -> [PinSet] {
         let exact: Identities? = identities[host]?.value
         let parent: Identities? = host.parent.flatMap { identities[$0] }.flatMap {
-            $0.includesSubdomains ? $0.value : nil
+            $0.includesSubdomains && identities.reachesSubdomains(from: $0.domain) ? $0.value : nil
         }
         return [pooled(exact?.leaf, parent?.leaf), pooled(exact?.authority, parent?.authority)].compactMap { $0 }
     }

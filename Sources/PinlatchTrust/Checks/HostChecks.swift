@@ -11,14 +11,16 @@ extension HostRules {
         guard !allowsCleartext else { return }
         throw Refusal(
             .cleartext, host: host, reason: "http is not allowed for \(host)",
-            evidence: [Evidence("https is required by \(Self.describe(cleartextSource))")], rule: cleartextSource,
+            evidence: [Evidence("https is required by \(Self.describe(cleartextSource))")] + withholding,
+            rule: cleartextSource,
             remedy: "Use https, or set NSExceptionAllowsInsecureHTTPLoads for this host in NSExceptionDomains.")
     }
 
     package var versionRefusal: Refusal {
         Refusal(
             .tlsVersion, host: host, reason: "\(host) does not speak TLS \(minimumTLS) or later",
-            evidence: [Evidence("the minimum is set by \(Self.describe(minimumTLSSource))")], rule: minimumTLSSource,
+            evidence: [Evidence("the minimum is set by \(Self.describe(minimumTLSSource))")] + withholding,
+            rule: minimumTLSSource,
             remedy: "Upgrade the server, or set NSExceptionMinimumTLSVersion for this host in NSExceptionDomains.")
     }
 
@@ -28,11 +30,15 @@ extension HostRules {
             .cipherSuite, host: host, reason: "\(host) took none of the cipher suites that are allowed",
             evidence: [
                 Evidence("\(exchange) with AES or ChaCha20 is required by \(Self.describe(forwardSecrecySource))")
-            ],
+            ] + withholding,
             rule: forwardSecrecySource,
             remedy: "The server needs such a suite, and an RSA, P-256, P-384, P-521 or Ed25519 key for this name."
                 + (requiresForwardSecrecy
                     ? " If it has only RSA key exchange, set NSExceptionRequiresForwardSecrecy to false for it." : ""))
+    }
+
+    private var withholding: [Evidence] {
+        withheldExemption.map { [Evidence("\($0) is too broad to loosen this host; only its own exception can")] } ?? []
     }
 
     private static func describe(_ source: RuleSource?) -> String { source?.description ?? "the default rules" }

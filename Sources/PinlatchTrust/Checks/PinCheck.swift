@@ -11,9 +11,11 @@ struct PinCheck: TimedCheck {
         (self.pinSet, self.chain, self.now) = (pinSet, chain, now)
     }
 
-    var changes: [Date] { pinSet.pins.flatMap(\.window.edges) }
+    var changes: [Date] { pinSet.pins.flatMap(\.window.edges) + [pinSet.appliesFrom].compactMap { $0 } }
 
-    func run() throws(Refusal) { try pinSet.check(chain, at: now) }
+    func run() throws(Refusal) {
+        if pinSet.applies(at: now) { try pinSet.check(chain, at: now) }
+    }
 }
 
 extension PinSet {

@@ -42,6 +42,20 @@ struct ProbeTests {
         try bench.writePolicy(name, own: "", beside: Bench.dictionary("NSAppTransportSecurity", exceptions))
     }
 
+    @Test func aProtectedHostIsToldOfTheExceptionThatReachesIt() async throws {
+        let server = try TestServer(identity: bench.identity)
+        let own = Bench.dictionary("Domains", Bench.dictionary(Bench.host, "<key>Stapling</key><string>check</string>"))
+        func probe(_ ats: String) async throws -> Program.Outcome {
+            try bench.writePolicy("p.plist", own: own, beside: Bench.dictionary("NSAppTransportSecurity", ats))
+            return try await run("probe", port: server.port, scheme: "http", ["--policy", "p.plist", "--json"])
+        }
+        let refused = try await probe("<key>NSAllowsArbitraryLoads</key><true/>").json(Findings.self)
+        let exception = try #require(refused.exception)
+        #expect(refused.code == "cleartext" && exception.minimumTLS == "1.2" && exception.forwardSecrecy)
+        #expect(refused.warnings.contains { $0.contains("http goes around") })
+        #expect(try await probe(Bench.dictionary("NSExceptionDomains", exception.plist)).status == 0)
+    }
+
     @Test(arguments: [true, false])
     func aGoodServerIsAcceptedAndGetsNoRequest(speaksHTTP2: Bool) async throws {
         let server: TestServer = try TestServer(identity: bench.identity, allowsHTTP2: speaksHTTP2)

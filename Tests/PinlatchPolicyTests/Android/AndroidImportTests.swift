@@ -67,15 +67,28 @@ struct AndroidImportTests {
         let result: AndroidImport = try imported(
             Self.config("open.test", Self.config("heir.test") + Self.config("shut.open.test", http: false), http: true)
                 + Self.config("apart.open.test") + Self.config("pinned.test", Self.pins)
-                + Self.config("one.test", below: false, http: !base)
+                + Self.config("asked.test", Self.pins, http: true) + Self.config("one.test", below: false, http: !base)
                 + "<base-config cleartextTrafficPermitted='\(base)'/>")
         let expected: [String: Bool] = [
             "x.open.test": true, "heir.test": true, "x.shut.open.test": false, "apart.open.test": base,
-            "pinned.test": base, "one.test": !base, "x.one.test": base, "unlisted.test": base,
+            "pinned.test": false, "asked.test": true, "x.asked.test": false, "one.test": !base, "x.one.test": base,
+            "unlisted.test": base,
         ]
         for (host, allowed) in expected { #expect(try result.rules(host).allowsCleartext == allowed, "\(host)") }
-        #expect(try result.rules("pinned.test").minimumTLS == .tls12)
-        #expect(result.says("NSAllowsArbitraryLoads") == base)
+        for rules in try expected.keys.map(result.rules) {
+            #expect(rules.minimumTLS == .tls12 && rules.requiresForwardSecrecy, "\(rules.host)")
+        }
+        #expect(result.says("the cleartext that it inherits is left out") == base)
+    }
+
+    @Test(arguments: [
+        ("<pin-set expiration='2099-01-01'>\(pin)</pin-set>", true), (pins, false),
+        ("<trustkit-config enforcePinning='false'/>", true),
+    ])
+    func aChildWithWeakerPinsDecidesAlone(child: String, needsFlag: Bool) throws {
+        let result = try imported(Self.config("a.test", Self.pins + Self.config("b.a.test", child)))
+        #expect(try result.rules("b.a.test").pinSets.map(\.domain.description) == ["b.a.test"])
+        #expect(String(decoding: result.plist, as: UTF8.self).contains("InsecureDropsParentRules") == needsFlag)
     }
 
     @Test func rawCertificatesAreAllThatTheirHostsTrust() throws {

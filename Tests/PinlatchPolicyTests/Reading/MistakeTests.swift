@@ -61,7 +61,7 @@ struct MistakeTests {
         Mistake("belongs in a domain's entry under Pinlatch > Domains", .pinlatch(["Pins": .hashes])),
         Mistake("the keys here are", .domain(["Comment": "ours"])),
         Mistake("write an <array>", .domain(["Pins": .hash(1)])),
-        Mistake("found the integer 1", .domain(["IncludesSubdomains": 1])),
+        Mistake("write <true/> or <false/>", .domain(["IncludesSubdomains": "maybe"])),
         Mistake("write a <dict>", .pinlatch([])),
         Mistake("write a <dict>", .domains(["a.test": .hashes])),
         Mistake("write a <dict>", .pinnedDomains([])),
@@ -69,7 +69,7 @@ struct MistakeTests {
         Mistake("SPKI-SHA256-BASE64", .pinnedDomains(["a.test": ["NSPinnedCAIdentities": .hashes]])),
         Mistake(
             "write <true/>",
-            .pinnedDomains(["a.test": ["NSPinnedCAIdentities": .identities(1, 2), "NSIncludesSubdomains": "YES"]])),
+            .pinnedDomains(["a.test": ["NSPinnedCAIdentities": .identities(1, 2), "NSIncludesSubdomains": "Y"]])),
         Mistake(
             "did you mean TSKIncludeSubdomains?",
             .trustKit(["a.test": ["TSKPublicKeyHashes": .hashes, "TSKIncludesSubdomains": true]])),
@@ -100,13 +100,13 @@ struct MistakeTests {
         Mistake("belongs in a domain's entry", .ats(.tls13)),
         Mistake(
             "did you mean NSRequiresCertificateTransparency?", .exception(["NSRequireCertificateTransparancy": true])),
-        Mistake("write <true/>", .exception(["NSRequiresCertificateTransparency": "YES"])),
+        Mistake("write <true/>", .exception(["NSRequiresCertificateTransparency": "maybe"])),
         Mistake("did you mean NSExceptionMinimumTLSVersion?", .exception(["NSExceptionMinimumTSLVersion": "TLSv1.3"])),
         Mistake(
             "did you mean NSIncludesSubdomains?",
             .exception(["NSIncludeSubdomains": true, "NSExceptionMinimumTLSVersion": "TLSv1.3"])),
         Mistake(
-            "write <true/>", .exception(["NSIncludesSubdomains": "YES", "NSExceptionMinimumTLSVersion": "TLSv1.3"])),
+            "write <true/>", .exception(["NSIncludesSubdomains": "Y", "NSExceptionMinimumTLSVersion": "TLSv1.3"])),
         Mistake("belongs in a domain's entry", .exceptions(["a.test": .tls13, "NSIncludesSubdomains": true])),
         Mistake("write a <dict>", .exceptions([["a.test": .tls13]])),
         Mistake("write a <dict>", .ats([["NSPinnedDomains": [:]]])),

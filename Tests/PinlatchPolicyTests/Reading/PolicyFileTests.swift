@@ -119,7 +119,12 @@ struct PolicyFileTests {
     }
 
     @Test func pinningAWholeChainWarns() throws {
-        try load(.pin(["Certificate": PlistText(Data((leaf.pem + root.pem).utf8))])).warnings.expect("its CA is pinned")
+        let chain = PlistText(Data((leaf.pem + root.pem).utf8))
+        let unplaced = try load(.pin(["Certificate": chain]))
+        unplaced.warnings.expect("its CAs are not pinned")
+        #expect(try unplaced.rules("example.com").pinSets.flatMap(\.pins).compactMap(\.certificate) == [leaf])
+        let anywhere = try load(.pin(["Certificate": chain, "Position": "any"])).rules("example.com")
+        #expect(anywhere.pinSets.flatMap(\.pins).compactMap(\.certificate) == [leaf, root])
         #expect(try load(.pin(["Certificate": PlistText(Data((other.pem + root.pem).utf8))])).warnings.isEmpty)
     }
 }

@@ -91,7 +91,7 @@ struct ExceptionTests {
         }
     }
 
-    @Test func aPinnedHostUsesHTTPOnlyByAnExceptionAsNarrowAsItsPins() throws {
+    @Test func aPinnedHostUsesHTTPOnlyByItsOwnException() throws {
         let policy: TransportPolicy = try load([
             "NSAllowsArbitraryLoads": true,
             "NSExceptionDomains": [

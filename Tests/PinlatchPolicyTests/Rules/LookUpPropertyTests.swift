@@ -70,10 +70,10 @@ struct LookUpPropertyTests {
                     .max { $0.prefix(holding: host) ?? 0 < $1.prefix(holding: host) ?? 0 }
                 let isLocal: Bool = depth == 1 || host.hasSuffix(".local") || host.hasPrefix("10.")
                 let isExempt: Bool = allowsLocal.map { $0 && isLocal } ?? allowsAll
-                let reach: Int = named?.name.count ?? 0
-                let isPinnedNearer: Bool = sets.joined().contains { $0.name.count > reach }
-                let allowsHTTP: Bool = ((named ?? range)?.allowsHTTP ?? isExempt) && !isPinnedNearer
-                let tls: TLSProtocolVersion = (named ?? range)?.tls ?? (isExempt ? .tls10 : .tls12)
+                let isWithheld = !sets.isEmpty && named?.name != host
+                let allowsHTTP = ((named ?? range)?.allowsHTTP ?? isExempt) && !isWithheld
+                let stated: TLSProtocolVersion = (named ?? range)?.tls ?? (isExempt ? .tls10 : .tls12)
+                let tls = isWithheld ? max(stated, .tls12) : stated
 
                 let spelling: String = dice.flip() ? host : host.uppercased() + "."
                 let rules: HostRules = try policy.rules(spelling)

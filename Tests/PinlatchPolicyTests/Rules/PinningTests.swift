@@ -60,8 +60,11 @@ struct PinningTests {
     @Test func theNearestOfOurEntriesDecidesAlone() throws {
         let policy: TransportPolicy = try load(
             .domains([
-                "a.test": ["Pins": .hashes, "IncludesSubdomains": "YES"],
-                "b.a.test": ["Pins": [.hash(3), .hash(4)], "ReportOnly": "true", "WhenPinsExpire": "unpin"],
+                "a.test": ["Pins": .hashes, "IncludesSubdomains": true],
+                "b.a.test": [
+                    "Pins": [.hash(3), .hash(4)], "ReportOnly": true, "WhenPinsExpire": "unpin",
+                    "InsecureDropsParentRules": true,
+                ],
                 "open.a.test": ["InsecureDropsParentRules": true],
             ]))
         #expect(try policy.pins("z.y.x.a.test") == [[1, 2]])
@@ -90,7 +93,7 @@ struct PinningTests {
                 "TSKSwizzleNetworkDelegates": true,
                 "TSKPinnedDomains": [
                     "a.test": [
-                        "TSKPublicKeyHashes": .hashes, "TSKEnforcePinning": "NO", "TSKExpirationDate": "2028-01-01",
+                        "TSKPublicKeyHashes": .hashes, "TSKEnforcePinning": false, "TSKExpirationDate": "2028-01-01",
                         "TSKPublicKeyAlgorithms": ["TSKAlgorithmRsa2048"], "TSKDisableDefaultReportUri": true,
                         "TSKReportUris": [],
                     ]
