@@ -9,7 +9,9 @@ struct PinCommand {
     static let command: Command = Command(
         "pin", summary: "Print the pins of certificates, keys, requests or a server's verified chain",
         operands: .zeroOrMore("FILE|URL"),
-        options: [.newKey, .passphraseFile, .plist, .entryHost, .policy, .roots, .at, .resolve, .proxy, .json],
+        options: [
+            .newKey, .passphraseFile, .plist, .entryHost, .authorities, .policy, .roots, .at, .resolve, .proxy, .json,
+        ],
         example: "pinlatch pin server.pem --new-key spare.key --plist --host api.example.com"
     ) { try await PinCommand(arguments: $0, console: $1).run() }
 
@@ -17,6 +19,14 @@ struct PinCommand {
     private struct Source {
         let text: String
         let server: URLArgument?
+    }
+
+    /// The keys of one source.
+    private struct Listing {
+        let source: String
+        let keys: [ListedKey]
+        /// Those that come along only as issuers in a chain.
+        var issuers: Set<SPKIHash> = []
     }
 
     let arguments: Arguments
@@ -32,14 +42,16 @@ struct PinCommand {
         }
         let host: HostName? = try entryHost(among: sources.compactMap(\.server))
 
-        var found: [(source: String, keys: [ListedKey])] = try await read(sources)
+        var found = try await read(sources)
         // Last, so that a failure leaves no key whose pin was never shown.
-        if let newKey { found.append((newKey.path, [try ListedKey.generate(writingTo: newKey.url)])) }
+        if let newKey {
+            found.append(Listing(source: newKey.path, keys: [try ListedKey.generate(writingTo: newKey.url)]))
+        }
 
         if let host {
-            printEntry(for: host, of: found.map(\.keys))
+            printEntry(for: host, of: found)
         } else if arguments.has(.json) {
-            let keys: [JSON] = found.flatMap { source, keys in keys.map { $0.json(source: source) } }
+            let keys: [JSON] = found.flatMap { listing in listing.keys.map { $0.json(source: listing.source) } }
             console.output.line(try JSON.object(["keys": .array(keys)]).text())
         } else {
             console.output.line(found.flatMap(\.keys).map(\.description).joined(separator: "\n"))
@@ -47,23 +59,46 @@ struct PinCommand {
         return .success
     }
 
-    private func read(_ sources: [Source]) async throws -> [(source: String, keys: [ListedKey])] {
+    private func read(_ sources: [Source]) async throws -> [Listing] {
         let passphrase: String? = try arguments.value(.passphraseFile, Self.firstLine)
         let policy: TransportPolicy = try arguments.policy(warningOn: console)
         let configuration: ClientConfiguration = try arguments.clientConfiguration(reportingOn: console)
-        var found: [(source: String, keys: [ListedKey])] = []
+        var found: [Listing] = []
         for source in sources {
             if let server = source.server {
                 let probe: ServerProbe = try ServerProbe(policy: policy, configuration: configuration)
-                found.append((source.text, try await probe.chain(of: server.url).certificates.map(ListedKey.init)))
+                let keys = try await probe.chain(of: server.url).certificates.map(ListedKey.init)
+                found.append(Listing(source: source.text, keys: keys, issuers: Self.keysAfterFirst(of: keys)))
             } else {
                 if arguments.has(.roots) || arguments.has(.policy), sources.allSatisfy({ $0.server == nil }) {
                     throw CommandFailure("--roots and --policy apply to a URL; `pinlatch verify` judges a file")
                 }
-                found.append((source.text, try ListedKey.all(contentsOf: .file(source.text), passphrase: passphrase)))
+                found.append(try Self.listing(ofFile: source.text, passphrase: passphrase))
             }
         }
         return found
+    }
+
+    private static func listing(ofFile path: String, passphrase: String?) throws -> Listing {
+        let url = try URL.file(path)
+        let contents: Data
+        let keys: [ListedKey]
+        do { contents = try Data(readingFile: url) } catch { throw CommandFailure(error.description) }
+        do { keys = try ListedKey.all(in: contents, passphrase: passphrase) } catch {
+            throw CommandFailure("\(url.path.printable): \(error)")
+        }
+        let certified = keys.filter { $0.container == .certificate }
+        guard certified.count > 1 else { return Listing(source: path, keys: keys) }
+        // Some forms give a key but no issuer. A chain starts with the server's own.
+        guard let certificates = try? X509Certificate.all(in: contents) else {
+            return Listing(source: path, keys: keys, issuers: keysAfterFirst(of: certified))
+        }
+        let ends = certificates.withoutIssuers.map(\.keyHash)
+        return Listing(source: path, keys: keys, issuers: Set(certified.map(\.hash)).subtracting(ends))
+    }
+
+    private static func keysAfterFirst(of chain: [ListedKey]) -> Set<SPKIHash> {
+        Set(chain.map(\.hash)).subtracting(chain.prefix(1).map(\.hash))
     }
 
     private static func firstLine(ofFile path: String) throws -> String {
@@ -79,6 +114,9 @@ struct PinCommand {
             if named != nil {
                 throw CommandFailure("\(Option.entryHost) names the entry of \(Option.plist); give both")
             }
+            if arguments.has(.authorities) {
+                throw CommandFailure("\(Option.authorities) adds to the entry of \(Option.plist); give both")
+            }
             return nil
         }
         if arguments.has(.json) { throw CommandFailure("give \(Option.plist) or \(Option.json), not both") }
@@ -89,7 +127,11 @@ struct PinCommand {
         return host
     }
 
-    private func printEntry(for host: HostName, of groups: [[ListedKey]]) {
+    private func printEntry(for host: HostName, of listings: [Listing]) {
+        let wantsIssuers = arguments.has(.authorities)
+        let groups = listings.map { listing in
+            listing.keys.filter { wantsIssuers || !listing.issuers.contains($0.hash) }
+        }
         var seen: Set<SPKIHash> = []
         let fresh: [[ListedKey]] = groups.map { $0.filter { seen.insert($0.hash).inserted } }
         let pins: [String] = fresh.joined().map { "    <string>\($0.hash)</string> \(Self.comment($0.label))" }
@@ -98,12 +140,13 @@ struct PinCommand {
         ]
         console.output.line((head + pins + ["  </array>", "</dict>"]).joined(separator: "\n"))
 
-        let certificates: [Int] = fresh.map { $0.count { $0.container == .certificate } }
-        if certificates.contains(where: { $0 > 1 }) {
-            console.note(
-                "warning: any one pin is enough, so a CA's pin admits all that it issues; delete those unwanted")
+        let issuers = Set(listings.flatMap(\.issuers))
+        if wantsIssuers, !issuers.isEmpty {
+            console.note("warning: any one pin is enough, so a CA's pin admits all that it issues")
+        } else if !issuers.isSubset(of: seen) {
+            console.note("the keys of the chain's CAs are left out; \(Option.authorities) pins them too")
         }
-        if seen.count <= max(1, certificates.max() ?? 0) {
+        if seen.subtracting(issuers).count <= 1 {
             console.note("warning: the entry has no backup outside one chain; add one with \(Option.newKey) FILE")
         }
     }
@@ -134,6 +177,7 @@ extension Option {
     fileprivate static let passphraseFile: Option = Option(
         "--passphrase-file", value: "FILE", help: "Its first line opens encrypted private keys")
     fileprivate static let plist: Option = Option("--plist", help: "Print an entry for Pinlatch > Domains")
+    fileprivate static let authorities = Option("--with-cas", help: "Put the keys of a chain's CAs in the entry too")
     fileprivate static let entryHost: Option = Option(
         "--host", value: "HOST", help: "The entry's host, if no URL gives it")
 }

@@ -86,7 +86,7 @@ struct PinTests {
             ),
             ("pinlatch pin key.pem --plist", "needs --host"), ("pinlatch pin key.pem --host a.test", "give both"),
             ("pinlatch pin key.pem --plist --json", "not both"), ("pinlatch pin key.pem --roots roots.pem", "to a URL"),
-
+            ("pinlatch pin key.pem --with-cas", "give both"),
         ])
     func badInputPrintsNoPinAndSaysWhy(command: String, reason: String) async throws {
         let bench: Bench = try Bench()
@@ -124,6 +124,23 @@ struct PinTests {
         #expect(try await bench.fetch(TestServer(identity: identity), ["--policy", "pasted.plist"]).status == 0)
         let other = try await bench.fetch(TestServer(identity: bench.identity), ["--policy", "pasted.plist"])
         #expect(other.errors.contains("refused (pin-mismatch)"))
+    }
+
+    @Test(arguments: [true, false])
+    func anEntryPinsAChainsCAsOnlyWhenAsked(isURL: Bool) async throws {
+        let bench = try Bench()
+        let server = try TestServer(identity: bench.identity)
+        try bench.folder.write("full.pem", bench.identity.certificate.pem + bench.authority.certificate.pem)
+        let source = isURL ? [bench.url(server), "--roots", "roots.pem"] + bench.route(to: server) : ["full.pem"]
+        let entry = ["--plist", "--host", Bench.host]
+        let ca = "\(bench.authority.key.hash)"
+
+        let plain = try await bench.run(["pin"] + source + entry)
+        #expect(plain.output.contains("\(bench.identity.key.hash)") && !plain.output.contains(ca))
+        #expect(plain.errors.contains("--with-cas pins them too") && plain.errors.contains("no backup"))
+        for asking in ["--with-cas", "roots.pem"] {
+            #expect(try await bench.run(["pin", asking] + source + entry).output.contains(ca))
+        }
     }
 
     @Test func aServerGivesOnlyItsVerifiedChainAndGetsNoByte() async throws {
