@@ -5,20 +5,26 @@ import PinlatchSupport
 /// The rules about what is known of a certificate beyond its chain: its logging and its revocation.
 extension Explanation {
     /// A stale list under `skip` requires nothing.
-    var requiresTransparency: Bool { rules.transparency.map { $0.whenStale != .skip || now < $0.staleFrom } ?? false }
+    var requiresTransparency: Bool { rules.transparency.map { !$0.isSkipped(at: now) } ?? false }
 
     var transparency: Item {
         guard let rule = rules.transparency else { return Item("transparency", "not required", from: nil) }
-        let isStale: Bool = rule.staleFrom <= now
+        let isStale = rule.staleness(at: now) != nil
+        let isEarly = now < rule.freshFrom
         let statement: String =
             switch (isStale, rule.whenStale) {
-            case (true, .skip): "not checked, as the log list is stale"
-            case (true, .refuse): "can't be met, as the log list is stale"
+            case (true, .skip) where !isEarly: "not checked, as the log list is stale"
+            case (true, .refuse): "can't be met, as the log list is \(isEarly ? "dated in the future" : "stale")"
             default: rule.isReportOnly ? "expected" : "required"
             }
         let age: String =
-            rule.staleFrom == .distantPast
-            ? "stale, as it has no date" : "\(isStale ? "stale since" : "fresh until") \(rule.staleFrom.timestamp)"
+            if rule.staleFrom == .distantPast {
+                "stale, as it has no date"
+            } else if isEarly {
+                "dated in the future, and not fresh before \(rule.freshFrom.timestamp)"
+            } else {
+                "\(isStale ? "stale since" : "fresh until") \(rule.staleFrom.timestamp)"
+            }
         let details: [String] = [
             "logs in the list: \(rule.logList.logs.count)", "the list is \(age)",
             "WhenStale: \(rule.whenStale.rawValue)",
@@ -29,8 +35,8 @@ extension Explanation {
     var revocation: [Item] {
         let staples: String =
             switch rules.stapling {
-            case .ignore: "ignored"
-            case .check: "checked if one comes"
+            case .ignore: "ignored unless it says revoked"
+            case .check: "checked if one comes, and required of a must-staple certificate"
             case .require: "required"
             }
         return [

@@ -11,6 +11,7 @@ extension PolicyBuilder {
             log.warning(at: place, "LogListDate has no effect, because the list has its own timestamp; remove it")
         }
         checkAge(of: settings, at: place)
+        for entry in settings.logList.logs { checkCanCount(entry, at: place) }
         let current: [TransparencyLog] = settings.logList.logs.filter {
             [.qualified, .usable, .readOnly].contains($0.state)
         }
@@ -32,6 +33,20 @@ extension PolicyBuilder {
         }
     }
 
+    private func checkCanCount(_ entry: TransparencyLog, at place: Place) {
+        func warn(_ fault: String, _ mend: String) {
+            log.warning(at: place, "the log \(entry.name.quoted) \(fault), so its SCTs never count; \(mend)")
+        }
+        if TransparencyLog.isMimic(id: entry.id) {
+            warn(
+                "is a mimic, whose private key is public", "a list that holds it is frozen, so use one that is kept up")
+        } else if entry.temporalInterval?.isEmpty == true {
+            warn("has an empty or unreadable temporal_interval", "give it a start_inclusive and a later end_exclusive")
+        } else if entry.state == .readOnly, entry.stateSince == nil {
+            warn("does not say when it became read-only", "give its state a timestamp")
+        }
+    }
+
     private func checkAge(of settings: CertificateTransparency, at place: Place) {
         let effect: String =
             switch settings.whenStale {
@@ -50,8 +65,11 @@ extension PolicyBuilder {
                 at: place,
                 "the log list of \(date.timestamp) is stale (over 70 days old), so \(effect); fetch a new one")
         } else if date > now + 86_400 {
+            let outcome = settings.whenStale == .refuse ? " and \(effect)" : ""
             log.warning(
-                at: place, "the log list is dated \(date.timestamp), in the future; check that date and the clock")
+                at: place,
+                "the log list is dated \(date.timestamp), in the future, so it is not fresh\(outcome); "
+                    + "check that date and the clock")
         }
     }
 }

@@ -14,7 +14,7 @@ struct LogListReader {
             throw root.fault("\"logs\" is at the top level, as in version 1; use a list in the version 3 format")
         }
         var logs: [TransparencyLog] = []
-        var known: [Data: (log: TransparencyLog, place: Place)] = [:]
+        var known: [Data: (index: Int, place: Place)] = [:]
         for owner in try operators.elements() {
             let fields: [Field] =
                 try (owner.member("logs")?.elements() ?? []) + (owner.member("tiled_logs")?.elements() ?? [])
@@ -23,7 +23,10 @@ struct LogListReader {
             for field in fields {
                 let log: TransparencyLog = try log(field, operatorName: operatorName)
                 if let earlier = known[log.id] {
-                    if log.isJudgedLike(earlier.log) { continue }
+                    if log.isJudgedLike(logs[earlier.index]) {
+                        logs[earlier.index] = logs[earlier.index].narrowed(by: log)
+                        continue
+                    }
                     throw field.fault(
                         "repeats the log at \(earlier.place.keyPath) with another operator or state; keep the right one"
                     )
@@ -31,7 +34,7 @@ struct LogListReader {
                 guard logs.count < PolicyLimits.logs else {
                     throw field.fault("the list passes the limit of \(PolicyLimits.logs.grouped) logs")
                 }
-                known[log.id] = (log, field.place)
+                known[log.id] = (logs.count, field.place)
                 logs.append(log)
             }
         }
@@ -53,7 +56,21 @@ struct LogListReader {
         let (state, since): (TransparencyLog.State?, Date?) = try state(of: field)
         return TransparencyLog(
             id: id, key: key, name: try field.member("description")?.text() ?? id.base64EncodedString(),
-            operatorName: operatorName, state: state, stateSince: since, previousOperators: previous)
+            operatorName: operatorName, state: state, stateSince: since, previousOperators: previous,
+            temporalInterval: interval(of: field))
+    }
+
+    /// An unreadable interval costs only its own log, which then takes no certificate.
+    private func interval(of log: Field) -> Range<Date>? {
+        let nothing = Date.distantPast..<Date.distantPast
+        do throws(MalformedDocument) {
+            guard let field = try log.member("temporal_interval") else { return nil }
+            let start = try field.requiredMember("start_inclusive").time()
+            let end = try field.requiredMember("end_exclusive").time()
+            return start < end ? start..<end : nothing
+        } catch {
+            return nothing
+        }
     }
 
     /// Operators are told apart by name, so each needs one.
@@ -87,6 +104,16 @@ extension TransparencyLog {
     fileprivate func isJudgedLike(_ other: TransparencyLog) -> Bool {
         operatorName == other.operatorName && previousOperators == other.previousOperators && state == other.state
             && (state != .retired || stateSince == other.stateSince)
+    }
+
+    /// Of a log that is listed twice, only what both entries allow counts.
+    fileprivate func narrowed(by other: TransparencyLog) -> TransparencyLog {
+        let closings = [stateSince, other.stateSince].compactMap { $0 }
+        return TransparencyLog(
+            id: id, key: key, name: name, operatorName: operatorName, state: state,
+            stateSince: state == .readOnly ? closings.min() : stateSince, previousOperators: previousOperators,
+            temporalInterval: temporalInterval.map { $0.clamped(to: other.temporalInterval ?? $0) }
+                ?? other.temporalInterval)
     }
 }
 

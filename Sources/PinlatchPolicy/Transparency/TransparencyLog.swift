@@ -16,7 +16,7 @@ public struct TransparencyLog: Hashable, Sendable {
         public static let qualified: State = State(rawValue: "qualified")
         /// Trusted.
         public static let usable: State = State(rawValue: "usable")
-        /// Trusted, and closed to new certificates.
+        /// Closed to new certificates, and trusted for what it logged before.
         public static let readOnly: State = State(rawValue: "readonly")
         /// Trusted only for what it logged before it retired.
         public static let retired: State = State(rawValue: "retired")
@@ -54,10 +54,12 @@ public struct TransparencyLog: Hashable, Sendable {
     public let stateSince: Date?
     /// Who ran it before, earliest first.
     public let previousOperators: [PreviousOperator]
+    /// When the certificates that it takes expire, or nil if at any time. Empty if the list's value is unreadable.
+    public let temporalInterval: Range<Date>?
 
     package init(
         id: Data, key: Data, name: String, operatorName: String, state: State?, stateSince: Date?,
-        previousOperators: [PreviousOperator] = []
+        previousOperators: [PreviousOperator] = [], temporalInterval: Range<Date>? = nil
     ) {
         self.id = id
         self.key = key
@@ -66,6 +68,13 @@ public struct TransparencyLog: Hashable, Sendable {
         self.state = state
         self.stateSince = stateSince
         self.previousOperators = previousOperators.sorted { $0.endTime < $1.endTime }
+        self.temporalInterval = temporalInterval
+    }
+
+    /// Google published the private keys of the two "mimic" logs, so anyone can sign for them.
+    package static func isMimic(id: Data) -> Bool {
+        ["9EGV1vAOLbVUNcrdV3iS5T4VrUFwWPh44U/2uRh0FYk=", "si9+3rWvav5QPeBAgbLXTBJThJL+3yyypSZQPO9TztI="]
+            .contains(id.base64EncodedString())
     }
 
     /// Who ran the log at a given time.

@@ -23,6 +23,8 @@ public struct TestLog: Sendable {
     public var state: TransparencyLog.State?
     /// When it entered that state.
     public var stateSince: Date
+    /// When the certificates that it takes expire, or nil if at any time.
+    public var temporalInterval: Range<Date>?
     /// Makes it a static-ct log, whose SCTs carry this index in an extension. It must fit in 40 bits.
     public var leafIndex: UInt64?
 

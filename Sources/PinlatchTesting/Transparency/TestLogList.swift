@@ -50,12 +50,16 @@ private struct Log: Encodable {
     let mmd: Int = 86_400
     let state: [String: [String: Date]]?
     let previousOperators: [Tenure]?
+    let temporalInterval: [String: Date]?
 
     init(_ log: TestLog) {
         description = log.name
         logId = log.id
         key = log.publicKey
         state = log.state.map { [$0.rawValue: ["timestamp": log.stateSince]] }
+        temporalInterval = log.temporalInterval.map {
+            ["start_inclusive": $0.lowerBound, "end_exclusive": $0.upperBound]
+        }
         previousOperators =
             log.previousOperators.isEmpty ? nil : log.previousOperators.map { Tenure(name: $0, endTime: $1) }
     }

@@ -20,6 +20,8 @@ package struct TimestampFinding {
         case afterRetirement
         case retiredAndNotEmbedded
         case logNotCurrent
+        case outsideInterval
+        case afterReadOnly
     }
 
     package let route: TimestampRoute
@@ -27,25 +29,24 @@ package struct TimestampFinding {
     package let log: TransparencyLog?
     package let standing: Standing
 
-    /// Google published the private keys of these two, so anyone can sign for them.
-    private static let mimicLogs: Set<String> = [
-        "9EGV1vAOLbVUNcrdV3iS5T4VrUFwWPh44U/2uRh0FYk=", "si9+3rWvav5QPeBAgbLXTBJThJL+3yyypSZQPO9TztI=",
-    ]
-
     init(
-        _ timestamp: SignedTimestamp, by route: TimestampRoute, for entry: LogEntry, logs: TransparencyLogList,
-        at now: Date
+        _ timestamp: SignedTimestamp, by route: TimestampRoute, for entry: LogEntry, expiring notAfter: Date,
+        logs: TransparencyLogList, at now: Date
     ) {
         self.route = route
         self.timestamp = timestamp
         let log: TransparencyLog? = logs.log(id: timestamp.logID)
         self.log = log
         standing = {
-            if Self.mimicLogs.contains(timestamp.logID.base64EncodedString()) { return .mimicLog }
+            if TransparencyLog.isMimic(id: timestamp.logID) { return .mimicLog }
             guard let log else { return .unknownLog }
             guard timestamp.isSigned(by: log.key, for: entry) else { return .badSignature }
             guard timestamp.time <= now else { return .fromTheFuture }
-            if [.qualified, .usable, .readOnly].contains(log.state) { return .current }
+            guard log.temporalInterval?.contains(notAfter) ?? true else { return .outsideInterval }
+            if [.qualified, .usable].contains(log.state) { return .current }
+            if log.state == .readOnly {
+                return timestamp.time < (log.stateSince ?? .distantPast) ? .current : .afterReadOnly
+            }
             guard log.state == .retired, let retirement = log.stateSince else { return .logNotCurrent }
             guard route == .embedded else { return .retiredAndNotEmbedded }
             return timestamp.time < retirement ? .beforeRetirement : .afterRetirement
@@ -73,6 +74,8 @@ package struct TimestampFinding {
         case .unknownLog: "the log is not in the list"
         case .badSignature: "the signature does not verify"
         case .fromTheFuture: "its time is in the future"
+        case .outsideInterval: "the certificate's notAfter is outside the log's temporal_interval"
+        case .afterReadOnly: "the log had become read-only\(since)"
         case .afterRetirement: "the log had retired\(since)"
         case .retiredAndNotEmbedded: "the log is retired, and the SCT is not embedded"
         }

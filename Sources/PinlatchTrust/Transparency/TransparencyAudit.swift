@@ -51,7 +51,9 @@ package struct TransparencyAudit {
             for (index, member) in list.members.enumerated() {
                 do {
                     findings.append(
-                        TimestampFinding(try SignedTimestamp(member), by: route, for: entry, logs: logs, at: now))
+                        TimestampFinding(
+                            try SignedTimestamp(member), by: route, for: entry, expiring: leaf.notAfter, logs: logs,
+                            at: now))
                 } catch {
                     faults.append("\(route.rawValue): SCT \(index + 1) is skipped, \(error)")
                 }

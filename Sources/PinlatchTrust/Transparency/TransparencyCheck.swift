@@ -5,14 +5,14 @@ import PinlatchSupport
 struct TransparencyCheck: TimedCheck {
     private let rule: TransparencyRule
     private let chain: ValidatedChain
-    private let isStale: Bool
+    private let now: Date
     /// Nil if the leaf is its own anchor.
     private let audit: TransparencyAudit?
 
     init(_ rule: TransparencyRule, _ chain: ValidatedChain, _ evidence: HandshakeEvidence, _ now: Date) {
         self.rule = rule
         self.chain = chain
-        isStale = rule.staleFrom <= now
+        self.now = now
         audit = chain.members.dropFirst().first.map { issuer in
             TransparencyAudit(
                 of: chain.leaf, parsed: chain.members[0].parsed, issuer: issuer.parsed, evidence: evidence,
@@ -21,11 +21,11 @@ struct TransparencyCheck: TimedCheck {
         }
     }
 
-    var changes: [Date] { [rule.staleFrom] + (audit?.findings.map(\.timestamp.time) ?? []) }
+    var changes: [Date] { [rule.freshFrom, rule.staleFrom] + (audit?.findings.map(\.timestamp.time) ?? []) }
 
     func run() throws(Refusal) {
-        if isStale && rule.whenStale == .skip { return }
-        if isStale && rule.whenStale == .refuse {
+        if rule.isSkipped(at: now) { return }
+        if rule.whenStale == .refuse, let staleness = rule.staleness(at: now) {
             throw refusal(
                 "the Certificate Transparency of \(chain.host) can't be judged, since the log list \(staleness)",
                 remedy: "WhenStale is refuse. \(refreshAdvice)")
@@ -43,10 +43,6 @@ struct TransparencyCheck: TimedCheck {
         }
     }
 
-    private var staleness: String {
-        rule.staleFrom == .distantPast ? "has no date" : "has been stale since \(rule.staleFrom.timestamp)"
-    }
-
     private var refreshAdvice: String {
         rule.staleFrom == .distantPast
             ? "Give the app a current LogList, and set LogListDate to the day on which it was fetched."
@@ -54,9 +50,11 @@ struct TransparencyCheck: TimedCheck {
     }
 
     private func remedy(for audit: TransparencyAudit) -> String {
-        if isStale { return "The log list \(staleness), and may lack newer logs. \(refreshAdvice)" }
         if audit.findings.contains(where: { $0.standing == .fromTheFuture }) {
             return "An SCT is dated after this machine's time. Check the clock."
+        }
+        if let staleness = rule.staleness(at: now) {
+            return "The log list \(staleness), and may lack newer logs. \(refreshAdvice)"
         }
         if audit.findings.contains(where: { $0.standing == .unknownLog }) {
             return "If those logs are new, the app needs a newer LogList. Otherwise the server needs other SCTs."

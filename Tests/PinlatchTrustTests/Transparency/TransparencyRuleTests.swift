@@ -83,6 +83,43 @@ struct TransparencyRuleTests {
         }
     }
 
+    @Test(arguments: Route.allCases, [(0.0, 1.0, true), (-9, 1, true), (-9, 0, false), (1, 9, false)])
+    func aLogCountsOnlyWithinItsInterval(route: Route, interval: (start: Double, end: Double, counts: Bool)) throws {
+        let server = try server(logged: [first, second], by: route)
+        var shard = second
+        shard.temporalInterval =
+            server.certificate.notAfter + interval.start..<server.certificate.notAfter + interval.end
+        let refusal = try refusal(of: server, listing: [first, shard])
+        if interval.counts {
+            #expect(refusal == nil)
+        } else {
+            expectTransparencyRefusal(refusal, saying: "outside the log's temporal_interval")
+        }
+    }
+
+    @Test(arguments: Route.allCases) func aReadOnlyLogCountsOnlyForWhatItSignedBefore(route: Route) throws {
+        let closing = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded() - 600)
+        let log = try TestLog(state: .readOnly, stateSince: closing)
+        func refusal(at time: Date) throws -> Refusal? {
+            try self.refusal(of: server(logged: [first, log.signing(at: time)], by: route), listing: [first, log])
+        }
+        #expect(try refusal(at: closing - 1) == nil)
+        expectTransparencyRefusal(try refusal(at: closing), saying: "had become read-only")
+    }
+
+    @Test(arguments: StaleLogList.allCases) func aListFromTheFutureIsNotFreshAndNotSkipped(mode: StaleLogList) throws {
+        func policy(daysAhead days: Double) throws -> TransportPolicy {
+            let list = try TestLogList([first, second], timestamp: Date() + days * 86_400).list
+            return try .requiringTransparency(by: list, whenStale: mode)
+        }
+        let logged = try server(logged: [first, second])
+        #expect(try refusal(of: logged, by: policy(daysAhead: 0.9)) == nil)
+        expectTransparencyRefusal(
+            try refusal(of: server(logged: []), by: policy(daysAhead: 2)), saying: "in the future")
+        let early = try refusal(of: logged, by: policy(daysAhead: 2))
+        #expect(early?.reason.contains("can't be judged") == (mode == .refuse ? true : nil))
+    }
+
     @Test(arguments: [(0.0, 2), (1, 3)]) func aLifetimeOver180DaysNeedsAThirdLog(extra: Double, needed: Int) throws {
         let start: Date = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded() - 86_400)
         let validity: TestValidity = TestValidity(notBefore: start, notAfter: start + 180 * 86_400 + extra)
