@@ -10,7 +10,16 @@ static inline int pinlatch_client_set_groups(SSL_CTX *context, const char *list)
     return (int)SSL_CTX_set1_groups_list(context, list);
 }
 static inline int pinlatch_client_set_signatures(SSL_CTX *context, const char *list) {
-    return SSL_CTX_set1_sigalgs_list(context, list) && SSL_CTX_set1_client_sigalgs_list(context, list);
+    return (int)SSL_CTX_set1_sigalgs_list(context, list);
+}
+// Whether a context's bounds and options leave a version on.
+static inline int pinlatch_client_allows_version(SSL_CTX *context, int version) {
+    long minimum = SSL_CTX_get_min_proto_version(context), maximum = SSL_CTX_get_max_proto_version(context);
+    uint64_t off = version == TLS1_VERSION     ? SSL_OP_NO_TLSv1
+                   : version == TLS1_1_VERSION ? SSL_OP_NO_TLSv1_1
+                   : version == TLS1_2_VERSION ? SSL_OP_NO_TLSv1_2
+                                               : SSL_OP_NO_TLSv1_3;
+    return minimum <= version && (maximum == 0 || version <= maximum) && !(SSL_CTX_get_options(context) & off);
 }
 static inline void pinlatch_client_limit_chain(SSL_CTX *context, long bytes) {
     SSL_CTX_set_max_cert_list(context, bytes);
@@ -31,8 +40,8 @@ static inline int pinlatch_client_request_staple(SSL_CTX *context, int (*at_end_
     return SSL_CTX_set_tlsext_status_type(context, TLSEXT_STATUSTYPE_ocsp) &&
            SSL_CTX_set_tlsext_status_cb(context, at_end_of_flight);
 }
-static inline int pinlatch_client_awaits_staple(SSL *connection) {
-    return SSL_version(connection) < TLS1_3_VERSION && SSL_get_tlsext_status_type(connection) == TLSEXT_STATUSTYPE_ocsp;
+static inline int pinlatch_client_asked_for_staple(SSL *connection) {
+    return SSL_get_tlsext_status_type(connection) == TLSEXT_STATUSTYPE_ocsp;
 }
 static inline long pinlatch_client_get_staple(SSL *connection, unsigned char **bytes) {
     return SSL_get_tlsext_status_ocsp_resp(connection, bytes);

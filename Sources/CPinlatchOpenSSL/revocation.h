@@ -16,3 +16,14 @@ static inline int pinlatch_distribution_point_count(const CRL_DIST_POINTS *point
 static inline DIST_POINT *pinlatch_distribution_point(const CRL_DIST_POINTS *points, int i) {
     return sk_DIST_POINT_value(points, i);
 }
+
+// Whether the TLS feature extension names status_request (RFC 7633), or can't be read.
+static inline int pinlatch_demands_staple(const X509 *certificate) {
+    int status = 0;
+    TLS_FEATURE *features = X509_get_ext_d2i(certificate, NID_tlsfeature, &status, NULL);
+    int demands = features == NULL && status != -1;
+    for (int i = 0; i < sk_ASN1_INTEGER_num(features); i++)
+        demands |= ASN1_INTEGER_get(sk_ASN1_INTEGER_value(features, i)) == 5;
+    sk_ASN1_INTEGER_pop_free(features, ASN1_INTEGER_free);
+    return demands;
+}

@@ -1,16 +1,45 @@
 import PinlatchOpenSSL
 
 extension HostRules {
-    var offer: HandshakeOffer {
+    var offer: HandshakeOffer { offer(askingForStaple: true) }
+
+    /// No staple is asked for only on the second try after a refusal that `mayPassWithoutStaple`.
+    func offer(askingForStaple: Bool) -> HandshakeOffer {
         HandshakeOffer(
-            minimumVersion: minimumTLS.wireValue, requiresForwardSecrecy: requiresForwardSecrecy,
-            requestsEvidence: transparency != nil || stapling != .ignore)
+            minimumVersion: minimumTLS.wireValue, overridesVersion: !Self.isBroad(minimumTLSSource),
+            requiresForwardSecrecy: requiresForwardSecrecy, overridesKeyExchange: !Self.isBroad(forwardSecrecySource),
+            requestsStaple: askingForStaple, requestsSCTs: transparency != nil)
     }
 
     func refusal(for failure: NegotiationFailure) -> Refusal {
+        let withheld = offer.withheld
         switch failure {
-        case .version: versionRefusal
-        case .suite: suiteRefusal
+        case .version where withheld.versions.isEmpty:
+            return versionRefusal
+        case .version:
+            return Refusal(
+                .tlsVersion, host: host,
+                reason: "\(host) speaks no version of TLS that the policy and this machine allow",
+                evidence: [Evidence("the policy's minimum is TLS \(minimumTLS)"), Self.evidence(withheld.versions)],
+                rule: minimumTLSSource,
+                remedy: "Upgrade the server, or allow its version in openssl.cnf or the system's crypto policy.")
+        case .suite:
+            var refusal = suiteRefusal
+            let all = withheld.versions + withheld.algorithms
+            if !all.isEmpty { refusal.evidence.append(Self.evidence(all)) }
+            return refusal
+        case .staple:
+            return unreadableStapleRefusal
         }
+    }
+
+    /// An exemption names no host and no version, so it can't go below what the machine allows, as an exception can.
+    private static func isBroad(_ source: RuleSource?) -> Bool {
+        guard let path = source?.keyPath else { return false }
+        return path.hasSuffix("NSAllowsArbitraryLoads") || path.hasSuffix("NSAllowsLocalNetworking")
+    }
+
+    private static func evidence(_ withheld: [String]) -> Evidence {
+        Evidence("this machine's OpenSSL configuration rules out", withheld)
     }
 }

@@ -1,9 +1,11 @@
 import CPinlatchOpenSSL
 
-/// Why the two sides found nothing in common.
+/// Why a handshake ended before the server could be judged.
 package enum NegotiationFailure {
     case version
     case suite
+    /// OpenSSL gave up on a staple: one that is empty, too long or badly framed.
+    case staple
 }
 
 /// Decides one handshake. It is called on the thread that drives the connection.
@@ -40,9 +42,7 @@ package struct ClientContext: ~Copyable {
 
     /// Whether the suites below TLS 1.3 are this one alone.
     package func offersOnly(suite: String) -> Bool {
-        (0..<max(0, pinlatch_client_suite_count(pointer)))
-            .map { String(cString: pinlatch_client_suite_name(pointer, $0)) }
-            .filter { !$0.hasPrefix("TLS_") } == [suite]
+        suiteNames(of: pointer).filter { !$0.hasPrefix("TLS_") } == [suite]
     }
 
     package func install(_ judge: any HandshakeJudge) throws(OpenSSLError) {
@@ -96,6 +96,9 @@ private func noteAlert(on connection: OpaquePointer?, event: Int32, alert: Int32
         judge(of: connection)?.serverObjected(name)
     }
     guard SSL_in_init(connection) == 1 else { return }
+    if alert >> 8 == SSL3_AL_FATAL {
+        ServerFlight.of(connection)?.breakOff(on: connection, sending: event & SSL_CB_WRITE != 0 ? alert & 0xFF : nil)
+    }
     let precedesServerHello: Bool = event & SSL_CB_READ != 0 && SSL_get_pending_cipher(connection) == nil
     switch alert & 0xFF {
     case TLS1_AD_PROTOCOL_VERSION:

@@ -16,6 +16,9 @@ extension ParsedCertificate {
         }
     }
 
+    /// Whether it has the must-staple extension (RFC 7633).
+    package var demandsStaple: Bool { discardingErrors { pinlatch_demands_staple(pointer) } != 0 }
+
     /// Whether an extension is malformed, or critical and unknown.
     package var hasUnusableExtension: Bool {
         discardingErrors { X509_get_extension_flags(pointer) } & UInt32(EXFLAG_INVALID | EXFLAG_CRITICAL) != 0

@@ -11,6 +11,15 @@ package final class ParsedRevocationList: @unchecked Sendable {
     package let nextUpdate: Date?
     /// What kind of list this is, if it is one that we can't apply.
     package let unsupportedKind: String?
+    /// What a list shares with those that replace it.
+    package let series: Series
+
+    /// One key of one CA, and one scope.
+    package struct Series: Hashable, Sendable {
+        package let issuer: NameHash
+        fileprivate let keyIdentifier: Data?
+        fileprivate let distributionPoint: Data?
+    }
 
     private let pointer: OpaquePointer
     private let scope: RevocationScope
@@ -34,6 +43,9 @@ package final class ParsedRevocationList: @unchecked Sendable {
             }
             let point: Data? = fields.first { $0.oid == Self.issuingDistributionPoint }?.value
             scope = if let point { try RevocationScope(der: point) } else { RevocationScope() }
+            series = Series(
+                issuer: NameHash(X509_CRL_get_issuer(list)),
+                keyIdentifier: fields.first { $0.oid == Self.authorityKeyIdentifier }?.value, distributionPoint: point)
             unsupportedKind =
                 scope.unsupportedKind ?? Self.unsupportedKind(of: fields) ?? Self.unsupportedEntry(in: list)
         } catch {
@@ -106,6 +118,7 @@ package final class ParsedRevocationList: @unchecked Sendable {
 extension ParsedRevocationList {
     private static let deltaIndicator: String = "2.5.29.27"
     private static let issuingDistributionPoint: String = "2.5.29.28"
+    private static let authorityKeyIdentifier: String = "2.5.29.35"
 
     private static func unsupportedKind(of fields: [ExtensionField]) -> String? {
         if fields.contains(where: { $0.oid == deltaIndicator }) { return "a delta CRL" }

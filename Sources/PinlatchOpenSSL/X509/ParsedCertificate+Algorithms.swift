@@ -43,6 +43,26 @@ package enum KeyKind: Equatable, CustomStringConvertible {
 extension ParsedCertificate {
     package var keyKind: KeyKind { discardingErrors { KeyKind(of: X509_get0_pubkey(pointer)) } }
 
+    /// The bits of security that OpenSSL credits its key with.
+    package var keyStrength: Int { discardingErrors { Int(EVP_PKEY_get_security_bits(X509_get0_pubkey(pointer))) } }
+
+    /// The same for the signature on it.
+    package var signatureStrength: Int {
+        var bits: Int32 = 0
+        return discardingErrors { X509_get_signature_info(pointer, nil, nil, &bits, nil) } == 1 ? Int(bits) : 0
+    }
+
+    /// The length of an RSA key's public exponent; 0 for other keys.
+    package var exponentBits: Int {
+        discardingErrors { () -> Int in
+            var exponent: OpaquePointer?
+            defer { BN_free(exponent) }
+            guard let key = X509_get0_pubkey(pointer), EVP_PKEY_get_bn_param(key, OSSL_PKEY_PARAM_RSA_E, &exponent) == 1
+            else { return 0 }
+            return Int(BN_num_bits(exponent))
+        }
+    }
+
     /// OpenSSL's name for the hash under the certificate's signature (`SHA256`), or for a scheme that has its own
     /// (`ED25519`).
     package var signatureHash: String {

@@ -52,5 +52,17 @@ extension ParsedCertificate {
             hasEmptyPart: permitted == 0 || excluded == 0 || max(permitted, excluded) < 0, excludedDomains: domains)
     }
 
+    /// The most names that OpenSSL may hold against each name constraint above it.
+    package var nameCount: Int {
+        discardingErrors {
+            Int(X509_NAME_entry_count(X509_get_subject_name(pointer))) + Int(pinlatch_alternative_name_count(pointer))
+        }
+    }
+
+    package var nameConstraintCount: Int { discardingErrors { Int(pinlatch_name_constraint_count(pointer)) } }
+
+    /// Its policies and policy mappings.
+    package var policyCount: Int { discardingErrors { Int(pinlatch_policy_count(pointer)) } }
+
     private var extensionFlags: UInt32 { discardingErrors { X509_get_extension_flags(pointer) } }
 }

@@ -21,6 +21,18 @@ extension ParsedCertificate {
     package func covers(dnsName: String) -> Bool {
         let flags: UInt32 = UInt32(X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS)
         return discardingErrors { X509_check_host(pointer, dnsName, dnsName.utf8.count, flags, nil) } == 1
+            || (dnsName.contains("_") && hasWildcard(over: dnsName))
+    }
+
+    /// OpenSSL matches no wildcard where there is an underscore. Like it, we need two labels after the star.
+    private func hasWildcard(over dnsName: String) -> Bool {
+        let parent = dnsName.drop { $0 != "." }
+        guard parent.count(where: { $0 == "." }) >= 2 else { return false }
+        let pattern = "*" + parent.lowercased()
+        return alternativeNames.contains { name in
+            guard case .dns(let text) = name else { return false }
+            return text.utf8.allSatisfy { $0 < 0x80 } && text.lowercased() == pattern
+        }
     }
 
     package func covers(address: [UInt8]) -> Bool {

@@ -21,6 +21,46 @@ package func verifyServerPath(_ path: [ParsedCertificate]) throws(PathFault) {
     guard verified.elementsEqual(path, by: { X509_cmp($0.pointer, $1.pointer) == 0 }) else {
         throw PathFault(reason: "the path holds a certificate that plays no part in it", depth: 0)
     }
+    try verifyPolicies(of: path)
+}
+
+/// Obeys `policyConstraints` and `inhibitAnyPolicy`, which OpenSSL counts as handled even when it doesn't look at them.
+/// On a path with neither, policies decide nothing.
+private func verifyPolicies(of path: [ParsedCertificate]) throws(PathFault) {
+    guard let depth = path.lastIndex(where: \.constrainsPolicies), let anchor = path.last else { return }
+    defer { ERR_clear_error() }
+    var members = path
+    do throws(OpenSSLError) {
+        // OpenSSL reads nothing in the last certificate, but an anchor's constraints bind like its name constraints.
+        if anchor.constrainsPolicies { members.insert(try anchor.withAnyPolicy(), at: path.count - 1) }
+        let stack = try CertificateStack(members)
+        let outcome = withExtendedLifetime(stack) { pinlatch_check_policies(stack.pointer) }
+        if outcome == X509_PCY_TREE_VALID { return }
+        throw OpenSSLError(
+            outcome == X509_PCY_TREE_FAILURE
+                ? "find a certificate policy that holds for the whole path" : "read the path's certificate policies")
+    } catch {
+        throw PathFault(reason: "it has policy constraints, and OpenSSL \(error)", depth: depth)
+    }
+}
+
+extension ParsedCertificate {
+    package var constrainsPolicies: Bool {
+        [NID_policy_constraints, NID_inhibit_any_policy].contains { X509_get_ext_by_NID(pointer, $0, -1) >= 0 }
+    }
+
+    /// A copy that asserts anyPolicy and maps none, as the root of the policy tree does (RFC 5280 §6.1.2).
+    fileprivate func withAnyPolicy() throws(OpenSSLError) -> ParsedCertificate {
+        let copy = try ParsedCertificate(der: der())
+        for kind in [NID_certificate_policies, NID_policy_mappings] {
+            X509_EXTENSION_free(X509_delete_ext(copy.pointer, X509_get_ext_by_NID(copy.pointer, kind, -1)))
+        }
+        let anyPolicy = try require(
+            X509V3_EXT_nconf_nid(nil, nil, NID_certificate_policies, "DER:300830060604551D2000"), "copy an anchor")
+        defer { X509_EXTENSION_free(anyPolicy) }
+        try check(X509_add_ext(copy.pointer, anyPolicy, -1), "copy an anchor")
+        return copy
+    }
 }
 
 /// The path that OpenSSL builds and accepts, up to an anchor that need not be self-signed.

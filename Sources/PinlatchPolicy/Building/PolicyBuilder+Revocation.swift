@@ -1,3 +1,5 @@
+import Foundation
+
 extension PolicyBuilder {
     func setBlockedKeys(_ keys: [SPKIHash], at place: Place) {
         tables.blockedKeys = Set(keys)
@@ -7,6 +9,19 @@ extension PolicyBuilder {
     func check(_ lists: [RevocationList], at place: Place) {
         guard lists.isEmpty else { return }
         log.error(at: place, "is empty; add a CRL, or remove the key if none is to be consulted")
+    }
+
+    /// `root` is the file that was read, and `notices` says which lists are stale or about to be.
+    func warnOfRevocationLists(in root: PlistValue, notices: ([RevocationList], Date) -> [String]) {
+        let settings = root.entries?.first { $0.key == "Pinlatch" }?.value
+        for item in settings?.entries?.first(where: { $0.key == "Domains" })?.value.entries ?? [] {
+            guard let host = try? HostName(item.key.trimmed), let entry = tables.domains[host] else { continue }
+            for notice in notices(entry.value.revocationLists ?? [], now) {
+                log.warning(
+                    at: entry.source.place,
+                    "\(notice), and a stale list refuses its CA's certificates; get the next one")
+            }
+        }
     }
 
     /// Blocking wins, so such a pin or anchor admits nobody.

@@ -47,6 +47,22 @@ extension CandidatePath {
         }
     }
 
+    /// A machine may ask for more than our own lists, which meet level 2. See SSL_CTX_set_security_level(3).
+    func checkStrength(for host: HostName, atLevel level: Int) throws(Refusal) {
+        guard level > 2 else { return }
+        let bits = 128 + 64 * (min(level, 5) - 3)
+        let remedy = "It must be issued again with \(bits) bits of security, or SECLEVEL in openssl.cnf be lowered."
+        let fault = "that is too weak for this machine's security level \(level)"
+        for member in members where member.parsed.keyStrength < bits {
+            throw refusal(.weakKey, host, "\(member.name), in the chain of \(host), has a key \(fault)", remedy: remedy)
+        }
+        for member in members.dropLast() where member.parsed.signatureStrength < bits {
+            throw refusal(
+                .weakSignature, host, "\(member.name), in the chain of \(host), has a signature \(fault)",
+                remedy: remedy)
+        }
+    }
+
     func checkName(_ host: HostName) throws(Refusal) {
         if host.addressBytes.map(leaf.parsed.covers(address:)) ?? leaf.parsed.covers(dnsName: host.description) {
             return

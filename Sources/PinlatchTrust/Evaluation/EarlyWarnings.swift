@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchOpenSSL
 import PinlatchSupport
 
 /// What an operator must learn while a host still passes. None of it changes a decision.
@@ -30,7 +31,7 @@ struct EarlyWarnings {
     }
 
     /// When a warning starts. A verdict ends there, so that a pooled connection is judged again and raises it. The
-    /// pins' own edges, at which a backup can come into use, are `PinCheck`'s.
+    /// pins' own edges, at which a backup can come into use, are `PinCheck`'s, and a CRL's are its check's.
     var changes: [Date] { endings.map { $0.date - Self.notice } }
 
     /// `chain` is the path that passed, if one did.
@@ -43,6 +44,17 @@ struct EarlyWarnings {
         }
         guard let chain else { return ending }
         return ending + rules.pinSets.compactMap { Self.backupEvent(of: $0, on: chain, at: now) }
+            + revocationListEvents(on: chain, at: now)
+    }
+
+    private func revocationListEvents(on chain: ValidatedChain, at now: Date) -> [TrustEvent] {
+        guard let source = rules.revocationListsSource else { return [] }
+        let lists = rules.revocationLists.compactMap { try? $0.parsed() }
+        return IssuerLists.along(chain, among: lists, at: now).compactMap { $0.covering.notice(at: now) }.map {
+            TrustEvent(
+                .revocationListEnding, host: chain.host,
+                message: "\($0), and \(chain.host) is refused from then on (\(source))")
+        }
     }
 
     /// A policy marks no pin as a backup, so the order of the list stands for that.

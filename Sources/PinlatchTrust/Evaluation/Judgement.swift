@@ -12,10 +12,10 @@ package struct Judgement: Sendable {
             refusal.presentedChain = presented.certificates
             return refusal
         }
-        result = decided.mapError(withPresentedChain).map {
-            Verdict(
-                chain: $0.chain, validity: $0.validity,
-                reportOnlyFailures: $0.reportOnlyFailures.map(withPresentedChain))
+        result = decided.mapError(withPresentedChain).map { verdict in
+            var verdict = verdict
+            verdict.reportOnlyFailures = verdict.reportOnlyFailures.map(withPresentedChain)
+            return verdict
         }
         let warnings: [TrustEvent] = EarlyWarnings(for: rules).events(on: try? decided.get().chain, at: now)
         events =
@@ -32,11 +32,11 @@ package struct Judgement: Sendable {
     }
 
     private static func staleListEvents(for rules: HostRules, at now: Date) -> [TrustEvent] {
-        guard let rule = rules.transparency, rule.staleFrom <= now else { return [] }
-        let age: String =
-            rule.staleFrom == .distantPast ? "has no date" : "has been stale since \(rule.staleFrom.timestamp)"
-        let effect: String = rule.whenStale == .skip ? ", so Certificate Transparency is not checked" : ""
-        return [TrustEvent(.staleLogList, host: rules.host, message: "the log list for \(rules.host) \(age)\(effect)")]
+        guard let rule = rules.transparency, let staleness = rule.staleness(at: now) else { return [] }
+        let effect = rule.isSkipped(at: now) ? ", so Certificate Transparency is not checked" : ""
+        return [
+            TrustEvent(.staleLogList, host: rules.host, message: "the log list for \(rules.host) \(staleness)\(effect)")
+        ]
     }
 
     private static func events(of result: Result<Verdict, Refusal>) -> [TrustEvent] {

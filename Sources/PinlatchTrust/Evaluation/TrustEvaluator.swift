@@ -49,12 +49,19 @@ public final class TrustEvaluator: Sendable {
     package func judge(_ presented: PresentedChain, by rules: HostRules, at now: Date) -> Judgement {
         let decision: TrustDecision = TrustDecision(
             rules: rules, roots: [additionalAnchors] + roots.sources, checks: checks, now: now)
-        let question: VerdictMemory.Question = .init(
-            host: rules.host, certificates: presented.certificates, evidence: presented.evidence)
+        let question = VerdictMemory.Question(
+            host: rules.host, certificates: presented.certificates, evidence: presented.evidence,
+            securityLevel: presented.securityLevel)
+        let edition = rules.anchors == nil ? roots.watch?.look() : nil
+        func decide() throws(Refusal) -> Verdict {
+            var verdict = try decision.decide(presented)
+            verdict.roots = edition
+            return verdict
+        }
         let result: Result<Verdict, Refusal> = Result { () throws(Refusal) in
             // The app's checks may depend on anything, so they are asked each time.
-            guard checks.isEmpty else { return try decision.decide(presented) }
-            return try memory.verdict(on: question, at: now) { () throws(Refusal) in try decision.decide(presented) }
+            guard checks.isEmpty else { return try decide() }
+            return try memory.verdict(on: question, at: now, otherwise: decide)
         }
         return Judgement(result, of: presented, by: rules, at: now)
     }

@@ -13,13 +13,14 @@ public struct ValidatedChain: Sendable {
 
     let members: [PathMember]
 
-    init(validating path: CandidatePath, for host: HostName, at now: Date) throws(Refusal) {
+    init(validating path: CandidatePath, for host: HostName, at now: Date, securityLevel: Int) throws(Refusal) {
         try path.checkIssuance(for: host)
         try path.checkProfile(for: host)
         try path.checkExclusions(of: host)
         try path.checkDates(for: host, at: now)
         try path.checkKeys(for: host)
         try path.checkSignatureHashes(for: host)
+        try path.checkStrength(for: host, atLevel: securityLevel)
         try path.checkName(host)
         self.host = host
         leaf = path.leaf.value

@@ -8,7 +8,7 @@ extension PolicyLint {
     /// - Parameters:
     ///   - url: A local file. The files that it names are read relative to its folder.
     ///   - publicSuffixes: The list in which to look up domains that are pinned with their subdomains.
-    ///   - now: The time from which pins that end soon are warned of.
+    ///   - now: The time from which pins and CRLs that end soon are warned of.
     public init(contentsOf url: URL, publicSuffixes: PublicSuffixList? = .system, at now: Date = Date()) {
         let plist: Data
         do { plist = try Data(readingFile: url) } catch {
@@ -17,13 +17,16 @@ extension PolicyLint {
         }
         self.init(
             plist: plist, file: url.lastPathComponent,
-            resources: .local(in: url.absoluteURL.deletingLastPathComponent()), suffixes: publicSuffixes, at: now)
+            resources: .local(in: url.absoluteURL.deletingLastPathComponent()), suffixes: publicSuffixes, at: now,
+            notices: RevocationList.notices)
     }
 
     /// Examines a property list in memory. Without a `folder`, a relative path in it is an error.
     public init(
         plist: Data, relativeTo folder: URL? = nil, publicSuffixes: PublicSuffixList? = .system, at now: Date = Date()
     ) {
-        self.init(plist: plist, file: nil, resources: .local(in: folder), suffixes: publicSuffixes, at: now)
+        self.init(
+            plist: plist, file: nil, resources: .local(in: folder), suffixes: publicSuffixes, at: now,
+            notices: RevocationList.notices)
     }
 }

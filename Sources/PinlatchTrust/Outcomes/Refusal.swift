@@ -25,6 +25,8 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
     package var remedy: String
     /// How many checks on `validatedChain` came before the one that refused.
     var checksPassed: Int = 0
+    /// Whether a staple that the host doesn't need broke the handshake, so that one which asks for none may succeed.
+    package internal(set) var mayPassWithoutStaple: Bool = false
 
     package init(
         _ code: Code, host: HostName, reason: String, evidence: [Evidence] = [], rule: RuleSource? = nil, remedy: String

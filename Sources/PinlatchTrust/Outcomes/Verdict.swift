@@ -4,11 +4,13 @@ import Foundation
 public struct Verdict: Sendable {
     /// The path that passed.
     public let chain: ValidatedChain
-    /// The times at which the same evidence gets the same answer. Outside them, judge the chain again.
+    /// The times at which the same evidence and roots get the same answer. Outside them, judge the chain again.
     public let validity: Range<Date>
     /// The failures that report-only mode let through.
-    public let reportOnlyFailures: [Refusal]
+    public internal(set) var reportOnlyFailures: [Refusal]
+    /// The system's roots as they were, if it rests on them.
+    var roots: RootWatch.Edition?
 
     /// Whether a connection that carries this may go on without being judged again.
-    package func holds(at now: Date) -> Bool { validity.contains(now) }
+    package func holds(at now: Date) -> Bool { validity.contains(now) && (roots?.isCurrent ?? true) }
 }

@@ -10,6 +10,8 @@ package struct PresentedChain: Sendable {
     private let members: [PathMember]
     private let fault: String?
     let evidence: HandshakeEvidence
+    /// OpenSSL's security level for the connection, or 0 for a chain that came another way.
+    private(set) var securityLevel: Int = 0
 
     package init(_ certificates: [X509Certificate], evidence: HandshakeEvidence) {
         self.init(certificates, evidence) { (certificate) throws(OpenSSLError) in try PathMember(der: certificate.der) }
@@ -19,6 +21,7 @@ package struct PresentedChain: Sendable {
         self.init(
             server.chain, HandshakeEvidence(sctList: server.sctList, ocspResponse: server.ocspResponse),
             reading: PathMember.init)
+        securityLevel = server.securityLevel
     }
 
     private init<Item>(

@@ -25,6 +25,13 @@ struct IssuerLists {
         if signed.isEmpty, unsigned.isEmpty { return nil }
     }
 
+    /// One for each issuer on the path that has a list.
+    static func along(_ chain: ValidatedChain, among lists: [ParsedRevocationList], at now: Date) -> [IssuerLists] {
+        zip(chain.members, chain.members.dropFirst()).compactMap { subject, issuer in
+            IssuerLists(among: lists, for: subject, issuer: issuer, host: chain.host, now: now)
+        }
+    }
+
     /// An entry counts whatever its list's dates: a revocation is for good, unless it is a hold.
     func checkNotListed() throws(RevocationFault) {
         for list in signed where list.unsupportedKind == nil {
@@ -61,7 +68,7 @@ struct IssuerLists {
         throw fault("is not valid until \((covering.map(\.thisUpdate).min() ?? now).timestamp)", remedy)
     }
 
-    private var covering: [ParsedRevocationList] { signed.filter { $0.covers(subject.parsed) } }
+    var covering: [ParsedRevocationList] { signed.filter { $0.covers(subject.parsed) } }
 
     private var current: [ParsedRevocationList] {
         covering.filter { $0.thisUpdate <= now && now < $0.nextUpdate ?? .distantPast }

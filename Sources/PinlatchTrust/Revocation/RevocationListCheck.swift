@@ -6,12 +6,13 @@ import PinlatchSupport
 struct RevocationListCheck: TimedCheck {
     let rules: HostRules
     let chain: ValidatedChain
+    let anchors: TrustedIssuers
     let now: Date
 
     var changes: [Date] {
         rules.revocationLists.compactMap { try? $0.parsed() }
             .filter { list in chain.members.dropFirst().contains { list.bearsName(of: $0.parsed) } }
-            .flatMap { [$0.thisUpdate, $0.nextUpdate ?? .distantFuture] }
+            .flatMap { [$0.thisUpdate, $0.noticeStart, $0.nextUpdate ?? .distantFuture] }
     }
 
     func run() throws(Refusal) {
@@ -20,9 +21,7 @@ struct RevocationListCheck: TimedCheck {
     }
 
     private func check(_ lists: [ParsedRevocationList]) throws(RevocationFault) {
-        let steps: [IssuerLists] = zip(chain.members, chain.members.dropFirst()).compactMap { subject, issuer in
-            IssuerLists(among: lists, for: subject, issuer: issuer, host: chain.host, now: now)
-        }
+        let steps = IssuerLists.along(chain, among: lists, at: now)
         // Otherwise a list of the wrong CA would switch the rule off unseen.
         guard !steps.isEmpty else {
             throw RevocationFault(
@@ -34,8 +33,20 @@ struct RevocationListCheck: TimedCheck {
         }
         // A revocation tells more than a fault in some other list.
         for step in steps { try step.checkNotListed() }
-        let anchors: [X509Certificate] = rules.anchors?.anchors.map(\.certificate) ?? []
-        for step in steps { try step.checkVouchedFor(knowing: chain.certificates + anchors) }
+        let known = chain.certificates + (rules.anchors?.anchors.map(\.certificate) ?? [])
+        for step in steps { try step.checkVouchedFor(knowing: known) }
+        try checkAnchorHasList(among: lists)
+    }
+
+    /// Otherwise a CA that one root has revoked would pass by a cross-sign from another.
+    private func checkAnchorHasList(among lists: [ParsedRevocationList]) throws(RevocationFault) {
+        guard let own = chain.members.last, !lists.contains(where: { $0.bearsName(of: own.parsed) }),
+            let other = anchors.issuer(ofAny: lists)
+        else { return }
+        throw RevocationFault(
+            "the chain of \(chain.host) ends at \(own.name), which has no CRL in the policy as \(other.name) has",
+            evidence: [Evidence(lists: lists)],
+            remedy: "Either a cross-sign is used to get around a revocation, or the policy needs this root's CRL too.")
     }
 
     private func read() throws(RevocationFault) -> [ParsedRevocationList] {

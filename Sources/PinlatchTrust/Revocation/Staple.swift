@@ -11,6 +11,9 @@ struct Staple {
     /// The certificates that came with it.
     let responders: [PathMember]
 
+    /// More than any real key costs. The server chooses these certificates, and nobody has vouched for them yet.
+    private static let signerWorkLimit: Int = 250_000
+
     private let issuer: PathMember
     private let host: HostName
 
@@ -46,7 +49,8 @@ struct Staple {
         if response.isSigned(by: issuer.parsed) { return }
         // A renewed responder may have several certificates for its key, and one good one is enough.
         var objections: [String] = []
-        for responder in responders where response.isSigned(by: responder.parsed) {
+        for responder in responders
+        where responder.signatureWork <= Self.signerWorkLimit && response.isSigned(by: responder.parsed) {
             guard let objection = objection(to: responder, by: rules, at: now) else { return }
             objections.append("is signed by \(responder.name), which \(objection)")
         }

@@ -12,20 +12,21 @@ struct StapleCheck: TimedCheck {
     private let rules: HostRules
     private let chain: ValidatedChain
     private let now: Date
-    /// Nil if none came, or staples are ignored.
+    /// Nil if none came.
     private let staple: Result<Staple, RevocationFault>?
 
     init(rules: HostRules, chain: ValidatedChain, evidence: HandshakeEvidence, now: Date) {
         self.rules = rules
         self.chain = chain
         self.now = now
-        staple = (rules.stapling == .ignore ? nil : evidence.ocspResponse).map { der in
+        staple = evidence.ocspResponse.map { der in
             Result { () throws(RevocationFault) in try Staple(der: der, for: chain) }
         }
     }
 
     var changes: [Date] {
         guard case .success(let staple) = staple else { return [] }
+        if rules.stapling == .ignore, staple.answers.allSatisfy({ $0.revocation == nil }) { return [] }
         return staple.answers.flatMap { [$0.start, $0.end] }
             + staple.responders.flatMap { [$0.value.notBefore, $0.value.expiry] }
     }
@@ -35,15 +36,31 @@ struct StapleCheck: TimedCheck {
     }
 
     private func check() throws(RevocationFault) {
-        guard let staple = try staple?.get() else {
-            guard rules.stapling == .require else { return }
-            throw RevocationFault(
-                "\(chain.host) stapled no OCSP response, and one is required",
-                remedy: "Either something intercepts this connection, or the server must turn stapling on.")
-        }
+        guard rules.stapling != .ignore else { return try checkNotRevoked() }
+        guard let staple = try staple?.get() else { return try checkNoneIsNeeded() }
         try staple.checkSigner(by: rules, at: now)
         try checkStatus(in: staple)
         try checkFreshness(of: staple)
+    }
+
+    /// Only the CA's word counts here. It counts whatever its dates: a revocation is for good, unless it is a hold.
+    private func checkNotRevoked() throws(RevocationFault) {
+        guard case .success(let staple) = staple else { return }
+        let standing = staple.answers.filter { $0.revocation?.isHold != true || ($0.start <= now && now < $0.end) }
+        guard let record = standing.compactMap(\.revocation).first else { return }
+        do { try staple.checkSigner(by: rules, at: now) } catch { return }
+        throw RevocationFault(revoked: staple.leaf, of: chain.host, record, by: "the stapled OCSP response")
+    }
+
+    /// A CA's must-staple binds the certificates below it (RFC 7633 §4.2.2).
+    private func checkNoneIsNeeded() throws(RevocationFault) {
+        let demand =
+            rules.stapling == .require
+            ? "one is required" : chain.members.first { $0.parsed.demandsStaple }.map { "\($0.name) is must-staple" }
+        guard let demand else { return }
+        throw RevocationFault(
+            "\(chain.host) stapled no OCSP response, and \(demand)",
+            remedy: "Either something intercepts this connection, or the server must turn stapling on.")
     }
 
     private func checkStatus(in staple: Staple) throws(RevocationFault) {
@@ -75,7 +92,22 @@ struct StapleCheck: TimedCheck {
     }
 }
 
+extension HostRules {
+    /// For a staple on which OpenSSL ends the handshake, so that no check sees it.
+    package var unreadableStapleRefusal: Refusal {
+        var refusal = Refusal(
+            .revoked, host: host, reason: "the OCSP response that \(host) stapled is empty, too long or badly framed",
+            rule: staplingSource, remedy: "The server must staple its CA's answer, whole and in DER.")
+        refusal.mayPassWithoutStaple = stapling == .ignore
+        return refusal
+    }
+}
+
 extension OCSPResponse.SingleResponse {
+    fileprivate var revocation: RevocationRecord? {
+        if case .revoked(let record) = status { record } else { nil }
+    }
+
     fileprivate var start: Date { thisUpdate - StapleCheck.clockSkew }
     fileprivate var end: Date { (nextUpdate ?? thisUpdate + StapleCheck.maximumAge) + StapleCheck.clockSkew }
 }

@@ -15,26 +15,29 @@ enum SystemRoots {
         getuid() == geteuid() && getgid() == getegid() ? ProcessInfo.processInfo.environment : [:]
     }
 
-    static func sources(environment: [String: String]) -> [any IssuerSource] {
+    static func sources(environment: [String: String], watch: RootWatch) -> [any IssuerSource] {
         let file: String = environment["SSL_CERT_FILE"] ?? ""
         let folders: [Substring] = (environment["SSL_CERT_DIR"] ?? "").split(separator: ":")
         if !file.isEmpty || !folders.isEmpty {
-            return (file.isEmpty ? [] : [RootBundle(path: file)]) + folders.map { RootFolder(path: String($0)) }
+            return (file.isEmpty ? [] : [RootBundle(path: file, watch: watch)])
+                + folders.map { RootFolder(path: String($0), watch: watch) }
         }
         guard let bundle = bundles.first(where: FileManager.default.fileExists) else {
-            return [RootFolder(path: "/etc/ssl/certs")]
+            return [RootFolder(path: "/etc/ssl/certs", watch: watch)]
         }
-        return [RootBundle(path: bundle)]
+        return [RootBundle(path: bundle, watch: watch)]
     }
 }
 
-/// A PEM file of roots, read when first needed.
+/// A PEM file of roots, read when first needed and again after a change.
 private final class RootBundle: IssuerSource {
     private let path: String
-    private let index: Locked<CertificateIndex?> = Locked(nil)
+    private let watch: RootWatch
+    private let kept: Locked<(index: CertificateIndex, edition: Int)?> = Locked(nil)
 
-    init(path: String) {
+    init(path: String, watch: RootWatch) {
         self.path = path
+        self.watch = watch
     }
 
     func certificates(named subject: NameHash) -> [PathMember] { loaded.certificates(named: subject) }
@@ -43,10 +46,13 @@ private final class RootBundle: IssuerSource {
 
     /// A failure is not kept: it may pass, as a shortage of descriptors does.
     private var loaded: CertificateIndex {
-        index.withLock { index in
-            let current: CertificateIndex = index ?? read()
-            if current.faults.isEmpty { index = current }
-            return current
+        kept.withLock { kept in
+            watch.add(path)
+            let edition = watch.number
+            if let kept, kept.edition == edition { return kept.index }
+            let index = read()
+            kept = index.faults.isEmpty ? (index, edition) : nil
+            return index
         }
     }
 
@@ -66,11 +72,17 @@ private final class RootBundle: IssuerSource {
 /// A folder of roots under the names that `openssl rehash` gives them.
 private struct RootFolder: IssuerSource {
     let path: String
+    let watch: RootWatch
 
     func certificates(named subject: NameHash) -> [PathMember] {
+        watch.add(path)
         var found: [PathMember] = []
         for index in 0..<PathSearch.pathLimit {
-            guard let file = try? Data(readingFile: URL(filePath: path + "/" + subject.fileName(index))) else { break }
+            let name = path + "/" + subject.fileName(index)
+            // A server chooses the subject, so only names that exist are watched.
+            guard access(name, F_OK) == 0 else { break }
+            watch.add(name)
+            guard let file = try? Data(readingFile: URL(filePath: name)) else { break }
             let blocks: [PEMBlock] = (try? PEMBlock.blocks(in: file)) ?? []
             found += blocks.filter { $0.label == "CERTIFICATE" }.compactMap { try? PathMember(der: $0.der) }
         }

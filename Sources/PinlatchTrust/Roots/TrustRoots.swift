@@ -3,8 +3,10 @@ import Foundation
 /// The roots that are trusted for hosts with no `Anchors` of their own.
 public struct TrustRoots: Sendable {
     let sources: [any IssuerSource]
+    /// Nil for roots that can't change.
+    let watch: RootWatch?
 
-    /// The machine's roots, read when first needed.
+    /// The machine's roots, read when first needed and again when they change.
     ///
     /// If `SSL_CERT_FILE` or `SSL_CERT_DIR` is set, the places that they name are the only ones used.
     public static var system: TrustRoots { TrustRoots(environment: SystemRoots.processEnvironment) }
@@ -12,6 +14,7 @@ public struct TrustRoots: Sendable {
     /// These certificates, in place of the machine's.
     public init(_ certificates: [X509Certificate]) {
         sources = [CertificateIndex(certificates.map(\.der))]
+        watch = nil
     }
 
     /// The certificates in a DER or PEM file, in place of the machine's.
@@ -19,7 +22,10 @@ public struct TrustRoots: Sendable {
         self.init(try X509Certificate.all(contentsOf: url))
     }
 
-    package init(environment: [String: String]) {
-        sources = SystemRoots.sources(environment: environment)
+    /// `interval` is how long a pooled connection may go on before a change is noticed.
+    package init(environment: [String: String], interval: Duration = .seconds(1)) {
+        let watch = RootWatch(interval: interval)
+        sources = SystemRoots.sources(environment: environment, watch: watch)
+        self.watch = watch
     }
 }

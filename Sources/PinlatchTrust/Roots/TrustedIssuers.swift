@@ -31,6 +31,17 @@ struct TrustedIssuers {
         named(member.parsed.issuerHash).filter { member.parsed.mayBeIssued(by: $0.parsed) }
     }
 
+    /// A root or anchor in whose name one of the lists is issued. An anchor counts even outside its window.
+    func issuer(ofAny lists: [ParsedRevocationList]) -> PathMember? {
+        var places = sources
+        if let anchorSet { places = [CertificateIndex(anchorSet.anchors.map(\.certificate.der))] }
+        for list in lists {
+            let namesakes = places.flatMap { $0.certificates(named: list.series.issuer) }
+            if let found = namesakes.first(where: { list.bearsName(of: $0.parsed) }) { return found }
+        }
+        return nil
+    }
+
     var evidence: [Evidence] {
         guard let anchorSet else {
             let faults: [String] = sources.flatMap(\.faults)

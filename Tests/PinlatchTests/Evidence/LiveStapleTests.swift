@@ -11,7 +11,36 @@ import Testing
         let policy = try set.policy(DomainPolicy(stapling: stapling))
         try await set.expectPasses(set.stapled(), policy)
         try await set.expectRefuses(set.stapled(.revoked), policy, .revoked, saying: "was revoked")
-        try await set.expectPasses(set.stapled(.revoked), TransportPolicy())
+        try await set.expectPasses(set.stapled(), TransportPolicy())
+        try await set.expectRefuses(set.stapled(.revoked), TransportPolicy(), .revoked, saying: "was revoked")
+    }
+
+    @Test(arguments: bothVersions, [Stapling.check, .require])
+    func anEmptyStapleIsARefusalWhereStaplesAreChecked(version: TLSProtocolVersion, stapling: Stapling) async throws {
+        let set = try EvidenceStage(version)
+        let policy = try set.policy(DomainPolicy(stapling: stapling))
+        try await set.expectPasses(set.stapled(), policy)
+        try await set.expectRefuses(set.bare.stapling(Data()), policy, .revoked, saying: "is empty")
+    }
+
+    @Test(arguments: bothVersions, [0, 20_000])
+    func aStapleThatOpenSSLCannotReadRefusesNoGoodServer(version: TLSProtocolVersion, size: Int) async throws {
+        let set = try EvidenceStage(version)
+        let identity = set.bare.stapling(Data(count: size))
+        try await set.expectPasses(identity, TransportPolicy())
+        let pinned = try set.policy(DomainPolicy(pins: [Pin(key: TestKey().hash)]))
+        try await set.expectRefuses(identity, pinned, .pinMismatch, saying: "no pinned key")
+        let proxy = try TunnelProxy(identity: identity)
+        try await set.stage.client { $0.proxy = .server(proxy.url) }.expectReaches(set.stage.server(identity))
+    }
+
+    @Test(arguments: bothVersions)
+    func aMustStapleServerNeedsItsStaple(version: TLSProtocolVersion) async throws {
+        let set = try EvidenceStage(version)
+        let strict = try set.issuer.issue(for: api) { $0.extensions["tlsfeature"] = "status_request" }
+        let policy = try set.policy(DomainPolicy(stapling: .check))
+        try await set.expectPasses(strict.stapling(set.issuer.staple(for: strict.certificate)), policy)
+        try await set.expectRefuses(strict, policy, .revoked, saying: "must-staple")
     }
 
     @Test(arguments: bothVersions)

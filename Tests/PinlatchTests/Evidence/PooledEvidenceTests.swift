@@ -1,5 +1,6 @@
 import Foundation
 import Pinlatch
+import PinlatchTestSupport
 import PinlatchTesting
 import Testing
 
@@ -72,10 +73,30 @@ import Testing
     @Test(arguments: bothVersions)
     func aNewPolicyChecksAStapleThatWasIgnored(version: TLSProtocolVersion) async throws {
         let set = try EvidenceStage(version)
-        let server = try set.stage.server(set.stapled(.revoked))
+        let server = try set.stage.server(set.stapled(.unknown))
         let client = try await pooled(server, set, TransportPolicy())
         try client.replacePolicy(set.policy(DomainPolicy(stapling: .check)))
         try await client.expectRefuses(server, .revoked)
+    }
+
+    @Test(arguments: bothVersions, [false, true])
+    func aRootLeavesTheSystemsBundle(version: TLSProtocolVersion, http2: Bool) async throws {
+        let set = try EvidenceStage(version)
+        let scratch = try ScratchFolder()
+        let (root, other) = (set.stage.root.certificate.pem, try TestAuthority().certificate.pem)
+        let bundle = try scratch.write("roots.pem", root + other)
+        let server = try TestServer(identity: set.bare, versions: version...version, allowsHTTP2: http2)
+        let client = try set.stage.client {
+            $0.roots = TrustRoots(environment: ["SSL_CERT_FILE": bundle.path], interval: .zero)
+        }
+        try await client.expectReaches(server)
+        try scratch.write("roots.pem", root)
+        try await client.expectReaches(server)
+        #expect(server.connectionCount == 1)
+        try scratch.write("roots.pem", other + other)
+        _ = try await expectRefusal(.untrustedChain) { try await client.get(server.url(host: api)) }
+        #expect(server.requests.count == 2)
+        withExtendedLifetime(scratch) {}
     }
 
     /// Closing an HTTP/2 connection takes a few control frames, which are far shorter than this request's head.

@@ -1,6 +1,5 @@
 import Foundation
 import PinlatchSupport
-import PinlatchTestSupport
 import PinlatchTesting
 import Testing
 
@@ -102,19 +101,6 @@ import Testing
         try remember(leaf.chain, in: evaluator)
         #expect(try evaluator.refusal(of: leaf.chain, at: now) == nil)
         #expect(kinds.current == [.reportOnlyFailure, .accepted, .reportOnlyFailure, .accepted])
-    }
-
-    @Test(.enabled(if: Program.openssl.isUsable))
-    func aRootThatLeavesItsFolderStopsWorkingWhenTheMemoryEnds() async throws {
-        let scratch: ScratchFolder = try ScratchFolder()
-        let file: URL = try scratch.write("root.pem", root.certificate.pem)
-        try await Program.openssl.output(["rehash", scratch.url.path])
-        let roots: TrustRoots = TrustRoots(environment: ["SSL_CERT_DIR": scratch.url.path])
-        let evaluator: TrustEvaluator = TrustEvaluator(policy: TransportPolicy(), roots: roots)
-        try remember(leaf.chain, in: evaluator)
-        try FileManager.default.removeItem(at: file)
-        #expect(try evaluator.refusal(of: leaf.chain, at: now + VerdictMemory.lifetime - 1) == nil)
-        #expect(try evaluator.refusal(of: leaf.chain, at: now + VerdictMemory.lifetime)?.code == .untrustedChain)
     }
 
     @Test func itIsBoundedAndKeepsNoRefusal() throws {

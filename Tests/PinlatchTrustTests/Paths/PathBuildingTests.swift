@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchOpenSSL
+import PinlatchSupport
 import PinlatchTestSupport
 import PinlatchTesting
 import Testing
@@ -63,6 +64,44 @@ import Testing
         let root = try TestAuthority { $0.extensions["nameConstraints"] = "critical,excluded;DNS:\(excluded)" }
         let refusal = try root.refusal(of: root.issue(for: "*.example.com").chain, for: "a.example.com")
         #expect(refusal?.code == (isRefused ? .untrustedChain : nil))
+    }
+
+    @Test(arguments: [
+        ("*.example.com", "my_bucket.example.com", true), ("*.Example.COM", "_a.example.com", true),
+        ("*.my_zone.example", "a.my_zone.example", true), ("*.example.com", "a.b_c.example.com", false),
+        ("*.com", "a_b.com", false), ("a*.example.com", "a_b.example.com", false),
+        ("*.example.com", "a_b.example.org", false), ("a-b.example.com", "a_b.example.com", false),
+    ])
+    func aWildcardCoversALabelWithAnUnderscore(name: String, host: String, isCovered: Bool) throws {
+        let root = try TestAuthority()
+        #expect(try root.refusal(of: root.issue(for: name).chain, for: host)?.code == (isCovered ? nil : .hostMismatch))
+    }
+
+    /// Five levels of twins give 32 paths, each with `constraints` × `names` comparisons at each level.
+    @Test(arguments: [(2, 2, 32), (500, 1900, 2), (400, 5700, 0)])
+    func costlyPathsEndAtTheLimitOfWork(constraints: Int, names: Int, tried: Int) throws {
+        let limits = (0..<constraints).map { "excluded;DNS:\($0).no" }.joined(separator: ",")
+        let root = try TestAuthority()
+        var issuer = root
+        var sent: [X509Certificate] = []
+        for _ in 0..<5 {
+            let next = try issuer.intermediate { $0.extensions["nameConstraints"] = limits }
+            let twin = try issuer.crossSign(next) { $0.extensions["nameConstraints"] = limits }
+            sent += [next.certificate, twin.certificate]
+            issuer = next
+        }
+        let leaf = try issuer.issue(for: api) { $0.names += (0..<names).map { "\($0).ok" } }.certificate
+        let seen = Locked(0)
+        let objection = CustomCheck("count") { _ in
+            seen.withLock { $0 += 1 }
+            throw CancellationError()
+        }
+        let evaluator = TrustEvaluator(
+            policy: TransportPolicy(), roots: TrustRoots([root.certificate]), checks: [objection])
+        let refusal = try #require(try evaluator.refusal(of: [leaf] + sent))
+        #expect(seen.current == tried)
+        #expect(refusal.description.contains("limit of work") == (tried < 32))
+        #expect(try root.refusal(of: [leaf] + sent)?.reason.contains("more work") == (tried == 0 ? true : nil))
     }
 
     @Test func everyRootOfThisMachineMeetsTheRulesForAnAnchor() throws {

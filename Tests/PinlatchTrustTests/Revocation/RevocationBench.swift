@@ -45,12 +45,13 @@ extension Result<Verdict, Refusal> {
         #expect(throws: Never.self, sourceLocation: sourceLocation) { try get() }
     }
 
-    func expectRevoked(_ words: String, sourceLocation: SourceLocation = #_sourceLocation) {
+    func expectRevoked(_ words: String, byRule: Bool = true, sourceLocation: SourceLocation = #_sourceLocation) {
         guard case .failure(let refusal) = self else {
             Issue.record("passed, but should say \"\(words)\"", sourceLocation: sourceLocation)
             return
         }
-        #expect(refusal.code == .revoked && refusal.rule != nil, "\(refusal)", sourceLocation: sourceLocation)
+        #expect(
+            refusal.code == .revoked && (refusal.rule != nil) == byRule, "\(refusal)", sourceLocation: sourceLocation)
         #expect(refusal.reason.contains(words), sourceLocation: sourceLocation)
     }
 }

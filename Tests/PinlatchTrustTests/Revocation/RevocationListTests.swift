@@ -31,7 +31,8 @@ struct RevocationListTests {
 
     @Test func holdsExactlyWhileTheListIsInDate() throws {
         let lists: [TestRevocationList] = [try list()]
-        #expect(try bench.judge(lists: lists).get().validity == bench.hours(-1)..<bench.hours(1))
+        #expect(try bench.judge(lists: lists).get().validity == bench.hours(-1)..<bench.hours(0.5))
+        #expect(try bench.judge(lists: lists, at: bench.hours(0.5)).get().validity == bench.hours(0.5)..<bench.hours(1))
         try bench.judge(lists: lists, at: bench.hours(-1)).expectPass()
         try bench.judge(lists: lists, at: bench.hours(1) - 1).expectPass()
         try bench.judge(lists: lists, at: bench.hours(-1) - 1).expectRevoked("is not valid until")
@@ -86,6 +87,25 @@ struct RevocationListTests {
         try bench.judge(chain, lists: [bench.root.revocationList()], anchors: roots).expectPass()
         try bench.judge(chain, lists: [bench.root.revocationList(revoking: [bench.issuer.certificate])], anchors: roots)
             .expectRevoked("was revoked")
+    }
+
+    @Test func aCrossSignDoesNotDodgeTheRootsList() throws {
+        let other = try TestAuthority(name: "Other")
+        let crossed = [bench.leaf, try other.crossSign(bench.issuer).certificate]
+        let roots = [bench.root.certificate, other.certificate]
+        let lists = [try list(), try bench.root.revocationList(revoking: [bench.issuer.certificate])]
+        try bench.judge(crossed, lists: lists, anchors: roots).expectRevoked("ends at CN=Other, which has no CRL")
+        try bench.judge(crossed + [bench.issuer.certificate], lists: lists, anchors: roots).expectRevoked("CRL")
+        try bench.judge(crossed, lists: lists + [other.revocationList()], anchors: roots).expectPass()
+        try bench.judge(crossed, lists: [list()], anchors: roots).expectPass()
+        try bench.judge(crossed, lists: [other.revocationList()], anchors: roots).expectPass()
+
+        let ended = Anchor(bench.root.certificate, window: ValidityWindow(notAfter: bench.hours(-1)))
+        for anchors in [nil, [ended, Anchor(other.certificate)]] {
+            let rules = DomainPolicy(anchors: anchors, revocationLists: lists.map(\.list))
+            let evaluator = TrustEvaluator(policy: try TransportPolicy(domains: [api: rules]), roots: TrustRoots(roots))
+            #expect(try evaluator.refusal(of: crossed)?.reason.contains("has no CRL") == true)
+        }
     }
 
     @Test func needsCRLSignOnlyWhereThereIsAKeyUsage() throws {

@@ -19,13 +19,47 @@ struct StapleTests {
 
     @Test func followsTheMode() throws {
         let revoked: Data = try bench.issuer.staple(for: bench.leaf, status: .revoked(at: bench.now, reason: 4))
-        try bench.judge(stapling: .ignore, staple: revoked).expectPass()
+        try bench.judge(stapling: .ignore, staple: revoked).expectRevoked("was revoked", byRule: false)
         try bench.judge(stapling: .check).expectPass()
         try bench.judge(stapling: .require).expectRevoked("stapled no OCSP response")
         for mode in [Stapling.check, .require] {
             try bench.judge(stapling: mode, staple: bench.issuer.staple(for: bench.leaf)).expectPass()
             try bench.judge(stapling: mode, staple: revoked).expectRevoked("(superseded), says the stapled")
         }
+    }
+
+    @Test func underIgnoreOnlyTheAuthoritysRevocationCounts() throws {
+        func judge(_ change: (inout TestStapleTemplate) -> Void) throws -> Result<Verdict, Refusal> {
+            try bench.judge(staple: bench.issuer.staple(for: bench.leaf, status: .revoked, configure: change))
+        }
+        let forger = try TestKey()
+        try judge { _ in }.expectRevoked("was revoked", byRule: false)
+        try judge { $0.key = forger }.expectPass()
+        try judge { $0.signature = .sha1 }.expectPass()
+        try judge { $0.responseStatus = 3 }.expectPass()
+        try judge { $0.answers[0].status = .unknown }.expectPass()
+        try judge { $0.answers[0].certificate = bench.root.certificate }.expectPass()
+        for junk in [Data(), Data([0]), Data(count: 65_000)] { try bench.judge(staple: junk).expectPass() }
+    }
+
+    @Test(arguments: [(1, true), (6, false)] as [(UInt8, Bool)])
+    func underIgnoreARevocationOutlastsItsStapleUnlessItIsAHold(reason: UInt8, outlasts: Bool) throws {
+        let staple = try bench.issuer.staple(
+            for: bench.leaf, status: .revoked(at: bench.hours(-2), reason: reason), nextUpdate: bench.hours(1))
+        try bench.judge(staple: staple).expectRevoked("was revoked", byRule: false)
+        let later = try bench.judge(staple: staple, at: bench.hours(2))
+        if outlasts { later.expectRevoked("was revoked", byRule: false) } else { later.expectPass() }
+    }
+
+    @Test(arguments: [("status_request", true), ("17,5", true), ("DER:0500", true), ("17", false)], [true, false])
+    func mustStapleIsEnforcedUnderCheck(feature: (value: String, demands: Bool), isOnLeaf: Bool) throws {
+        let strict = try RevocationBench(
+            issuer: { if !isOnLeaf { $0.extensions["tlsfeature"] = feature.value } },
+            leaf: { if isOnLeaf { $0.extensions["tlsfeature"] = feature.value } })
+        let bare = try strict.judge(stapling: .check)
+        if feature.demands { bare.expectRevoked("is must-staple") } else { bare.expectPass() }
+        try strict.judge(stapling: .check, staple: strict.issuer.staple(for: strict.leaf)).expectPass()
+        try strict.judge(stapling: .ignore).expectPass()
     }
 
     @Test func refusesWhatIsNoAnswer() throws {

@@ -1,0 +1,87 @@
+import CPinlatchOpenSSL
+import Foundation
+
+/// What the machine's `openssl.cnf`, or the system crypto policy that it includes, lets a client offer.
+///
+/// It is read from a context of our own: libcurl has replaced the versions and suites of the one that it hands over.
+struct MachineSettings: Sendable {
+    /// OpenSSL reads its configuration once for a process.
+    static let current: Result<MachineSettings, OpenSSLError> = Result { () throws(OpenSSLError) in
+        try MachineSettings()
+    }
+
+    /// As on the wire.
+    let versions: Set<Int>
+    /// For all versions, by OpenSSL's names.
+    let suites: Set<String>
+    let securityLevel: Int32
+    /// As on the wire.
+    let groups: Set<Int>
+    /// As on the wire.
+    let signatures: Set<Int>
+
+    private init() throws(OpenSSLError) {
+        let context = try require(SSL_CTX_new(TLS_client_method()), "read this machine's OpenSSL configuration")
+        defer { SSL_CTX_free(context) }
+        versions = Set(
+            (TLS1_VERSION...TLS1_3_VERSION).filter { pinlatch_client_allows_version(context, $0) != 0 }.map { Int($0) })
+        suites = Set(suiteNames(of: context))
+        securityLevel = SSL_CTX_get_security_level(context)
+
+        // OpenSSL has no getter for the two lists, but writes them into a hello. Nothing else may thin them out.
+        pinlatch_client_set_options(context)
+        SSL_CTX_set_security_level(context, 0)
+        try check(SSL_CTX_set_cipher_list(context, "ALL"), "read this machine's OpenSSL configuration")
+        // With no group that TLS 1.3 can use, only the older hello is written.
+        let hello = Self.hello(of: context, upTo: TLS1_3_VERSION) ?? Self.hello(of: context, upTo: TLS1_2_VERSION)
+        guard let hello else { throw OpenSSLError("start a handshake under this machine's OpenSSL configuration") }
+        groups = Self.codes(ofExtension: TLSEXT_TYPE_supported_groups, in: hello)
+        signatures = Self.codes(ofExtension: TLSEXT_TYPE_signature_algorithms, in: hello)
+    }
+
+    /// The record with a ClientHello, written to memory.
+    private static func hello(of context: OpaquePointer, upTo version: Int32) -> Data? {
+        discardingErrors { () -> Data? in
+            guard pinlatch_client_set_versions(context, TLS1_2_VERSION, version) == 1,
+                let output = try? MemoryBuffer(), let connection = SSL_new(context)
+            else { return nil }
+            defer { SSL_free(connection) }
+            BIO_up_ref(output.pointer)
+            SSL_set_bio(connection, BIO_new(BIO_s_mem()), output.pointer)
+            _ = SSL_connect(connection)
+            let record = output.data
+            return record.first == UInt8(SSL3_RT_HANDSHAKE) ? record : nil
+        }
+    }
+
+    /// The list of two-byte codes in one of a hello's extensions (RFC 8446 §4.1.2).
+    private static func codes(ofExtension type: Int32, in hello: Data) -> Set<Int> {
+        func number(_ width: Int, from bytes: inout Data) -> Int {
+            defer { bytes = bytes.dropFirst(width) }
+            return bytes.prefix(width).reduce(0) { $0 << 8 | Int($1) }
+        }
+        func vector(_ width: Int, from bytes: inout Data) -> Data {
+            let count = number(width, from: &bytes)
+            defer { bytes = bytes.dropFirst(count) }
+            return bytes.prefix(count)
+        }
+        // Two headers, the version and the random; then the session, the suites and the compression methods.
+        var rest = hello.dropFirst(5 + 4 + 2 + 32)
+        for width in [1, 2, 1] { _ = vector(width, from: &rest) }
+        var extensions = vector(2, from: &rest)
+        var codes: Set<Int> = []
+        while !extensions.isEmpty {
+            let found = number(2, from: &extensions)
+            var body = vector(2, from: &extensions)
+            guard found == Int(type) else { continue }
+            var list = vector(2, from: &body)
+            while !list.isEmpty { codes.insert(number(2, from: &list)) }
+        }
+        return codes
+    }
+}
+
+/// The suites of a context, for all versions, by OpenSSL's names.
+func suiteNames(of context: OpaquePointer) -> [String] {
+    (0..<max(0, pinlatch_client_suite_count(context))).map { String(cString: pinlatch_client_suite_name(context, $0)) }
+}
