@@ -29,25 +29,19 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         var laterTerm: PolicyTerm?
     }
 
-    private let origin: Origin
+    private let route: Route
     private let rules: HostRules
     private let term: PolicyTerm
-    private let proxy: Origin?
-    private let redirectors: [Origin]
     /// Whatever policy is in force, or nil if it never changes.
     private let termInForce: Locked<PolicyTerm>?
     private let record: Locked<Record> = Locked(Record())
+    private var origin: Origin { route.origin }
 
-    init(
-        to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?, redirectedBy redirectors: [Origin] = [],
-        termInForce: Locked<PolicyTerm>? = nil
-    ) {
-        self.redirectors = redirectors
-        self.termInForce = termInForce
-        self.origin = origin
+    init(along route: Route, rules: HostRules, term: PolicyTerm, termInForce: Locked<PolicyTerm>? = nil) {
+        self.route = route
         self.rules = rules
         self.term = term
-        self.proxy = proxy
+        self.termInForce = termInForce
     }
 
     var obstacle: Obstacle? { record.withLock { $0.obstacle } }
@@ -76,8 +70,9 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 
     func judge(forProxy: Bool) -> (any HandshakeJudge)? {
         guard forProxy else { return self }
-        return proxy.map { proxy in
-            ProxyJudge(host: proxy.host, term: term) { [self] outcome in
+        return route.proxy.map { proxy in
+            ProxyJudge(host: proxy.host, term: term, asksForStaple: route.asksForStaple(from: proxy.host)) {
+                [self] outcome in
                 switch outcome {
                 case .success(let shown): record.withLock { $0.proxy = shown }
                 case .failure(let refusal): bar(.refused(refusal))
@@ -86,7 +81,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         }
     }
 
-    var offer: HandshakeOffer { rules.offer }
+    var offer: HandshakeOffer { rules.offer(askingForStaple: route.asksForStaple(from: rules.host)) }
 
     func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         guard term.isCurrent else { return bar(.policyReplaced) }
@@ -164,15 +159,14 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
             var refusal: Refusal = error
             refusal.wasUnderWay = true
             refusal.remedy += " The connection had passed, so the request had begun to go out; it has been ended."
-            let port: Int = refusal.host == origin.host ? origin.port : proxy?.port ?? origin.port
-            current.publish([TrustEvent(refused: refusal)], port: port)
+            current.publish([TrustEvent(refused: refusal)], port: route.port(of: refusal.host))
             return refusal
         }
     }
 
     /// Everything that a new connection would be asked, put to the one in use.
     private func review(under current: PolicyTerm, at now: Date) throws(Refusal) {
-        let rules: HostRules = try current.rules(for: origin, redirectedBy: redirectors)
+        let rules: HostRules = try current.rules(along: route)
         let held: Record = record.current
         try (held.stamp?.proxy ?? held.proxy)?.check(under: current)
         guard let stamp = held.stamp, let details = held.details else { return }

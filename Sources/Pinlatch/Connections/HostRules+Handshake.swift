@@ -1,18 +1,17 @@
 import PinlatchOpenSSL
 
 extension HostRules {
-    var offer: HandshakeOffer { offer(askingForStaple: true) }
-
-    /// No staple is asked for only on the second try after a refusal that `mayPassWithoutStaple`.
+    /// No staple is asked for only on the second try after a refusal that `mayPassWithoutStaple`. SCTs always are,
+    /// since a later policy may want them of a connection that is still in use.
     func offer(askingForStaple: Bool) -> HandshakeOffer {
         HandshakeOffer(
             minimumVersion: minimumTLS.wireValue, overridesVersion: !Self.isBroad(minimumTLSSource),
             requiresForwardSecrecy: requiresForwardSecrecy, overridesKeyExchange: !Self.isBroad(forwardSecrecySource),
-            requestsStaple: askingForStaple, requestsSCTs: transparency != nil)
+            requestsStaple: askingForStaple, requestsSCTs: true)
     }
 
     func refusal(for failure: NegotiationFailure) -> Refusal {
-        let withheld = offer.withheld
+        let withheld = offer(askingForStaple: true).withheld
         switch failure {
         case .version where withheld.versions.isEmpty:
             return versionRefusal

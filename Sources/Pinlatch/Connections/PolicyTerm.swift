@@ -31,10 +31,13 @@ final class PolicyTerm: Sendable {
     var isCurrent: Bool { !hasEnded.current }
 
     /// The origin's rules, if they allow an attempt at all. This comes before any look-up in DNS.
-    func rules(for origin: Origin, redirectedBy redirectors: [Origin]) throws(Refusal) -> HostRules {
-        let rules: HostRules = evaluator.policy.rules(for: origin.host)
+    func rules(along route: Route) throws(Refusal) -> HostRules {
+        let policy: TransportPolicy = evaluator.policy
+        let rules: HostRules = policy.rules(for: route.origin.host)
         try rules.checkListed()
-        if !origin.isSecure { try rules.checkCleartext() }
+        guard !route.origin.isSecure else { return rules }
+        try rules.checkCleartext()
+        for redirector in route.redirectors { try rules.checkCleartext(after: policy.rules(for: redirector.host)) }
         return rules
     }
 

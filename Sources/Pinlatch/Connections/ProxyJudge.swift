@@ -2,17 +2,20 @@ import PinlatchOpenSSL
 
 /// Judges an https proxy by the default rules. It stamps nothing, so the proxy can never pass for an origin.
 final class ProxyJudge: HandshakeJudge {
+    let offer: HandshakeOffer
     private let rules: HostRules
     private let term: PolicyTerm
     private let report: (Result<ProxyCredentials, Refusal>) -> Void
 
-    init(host: HostName, term: PolicyTerm, report: @escaping (Result<ProxyCredentials, Refusal>) -> Void) {
+    init(
+        host: HostName, term: PolicyTerm, asksForStaple: Bool,
+        report: @escaping (Result<ProxyCredentials, Refusal>) -> Void
+    ) {
         rules = term.proxyEvaluator.policy.rules(for: host)
+        offer = rules.offer(askingForStaple: asksForStaple)
         self.term = term
         self.report = report
     }
-
-    var offer: HandshakeOffer { rules.offer }
 
     func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         let shown = ProxyCredentials(host: rules.host, chain: PresentedChain(server))

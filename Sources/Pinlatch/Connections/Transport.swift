@@ -41,10 +41,10 @@ final class Transport: Sendable {
         var plan: TransferPlan = try TransferPlan(request, to: target, in: exchange)
         plan.route(to: target.origin, through: proxy, by: configuration)
         if configuration.keepsCookies { plan.cookies = try cookieJar() }
+        let route = Route(to: target.origin, through: proxy?.origin, redirectedBy: exchange.redirectors)
         var wasSent: Bool = false
         do {
-            let (result, tls) = try await perform(
-                plan, to: target.origin, through: proxy?.origin, redirectedBy: exchange.redirectors, wasSent: &wasSent)
+            let (result, tls) = try await perform(plan, along: route, wasSent: &wasSent)
             var response: StreamedResponse = StreamedResponse(
                 url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
                 body: ResponseBody(result.body, from: target.origin.host))
@@ -60,9 +60,7 @@ final class Transport: Sendable {
                 ? " again; a first attempt had gone out on an accepted connection"
                 : exchange.redirectors.isEmpty ? "" : " to \(refusal.host)"
             refusal.remedy += " Nothing was sent\(scope)."
-            let port: Int =
-                refusal.host == target.origin.host ? target.origin.port : proxy?.origin.port ?? target.origin.port
-            term.current.publish([TrustEvent(refused: refusal)], port: port)
+            term.current.publish([TrustEvent(refused: refusal)], port: route.port(of: refusal.host))
             throw refusal
         }
     }
@@ -80,19 +78,19 @@ final class Transport: Sendable {
     }
 
     /// Starts over when the gate held the request back for a reason that may pass, or a pooled connection was dead.
-    private func perform(
-        _ plan: TransferPlan, to origin: Origin, through proxy: Origin?, redirectedBy redirectors: [Origin],
-        wasSent: inout Bool
-    ) async throws -> (TransferResult, TLSDetails?) {
+    private func perform(_ plan: TransferPlan, along route: Route, wasSent: inout Bool) async throws -> (
+        TransferResult, TLSDetails?
+    ) {
+        var route: Route = route
+        let origin: Origin = route.origin
         var hasLeftStalePool: Bool = false
         var deadConnections: Int = 0
         while true {
             let term: PolicyTerm = self.term.current
-            let rules: HostRules = try term.rules(for: origin, redirectedBy: redirectors)
+            let rules: HostRules = try term.rules(along: route)
 
             let pool: ConnectionPool = term.pool(forStreams: plan.streamsResponse)
-            let gate = ConnectionGate(
-                to: origin, rules: rules, term: term, proxy: proxy, redirectedBy: redirectors, termInForce: self.term)
+            let gate = ConnectionGate(along: route, rules: rules, term: term, termInForce: self.term)
             let failure: TransferFailure
             switch await engine.perform(plan, in: pool, gate: gate) {
             case .success(let result): return (result, gate.details)
@@ -109,7 +107,7 @@ final class Transport: Sendable {
                 if hasLeftStalePool { _ = try judgement.result.get() }
                 hasLeftStalePool = true
             case .refused(let refusal):
-                throw refusal
+                guard route.dropStaple(after: refusal) else { throw refusal }
             case nil where failure.kind == .deadConnection && deadConnections < Self.deadConnectionLimit:
                 deadConnections += 1
                 // Either many have died, or libcurl keeps picking one HTTP/2 connection.

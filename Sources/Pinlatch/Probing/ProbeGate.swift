@@ -20,8 +20,8 @@ final class ProbeGate: TransferGate, HandshakeJudge {
     /// Offered in place of what the rules allow. Such a handshake is broken off at the server's certificate.
     private let survey: HandshakeOffer?
 
-    init(to origin: Origin, rules: HostRules, term: PolicyTerm, proxy: Origin?, survey: HandshakeOffer?) {
-        ordinary = ConnectionGate(to: origin, rules: rules, term: term, proxy: proxy)
+    init(along route: Route, rules: HostRules, term: PolicyTerm, survey: HandshakeOffer?) {
+        ordinary = ConnectionGate(along: route, rules: rules, term: term)
         self.survey = survey
     }
 

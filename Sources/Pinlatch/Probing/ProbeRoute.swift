@@ -57,14 +57,17 @@ struct ProbeRoute {
     }
 
     /// Throws if the origin was not reached, since nothing is then learnt about it.
-    private func connect(by rules: HostRules, survey: HandshakeOffer? = nil, raisingEvents: Bool) async throws
+    private func connect(
+        by rules: HostRules, survey: HandshakeOffer? = nil, raisingEvents: Bool, along given: Route? = nil
+    ) async throws
         -> Attempt
     {
         var configuration: ClientConfiguration = probe.configuration
         if !raisingEvents { configuration.onEvent = { _ in } }
         let term: PolicyTerm = PolicyTerm(probe.policy, configuration: configuration)
         defer { term.end(on: probe.engine) }
-        let gate: ProbeGate = ProbeGate(to: origin, rules: rules, term: term, proxy: proxy?.origin, survey: survey)
+        var route: Route = given ?? Route(to: origin, through: proxy?.origin)
+        let gate = ProbeGate(along: route, rules: rules, term: term, survey: survey)
         let result: Result<TransferResult, TransferFailure> = await probe.engine.perform(
             plan, in: term.pool(forStreams: false), gate: gate)
         guard case .failure(let failure) = result else {
@@ -75,6 +78,9 @@ struct ProbeRoute {
         var attempt: Attempt = Attempt(notes: gate.notes.current)
         if attempt.notes.wasAdmitted { return attempt }
         if case .refused(let refusal) = gate.ordinary.obstacle {
+            if route.dropStaple(after: refusal) {
+                return try await connect(by: rules, survey: survey, raisingEvents: raisingEvents, along: route)
+            }
             guard attempt.notes.reachedOrigin else { throw refusal }
             attempt.refusal = refusal
         } else if failure.kind == .chainTooLarge, attempt.notes.reachedOrigin {

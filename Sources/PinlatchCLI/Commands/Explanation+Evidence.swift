@@ -13,7 +13,7 @@ extension Explanation {
         let isEarly = now < rule.freshFrom
         let statement: String =
             switch (isStale, rule.whenStale) {
-            case (true, .skip) where !isEarly: "not checked, as the log list is stale"
+            case (true, .skip) where rule.isSkipped(at: now): "not checked, as the log list is stale"
             case (true, .refuse): "can't be met, as the log list is \(isEarly ? "dated in the future" : "stale")"
             default: rule.isReportOnly ? "expected" : "required"
             }

@@ -80,7 +80,8 @@ enum Verify {
     private static func noteUnused(_ evidence: HandshakeEvidence, under rules: HostRules, on console: Console) {
         if evidence.ocspResponse != nil, rules.stapling == .ignore {
             console.note(
-                "warning: --staple is not checked for revocation, as the policy sets no Stapling for \(rules.host)")
+                "warning: --staple is not checked, except for a revocation, as the policy sets no Stapling for "
+                    + "\(rules.host)")
         }
         if evidence.sctList != nil, rules.transparency == nil {
             console.note("warning: --scts is not checked, as the policy requires no transparency of \(rules.host)")

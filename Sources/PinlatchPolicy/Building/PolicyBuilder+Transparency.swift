@@ -51,6 +51,7 @@ extension PolicyBuilder {
         let effect: String =
             switch settings.whenStale {
             case .enforce: "certificates from newer logs may be refused"
+            case .skip where settings.date == nil: "is enforced all the same"
             case .skip: "Certificate Transparency is not checked"
             case .refuse: "every host that requires Certificate Transparency is refused"
             }

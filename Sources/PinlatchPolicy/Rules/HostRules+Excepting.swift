@@ -14,6 +14,8 @@ extension HostRules {
         rules.allowsCleartext = exception.allowsInsecureHTTPLoads
         rules.minimumTLS = exception.minimumTLS
         rules.requiresForwardSecrecy = exception.requiresForwardSecrecy
+        rules.minimumTLSSource = nil
+        rules.forwardSecrecySource = nil
         rules.isCleartextBroad = false
         rules.withheldExemption = nil
         return rules

@@ -36,7 +36,7 @@ public struct HostRules: Hashable, Sendable {
     public internal(set) var revocationListsSource: RuleSource?
     /// What is made of a stapled OCSP response.
     public internal(set) var stapling: Stapling = .ignore
-    /// Where `stapling` comes from, or nil if staples are ignored.
+    /// Where `stapling` comes from, or nil for the default.
     public internal(set) var staplingSource: RuleSource?
     /// Where its failures are reported, or nil if nowhere.
     public internal(set) var reporting: ReportRule?

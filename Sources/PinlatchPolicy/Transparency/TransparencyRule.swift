@@ -28,6 +28,7 @@ public struct TransparencyRule: Hashable, Sendable {
         return staleFrom <= now ? "has been stale since \(staleFrom.timestamp)" : nil
     }
 
-    /// A list from the future is never skipped, or setting the clock back would switch the check off.
-    package func isSkipped(at now: Date) -> Bool { whenStale == .skip && staleFrom <= now }
+    /// A list from the future is never skipped, or setting the clock back would switch the check off. Nor is one with
+    /// no date, which would never be used at all.
+    package func isSkipped(at now: Date) -> Bool { whenStale == .skip && staleFrom != .distantPast && staleFrom <= now }
 }

@@ -16,6 +16,17 @@ extension HostRules {
             remedy: "Use https, or set NSExceptionAllowsInsecureHTTPLoads for this host in NSExceptionDomains.")
     }
 
+    /// What a protected host sends the app to is as much its answer as a body is, so a broad exemption is not enough.
+    package func checkCleartext(after redirector: HostRules) throws(Refusal) {
+        guard isCleartextBroad, redirector.isProtected else { return }
+        throw Refusal(
+            .cleartext, host: host, reason: "a request to \(redirector.host) may not be redirected to http on \(host)",
+            evidence: [
+                Evidence("\(redirector.host) has rules of its own, and \(Self.describe(cleartextSource)) is too broad")
+            ], rule: cleartextSource,
+            remedy: "Redirect to https, or set NSExceptionAllowsInsecureHTTPLoads for \(host) in NSExceptionDomains.")
+    }
+
     package var versionRefusal: Refusal {
         Refusal(
             .tlsVersion, host: host, reason: "\(host) does not speak TLS \(minimumTLS) or later",

@@ -20,8 +20,10 @@ struct EarlyWarnings {
     init(for rules: HostRules) {
         self.rules = rules
         var endings: [Ending] = rules.pinSets.compactMap { pinSet in
+            let isHandedOver = rules.pinSets.contains { $0.appliesFrom != nil && $0.appliesFrom == pinSet.lapse }
+            let unpinning = isHandedOver ? "held to its parent's pins" : "unpinned"
             let effect: String =
-                pinSet.whenPinsExpire == .unpin ? "unpinned" : pinSet.isReportOnly ? "reported" : "refused"
+                pinSet.whenPinsExpire == .unpin ? unpinning : pinSet.isReportOnly ? "reported" : "refused"
             return pinSet.end.map { Ending(subject: "pins", date: $0, effect: effect, source: pinSet.source) }
         }
         if let anchors = rules.anchors, let end = ValidityWindow.end(of: anchors.anchors.map(\.window)) {
@@ -43,7 +45,8 @@ struct EarlyWarnings {
                     + "from then on (\($0.source))")
         }
         guard let chain else { return ending }
-        return ending + rules.pinSets.compactMap { Self.backupEvent(of: $0, on: chain, at: now) }
+        return ending
+            + rules.pinSets.filter { $0.applies(at: now) }.compactMap { Self.backupEvent(of: $0, on: chain, at: now) }
             + revocationListEvents(on: chain, at: now)
     }
 

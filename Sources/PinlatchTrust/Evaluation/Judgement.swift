@@ -19,13 +19,15 @@ package struct Judgement: Sendable {
         }
         let warnings: [TrustEvent] = EarlyWarnings(for: rules).events(on: try? decided.get().chain, at: now)
         events =
-            rules.pinSets.compactMap { Self.expiryEvent(of: $0, for: rules.host, at: now) }
+            rules.pinSets.filter { $0.applies(at: now) }.compactMap {
+                Self.expiryEvent(of: $0, for: rules.host, at: now)
+            }
             + Self.staleListEvents(for: rules, at: now) + warnings + Self.events(of: result)
     }
 
     private static func expiryEvent(of pinSet: PinSet, for host: HostName, at now: Date) -> TrustEvent? {
         guard let end = pinSet.end, end <= now else { return nil }
-        let effect: String = pinSet.whenPinsExpire == .unpin ? "no longer pin it" : "match nothing"
+        let effect: String = pinSet.whenPinsExpire == .unpin ? "no longer apply" : "match nothing"
         return TrustEvent(
             .pinsExpired, host: host,
             message: "the pins of \(host) ended at \(end.timestamp) and \(effect) (\(pinSet.source))")

@@ -24,7 +24,7 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
         public static let reportOnlyFailure: Self = Self(rawValue: "report-only-failure")
         /// Every pin of a set has ended, whether the host is now refused or unpinned.
         public static let pinsExpired: Self = Self(rawValue: "pins-expired")
-        /// A host requires Certificate Transparency, and the log list is over 70 days old or has no date.
+        /// A host requires Certificate Transparency, and the log list is over 70 days old, undated or dated ahead.
         public static let staleLogList: Self = Self(rawValue: "stale-log-list")
         /// A signed update came into force, from the network or from the stored copy.
         public static let updateTaken: Self = Self(rawValue: "update-taken")

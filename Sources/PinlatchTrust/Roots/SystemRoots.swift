@@ -10,11 +10,6 @@ enum SystemRoots {
         "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
     ]
 
-    /// Whoever starts a set-user-ID program must not choose its roots.
-    static var processEnvironment: [String: String] {
-        getuid() == geteuid() && getgid() == getegid() ? ProcessInfo.processInfo.environment : [:]
-    }
-
     static func sources(environment: [String: String], watch: RootWatch) -> [any IssuerSource] {
         let file: String = environment["SSL_CERT_FILE"] ?? ""
         let folders: [Substring] = (environment["SSL_CERT_DIR"] ?? "").split(separator: ":")

@@ -1,4 +1,5 @@
 import Foundation
+import PinlatchOpenSSL
 
 /// The roots that are trusted for hosts with no `Anchors` of their own.
 public struct TrustRoots: Sendable {
@@ -9,7 +10,7 @@ public struct TrustRoots: Sendable {
     /// The machine's roots, read when first needed and again when they change.
     ///
     /// If `SSL_CERT_FILE` or `SSL_CERT_DIR` is set, the places that they name are the only ones used.
-    public static var system: TrustRoots { TrustRoots(environment: SystemRoots.processEnvironment) }
+    public static var system: TrustRoots { TrustRoots(environment: ProcessInfo.trustedEnvironment) }
 
     /// These certificates, in place of the machine's.
     public init(_ certificates: [X509Certificate]) {

@@ -46,6 +46,9 @@ struct TransparencyRuleTests {
         let undated: TransportPolicy = try load(
             .logging(domains: ["a.test": .logged], settings: ["LogList": .undatedLogList]))
         #expect(try undated.rules("a.test").transparency?.staleFrom == .distantPast)
+        let skipping = try load(
+            .logging(domains: ["a.test": .logged], settings: ["LogList": .undatedLogList, "WhenStale": "skip"]))
+        #expect(try skipping.rules("a.test").transparency?.isSkipped(at: .distantFuture) == false)
     }
 
     @Test func logListDateCannotFreshenADatedList() throws {
@@ -75,7 +78,7 @@ struct TransparencyRuleTests {
         Mistake("would be lost", .logging(exceptions: ["a.test": .loggedException, "A.test.": .http])),
         Mistake("would weaken", .logging(exceptions: ["a.test": .loggedException, "a.test": .http])),
         Mistake("would weaken", beside("NSIncludeSubdomains", true)),
-        Mistake("would weaken", beside("NSIncludesSubdomains", "YES")),
+        Mistake("would weaken", beside("NSIncludesSubdomains", "maybe")),
         Mistake("would weaken", .logging(exceptions: ["a.test": .loggedException, "NSIncludesSubdomains": true])),
         Mistake(
             "would weaken",
@@ -96,7 +99,10 @@ struct TransparencyRuleTests {
 
     @Test(arguments: [
         Mistake("counts as stale", .logging(settings: ["LogList": .undatedLogList])),
-        Mistake("is not checked", .logging(settings: ["LogList": .undatedLogList, "WhenStale": "skip"])),
+        Mistake("is enforced all the same", .logging(settings: ["LogList": .undatedLogList, "WhenStale": "skip"])),
+        Mistake(
+            "is not checked",
+            .logging(settings: ["LogList": .undatedLogList, "LogListDate": "2020-01-01", "WhenStale": "skip"])),
         Mistake("in the future", .logging(settings: ["LogList": .undatedLogList, "LogListDate": "2062-01-01"])),
         Mistake("a complete list", .logging(settings: ["LogList": PlistText(Data(LogListText.list().utf8))])),
         Mistake(

@@ -23,6 +23,26 @@ import Testing
         }
     }
 
+    @Test(arguments: [DomainPolicy(stapling: .check), nil], [false, true])
+    func aBroadExemptionTakesNoProtectedHostsRequestToHTTP(entry: DomainPolicy?, isIndirect: Bool) async throws {
+        let stage = try Stage()
+        let plain = try TestServer(identity: nil)
+        let middle = try stage.server { _ in .redirect(to: try plain.url(host: other)) }
+        let front = try stage.server { _ in .redirect(to: try (isIndirect ? middle : plain).url(host: other)) }
+        func get(_ domains: DomainEntries<DomainPolicy>, _ security: AppTransportSecurity) async throws -> Int {
+            try await stage.client(TransportPolicy(domains: domains, appTransportSecurity: security))
+                .get(front.url(host: api)).status
+        }
+        let protected: DomainEntries = [api: entry ?? DomainPolicy(pins: [stage.pin])]
+        let broad = AppTransportSecurity(allowsArbitraryLoads: true)
+        let refusal = try await expectRefusal(.cleartext) { try await get(protected, broad) }
+        #expect(refusal.reason.contains("\(api) may not be redirected") && plain.connectionCount == 0)
+
+        let named = AppTransportSecurity(exceptions: [other: DomainException(allowsInsecureHTTPLoads: true)])
+        #expect(try await get(protected, named) == 200)
+        #expect(try await get([:], broad) == 200)
+    }
+
     @Test(arguments: [
         "file:///etc/hostname", "ftp://127.0.0.1/", "gopher://127.0.0.1/", "data:,x", "https://", "https:x",
     ])

@@ -71,7 +71,7 @@ struct RevocationListTests {
             if !hasKeyIdentifier { $0.extensions = [:] }
         }
         let anchors: [X509Certificate] = [bench.root.certificate] + (hasKeyIdentifier ? [] : [successor.certificate])
-        try bench.judge(lists: [theirs, list()], anchors: anchors).expectPass()
+        try bench.judge(lists: [theirs, list(), bench.root.revocationList()], anchors: anchors).expectPass()
         try bench.judge(lists: [theirs], anchors: anchors).expectRevoked("is signed by another key")
     }
 

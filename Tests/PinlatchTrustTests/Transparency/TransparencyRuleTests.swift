@@ -220,10 +220,10 @@ struct TransparencyRuleTests {
         case nil:
             #expect(logged == nil)
             expectTransparencyRefusal(unlogged, saying: "needs a certificate that was logged")
-        case .enforce:
+        case .skip where age != nil: #expect(logged == nil && unlogged == nil)
+        case .enforce, .skip:
             #expect(logged == nil)
             expectTransparencyRefusal(unlogged, saying: "none came", advice)
-        case .skip: #expect(logged == nil && unlogged == nil)
         case .refuse: expectTransparencyRefusal(logged, saying: "WhenStale is refuse", advice)
         }
     }
