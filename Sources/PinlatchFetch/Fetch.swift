@@ -24,7 +24,7 @@ package struct Fetch {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
         let files: [OutputFile?] = try outputFiles(count: urls.count)
         let template: RequestOptions = try RequestOptions(arguments)
-        let client: PinnedClient = try await makeClient()
+        let client: PinnedClient = try await makeClient(limits: template.timeouts)
         StopSignal.beforeDying { [progress] in
             for file in files { file?.abandon() }
             progress.erase()
@@ -48,7 +48,7 @@ package struct Fetch {
     }
 
     /// Updates are looked for once, before the first request.
-    private func makeClient() async throws -> PinnedClient {
+    private func makeClient(limits: TimeLimits?) async throws -> PinnedClient {
         let policy: TransportPolicy = try arguments.policy(warningOn: console)
         let folder: URL? = try arguments.value(.state) { try .file($0) }
         var configuration: ClientConfiguration = try arguments.clientConfiguration(reportingOn: console)
@@ -59,6 +59,9 @@ package struct Fetch {
         }
         configuration.updates = UpdateSettings(
             stateFolder: folder, storesUpdates: takesUpdates, interval: nil, refreshesAfterRefusal: false)
+        // A server of updates that is down must not hold up every command for long.
+        configuration.updates.timeLimits = TimeLimits(
+            connect: .seconds(5), idle: .seconds(5), total: limits?.total ?? .seconds(300))
         let client: PinnedClient = try PinnedClient(policy: policy, configuration: configuration)
         if folder != nil, policy.updates == nil {
             console.note("warning: \(Option.state) has no effect, since the policy has no Updates key")

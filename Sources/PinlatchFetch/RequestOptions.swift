@@ -17,7 +17,7 @@ extension Option {
 struct RequestOptions {
     private let method: RequestMethod
     private let body: RequestBody?
-    private let timeouts: TimeLimits?
+    let timeouts: TimeLimits?
     private var headers: HeaderFields = [:]
 
     /// For input of unknown length, such as a pipe, which is held in memory.

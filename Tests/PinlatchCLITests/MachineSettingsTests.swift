@@ -128,6 +128,31 @@ struct MachineSettingsTests {
         #expect(try await status(broad, strict).errors.contains("this machine's OpenSSL configuration rules out"))
     }
 
+    @Test(
+        arguments: [
+            ("CipherString=DEFAULT:@SECLEVEL=2", TLSProtocolVersion.tls10, nil, "(tls-version)"),
+            ("CipherString=DEFAULT:@SECLEVEL=0", .tls10, nil, nil),
+            (
+                "CipherString=DEFAULT:@SECLEVEL=3", .tls13, "<key>NSExceptionRequiresForwardSecrecy</key><false/>",
+                "level 3"
+            ),
+            ("MinProtocol=TLSv1.3", .tls12, "<key>NSExceptionMinimumTLSVersion</key><string>TLSv1.2</string>", nil),
+            ("MinProtocol=TLSv1.3", .tls12, "<key>NSExceptionAllowsInsecureHTTPLoads</key><true/>", "(tls-version)"),
+        ] as [(String, TLSProtocolVersion, String?, String?)])
+    func aPolicyGoesBelowTheMachineOnlyInWhatItNames(
+        setting: String, version: TLSProtocolVersion, exception: String?, words: String?
+    ) async throws {
+        let bench = try Bench()
+        let identity = try bench.authority.issue(for: Bench.host, key: TestKey(.rsa(bits: 2048)))
+        let server = try TestServer(identity: identity, versions: version...version)
+        let keys = exception.map { Bench.dictionary("NSExceptionDomains", Bench.dictionary(Bench.host, $0)) }
+        try bench.writePolicy(
+            "ats.plist", own: "",
+            beside: Bench.dictionary("NSAppTransportSecurity", keys ?? "<key>NSAllowsArbitraryLoads</key><true/>"))
+        let outcome = try await fetch(server, on: bench, machine(setting, on: bench), ["--policy", "ats.plist"])
+        #expect(words.map(outcome.errors.contains) ?? (outcome.status == 0), "\(outcome.errors)")
+    }
+
     private func machine(_ settings: String, on bench: Bench) throws -> [String: String?] {
         let text = "openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nOptions=Bugs\n\(settings)\n"
         return ["OPENSSL_CONF": try bench.folder.write(UUID().uuidString, text).path]

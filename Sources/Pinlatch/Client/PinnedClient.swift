@@ -110,7 +110,7 @@ public final class PinnedClient: Sendable {
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
         var exchange: Exchange = exchange
-        await keeper.schedule.waitForOverdueCheck(deadline: exchange.deadline)
+        try await keeper.admitRequest(deadline: exchange.deadline)
         for _ in 0...Redirect.limit {
             let response: StreamedResponse = try await run(hop, in: exchange)
             guard request.followsRedirects ?? configuration.followsRedirects,

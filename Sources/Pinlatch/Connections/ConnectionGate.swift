@@ -27,6 +27,8 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         var proxy: ProxyCredentials?
         /// The last policy to have accepted the transfer, if that is not the one that it began under.
         var laterTerm: PolicyTerm?
+        /// Whether the connection has merely aged under that policy, which is no reason to end a transfer.
+        var isSpared: Bool = false
     }
 
     private let route: Route
@@ -145,15 +147,22 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     // MARK: A transfer under way
 
     func objection() -> (any Error)? {
-        let (stamp, laterTerm) = record.withLock { ($0.stamp, $0.laterTerm) }
+        let (stamp, laterTerm, isSpared) = record.withLock { ($0.stamp, $0.laterTerm, $0.isSpared) }
         let accepting: PolicyTerm = laterTerm ?? term
         let now: Date = term.now()
-        if accepting.isCurrent, stamp?.verdict.holds(at: now) != false { return nil }
+        if accepting.isCurrent, isSpared || stamp?.verdict.validity.contains(now) != false { return nil }
 
         let current: PolicyTerm = termInForce?.current ?? term
         do throws(Refusal) {
             try review(under: current, at: now)
-            record.withLock { $0.laterTerm = current }
+            record.withLock { record in
+                record.laterTerm = current
+                record.isSpared = false
+            }
+            return nil
+        } catch let refusal where current === accepting && !refusal.isOfPinsOrAnchors {
+            // A staple or a certificate that has run out says nothing against a server that has a new one by now.
+            record.withLock { $0.isSpared = true }
             return nil
         } catch {
             var refusal: Refusal = error
@@ -173,7 +182,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
         guard details.version >= rules.minimumTLS else { throw rules.versionRefusal }
         guard details.hasForwardSecrecy || !rules.requiresForwardSecrecy else { throw rules.suiteRefusal }
         // Another transfer on the connection may have had it judged already.
-        if stamp.term === current, stamp.verdict.holds(at: now) { return }
+        if stamp.term === current, stamp.verdict.validity.contains(now) { return }
 
         let judgement: Judgement = current.evaluator.judge(stamp.presented, by: rules, at: now)
         stamp.verdict = try judgement.result.get()

@@ -5,7 +5,7 @@ extension HostRules {
     /// since a later policy may want them of a connection that is still in use.
     func offer(askingForStaple: Bool) -> HandshakeOffer {
         HandshakeOffer(
-            minimumVersion: minimumTLS.wireValue, overridesVersion: !Self.isBroad(minimumTLSSource),
+            minimumVersion: minimumTLS.wireValue, overridesVersion: namesVersion,
             requiresForwardSecrecy: requiresForwardSecrecy, overridesKeyExchange: !Self.isBroad(forwardSecrecySource),
             requestsStaple: askingForStaple, requestsSCTs: true)
     }
@@ -30,6 +30,12 @@ extension HostRules {
         case .staple:
             return unreadableStapleRefusal
         }
+    }
+
+    /// TLS 1.2 is the default, so it counts as asked for only where the key is written out.
+    private var namesVersion: Bool {
+        minimumTLS < .tls12
+            ? !Self.isBroad(minimumTLSSource) : minimumTLSSource?.keyPath.hasSuffix("MinimumTLSVersion") == true
     }
 
     /// An exemption names no host and no version, so it can't go below what the machine allows, as an exception can.

@@ -13,15 +13,20 @@ final class PolicyKeeper: Sendable {
         var update: ServedUpdate?
         /// The last whole reply that had the serial in force.
         var lastReply: ServedUpdate?
+        /// Set while a stored update is no good, and nothing has replaced it. The bundled policy may then trust a key
+        /// that was revoked, so no request goes out.
+        var loss: UpdateRejection?
     }
 
     /// The keepers of this process that store updates. One that has stored an update tells the others to look.
     private static let storing: Locked<[ObjectIdentifier: PolicyKeeper]> = Locked([:])
 
-    let schedule: UpdateSchedule
+    private let schedule: UpdateSchedule
     private let configuration: ClientConfiguration
     private let publish: @Sendable (TransportPolicy) -> Void
     private let state: Locked<State>
+    /// A copy of the state's, since a request must not wait while an update is verified.
+    private let loss: Locked<UpdateRejection?> = Locked(nil)
 
     /// `publish` gets each policy that comes into force, in order, and must not wait. Call `stop` at the end.
     init(
@@ -39,12 +44,18 @@ final class PolicyKeeper: Sendable {
         Self.storing.withLock { $0[ObjectIdentifier(self)] = nil }
     }
 
+    /// What a request passes before the policy judges it.
+    func admitRequest(deadline: ContinuousClock.Instant?) async throws(UpdateRejection) {
+        await schedule.waitForOverdueCheck(deadline: deadline)
+        if let loss = loss.current { throw loss }
+    }
+
     // MARK: A bundled policy
 
     /// Puts a bundled policy in force, or the update that has overtaken it. The stored copy is read first, so that no
     /// request goes out under older rules. If this throws, nothing has changed.
     func install(_ bundled: TransportPolicy) throws {
-        let feed: UpdateFeed? = try bundled.updates.map { try UpdateFeed($0.url, configuration: configuration) }
+        let feed: UpdateFeed? = try bundled.updates.map { try UpdateFeed($0, configuration: configuration) }
         if feed?.store != nil { Self.storing.withLock { $0[ObjectIdentifier(self)] = self } }
         let now: Date = configuration.now()
         var events: [TrustEvent] = feed?.storageWarnings() ?? []
@@ -54,10 +65,13 @@ final class PolicyKeeper: Sendable {
             events += try Self.takeStored(into: &next, at: now) + Self.expiryWarnings(of: next, at: now)
             let isNewSource: Bool = bundled.updates != state.bundled.updates || state.feed == nil
             state = next
+            if next.loss != nil { loss.withLock { $0 = next.loss } }
             publish(next.policy)
+            loss.withLock { $0 = next.loss }
             guard isNewSource else { return }
             guard let feed else { return schedule.stop() }
-            schedule.start(after: feed.store?.lastCheck(covering: next.policy.serial), at: now) { [self] trustingTag in
+            schedule.start(after: next.loss == nil ? feed.store?.lastCheck(covering: next.policy.serial) : nil, at: now)
+            { [self] trustingTag in
                 _ = try? await refresh(trustingTag: trustingTag)
             }
         }
@@ -150,7 +164,10 @@ final class PolicyKeeper: Sendable {
         let now: Date = configuration.now()
         let events: [TrustEvent]? = try state.withLock { state in
             let serial: Int = state.policy.serial
-            defer { if state.policy.serial != serial { publish(state.policy) } }
+            defer {
+                if state.policy.serial != serial { publish(state.policy) }
+                loss.withLock { [held = state.loss] in $0 = held }
+            }
             return try step(&state, now)
         }
         raise(events ?? [])
@@ -170,6 +187,7 @@ final class PolicyKeeper: Sendable {
             update: update.envelope, over: state.policy.serial, at: now, isStored: isStored)
         state.update = update
         state.lastReply = update
+        state.loss = nil
         let news = "the \(isStored ? "stored " : "")update with serial \(state.policy.serial) is in force"
         return state.feed.map { [TrustEvent(.updateTaken, host: $0.host, message: news)] } ?? []
     }
@@ -182,6 +200,8 @@ final class PolicyKeeper: Sendable {
             state.update = served
         } else {
             do { return try take(served, into: &state, at: now, isStored: false) } catch {
+                // The server has nothing newer than the bundled policy, so nothing newer was lost.
+                if error.code == .notNewer { state.loss = nil }
                 guard state.update == nil, error.code == .notNewer, error.serial == state.policy.serial else {
                     throw error
                 }
@@ -191,16 +211,28 @@ final class PolicyKeeper: Sendable {
         return []
     }
 
-    /// Throws if a copy is there and can't be read. One that is read and is no good can only be passed over: an error
-    /// would keep the app from fetching the update that replaces it.
+    /// Throws if a copy is there and can't be read. One that is read and is no good stops only the app's requests, since
+    /// the client is needed to fetch the update that replaces it.
     private static func takeStored(into state: inout State, at now: Date) throws(UpdateRejection) -> [TrustEvent] {
         guard let feed = state.feed else { return [] }
+        if state.update == nil, feed.store?.holdsOnlyAnothersUpdate == true {
+            let fault = UpdateRejection(.badSignature, "it was signed by none of the bundled policy's SigningKeys")
+            return [feed.rejection("the stored update was not taken", fault)]
+        }
         do throws(UpdateRejection) {
             guard let stored = try feed.store?.read(), stored.envelope != state.update?.envelope else { return [] }
             return try take(stored, into: &state, at: now, isStored: true)
         } catch {
             if error.code == .unreadable { throw error }
-            return error.code == .notNewer ? [] : [feed.rejection("the stored update was not taken", error)]
+            guard error.code != .notNewer else { return [] }
+            if state.update == nil, state.lastReply == nil {
+                state.loss = UpdateRejection(
+                    .unreadable,
+                    "the stored update may have revoked what the bundled policy trusts, and can't be used: \(error); "
+                        + "requests fail until a check for updates succeeds; to go on without it, delete that file and start again"
+                )
+            }
+            return [feed.rejection("the stored update was not taken", error)]
         }
     }
 

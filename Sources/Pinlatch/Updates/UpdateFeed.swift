@@ -11,12 +11,12 @@ struct UpdateFeed: Sendable {
     let store: UpdateStore?
     private let configuration: ClientConfiguration
 
-    init(_ url: URL, configuration: ClientConfiguration) throws {
-        self.url = url
+    init(_ source: UpdateSource, configuration: ClientConfiguration) throws {
+        url = source.url
         self.configuration = configuration
         host = try RequestTarget(url).origin.host
         let settings: UpdateSettings = configuration.updates
-        store = try settings.folder.map { try UpdateStore(in: $0, isDefault: settings.stateFolder == nil, for: url) }
+        store = try settings.folder.map { try UpdateStore(in: $0, isDefault: settings.stateFolder == nil, for: source) }
     }
 
     /// What the server has now. That is `known`, if the server says that it has not changed.
@@ -30,7 +30,7 @@ struct UpdateFeed: Sendable {
         }
         request.followsRedirects = false
         request.maximumBodySize = Data.fileLimit
-        request.timeouts = TimeLimits(idle: .seconds(30), total: .seconds(300))
+        request.timeouts = configuration.updates.timeLimits
 
         let channel = ServiceChannel(configuration: configuration)
         let response: PinnedResponse

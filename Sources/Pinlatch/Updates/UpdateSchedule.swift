@@ -54,9 +54,8 @@ final class UpdateSchedule: Sendable {
 
     /// Starts a check in the background, if an update could mend the refusal. The engine's thread may call it.
     func note(_ refusal: Refusal) {
-        let codes: [Refusal.Code] = [.pinMismatch, .pinsExpired, .transparency, .revoked]
         guard configuration.updates.refreshesAfterRefusal,
-            codes.contains(refusal.code) || (refusal.code == .untrustedChain && refusal.rule != nil)
+            refusal.isOfPinsOrAnchors || refusal.code == .transparency || refusal.code == .revoked
         else { return }
         let now: Date = configuration.now()
         state.withLock { state in

@@ -21,29 +21,41 @@ struct ServedUpdate: Equatable, Sendable {
 /// One update URL's folder on disk.
 ///
 /// `update` has a line with the format's version, a line with the time and the ETag, and then the envelope. `checked`
-/// has the time of the last check that was answered, and the serial that was then in force.
+/// has the time of the last check that was answered, the serial that was then in force, and a name for the signing keys.
+///
+/// Releases with different keys may share the folder. One that finds another's update there leaves it alone, and keeps
+/// its own in `update-KEYS`.
 struct UpdateStore: Sendable {
     private static let magic: String = "pinlatch-update "
     private static let formatVersion: Int = 1
 
+    private let source: UpdateSource
     private let folder: URL
     /// Whether the app left the choice of the state folder to the environment.
     private let isDefault: Bool
-    private var file: URL { folder.appending(path: "update") }
+    /// The hash of each signing key, as an envelope's `keyid` has it.
+    private let keyIDs: [String]
+    private let keysName: String
     private var record: URL { folder.appending(path: "checked") }
 
     /// Each update URL has a folder of its own, so apps can share a state folder.
-    init(in stateFolder: URL, isDefault: Bool, for source: URL) throws {
-        let name: String = try Data(source.absoluteString.utf8).sha256().prefix(12).hex
+    init(in stateFolder: URL, isDefault: Bool, for source: UpdateSource) throws {
+        let name: String = try Data(source.url.absoluteString.utf8).sha256().prefix(12).hex
         folder = stateFolder.absoluteURL.appending(path: "pinlatch-" + name)
         self.isDefault = isDefault
+        keyIDs = try source.signingKeys.map { try $0.der.sha256().hex }.sorted()
+        keysName = try Data(keyIDs.joined().utf8).sha256().prefix(6).hex
+        self.source = source
     }
 
     /// Makes the folder. Nil if it can be written to.
     func prepare() -> UnwritableFile? {
         do {
             try FileManager.default.createDirectory(
-                at: folder, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
+                at: folder.deletingLastPathComponent(), withIntermediateDirectories: true,
+                attributes: [.posixPermissions: 0o700])
+            // Updates are public. A folder that a run as root had closed would keep its user's runs from starting.
+            if mkdir(folder.path, 0o755) != 0, errno != EEXIST { return UnwritableFile(path: folder.path, code: errno) }
         } catch {
             let code: Int32 = ((error as? CocoaError)?.underlying as? POSIXError)?.code.rawValue ?? EACCES
             return UnwritableFile(path: folder.path, code: code)
@@ -54,8 +66,25 @@ struct UpdateStore: Sendable {
     // MARK: The update
 
     /// Nil if no update is stored. A copy that can't be read is `unreadable`.
-    func read() throws(UpdateRejection) -> ServedUpdate? {
-        guard mayHoldUpdate else { return nil }
+    func read() throws(UpdateRejection) -> ServedUpdate? { try read(file()) }
+
+    /// Whether the update here is of a release with other signing keys, with none of this one's beside it.
+    var holdsOnlyAnothersUpdate: Bool { file() == ownFile && !mayExist(ownFile) }
+
+    private var ownFile: URL { folder.appending(path: "update-" + keysName) }
+
+    @Sendable private func file() -> URL {
+        let shared: URL = folder.appending(path: "update")
+        if stat.of(ownFile.path) != nil { return ownFile }
+        guard let envelope = (try? read(shared))?.envelope else { return shared }
+        // One that names a key of ours and fails its signature is damaged, not another's.
+        let isAnothers: Bool =
+            source.isSignedByAnother(envelope) && !keyIDs.contains { envelope.firstRange(of: $0.utf8) != nil }
+        return isAnothers ? ownFile : shared
+    }
+
+    private func read(_ file: URL) throws(UpdateRejection) -> ServedUpdate? {
+        guard mayExist(file) else { return nil }
         let contents: Data
         do { contents = try Data(readingFile: file, limit: Data.fileLimit + 1024) } catch {
             throw UpdateRejection(
@@ -79,11 +108,11 @@ struct UpdateStore: Sendable {
 
     /// False only if the file is known to be absent, or the default state folder is out of this program's reach, as a
     /// home is under systemd's `ProtectHome`.
-    private var mayHoldUpdate: Bool {
+    private func mayExist(_ file: URL) -> Bool {
         var status = stat()
         if lstat(file.path, &status) == 0 { return true }
         if errno == ENOENT || errno == ENOTDIR { return false }
-        return !(isDefault && lstat(folder.path, &status) != 0 && errno == EACCES)
+        return !(isDefault && lstat(folder.path, &status) != 0 && (errno == EACCES || errno == ELOOP))
     }
 
     /// Writes the update unless it is there, or `outranks` prefers what is: another process may have stored a later one.
@@ -111,16 +140,21 @@ struct UpdateStore: Sendable {
     func lastCheck(covering serial: Int) -> Date? {
         guard let line = try? Data(readingFile: record, limit: 64) else { return nil }
         let fields: [Substring] = String(decoding: line, as: UTF8.self).split(whereSeparator: \.isWhitespace)
-        guard fields.count == 2, let recorded = Int(fields[1]), recorded <= serial else { return nil }
+        guard fields.count == 3, fields[2] == keysName, let recorded = Int(fields[1]), recorded <= serial else {
+            return nil
+        }
         return Date(iso8601: String(fields[0]))
     }
 
     /// A failure costs no more than an early check at the next start.
     func recordCheck(at time: Date, serial: Int) async {
-        _ = try? await replace(record, with: Data("\(time.timestamp) \(serial)\n".utf8)) { false }
+        _ = try? await replace({ record }, with: Data("\(time.timestamp) \(serial) \(keysName)\n".utf8)) { false }
     }
 
-    private func replace(_ target: URL, with contents: Data, unless isKept: @escaping @Sendable () throws -> Bool)
+    private func replace(
+        _ target: @escaping @Sendable () -> URL, with contents: Data,
+        unless isKept: @escaping @Sendable () throws -> Bool
+    )
         async throws -> Bool
     {
         let queue = BlockingQueue()
@@ -136,7 +170,7 @@ struct UpdateStore: Sendable {
             for name in try FileManager.default.contentsOfDirectory(atPath: folder.path) where name.hasSuffix(".part") {
                 unlink(folder.appending(path: name).path)
             }
-            return try AtomicFile(target.path, mode: 0o644)
+            return try AtomicFile(target().path, mode: 0o644)
         }
         try await destination?.replace(with: contents)
         return destination != nil

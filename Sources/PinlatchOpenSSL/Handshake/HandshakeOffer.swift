@@ -10,7 +10,7 @@ package struct HandshakeOffer {
 
     private let requestsStaple: Bool
     private let requestsSCTs: Bool
-    /// Whether old TLS, and RSA key exchange, are offered even if the machine rules them out.
+    /// Whether the versions from the minimum to 1.2, and RSA key exchange, are offered even if the machine rules them out.
     private let overridesVersion: Bool
     private let overridesKeyExchange: Bool
 
@@ -20,7 +20,7 @@ package struct HandshakeOffer {
         requestsStaple: Bool, requestsSCTs: Bool
     ) {
         self.minimumVersion = minimumVersion
-        self.overridesVersion = overridesVersion && minimumVersion < TLS1_2_VERSION
+        self.overridesVersion = overridesVersion
         self.requiresForwardSecrecy = requiresForwardSecrecy
         self.overridesKeyExchange = overridesKeyExchange && !requiresForwardSecrecy
         self.requestsStaple = requestsStaple
@@ -60,6 +60,8 @@ package struct HandshakeOffer {
 
     // MARK: What both allow
 
+    private var forcesOldTLS: Bool { overridesVersion && minimumVersion < TLS1_2_VERSION }
+
     private var wantedVersions: [Int] { Array(stride(from: minimumVersion, through: maximumVersion, by: 1)) }
 
     private var olderSuites: [String] {
@@ -67,7 +69,7 @@ package struct HandshakeOffer {
     }
 
     private func allows(suite: String, on machine: MachineSettings) -> Bool {
-        machine.suites.contains(suite) || (overridesVersion && Self.oldVersionSuites.contains(suite))
+        machine.suites.contains(suite) || (forcesOldTLS && Self.oldVersionSuites.contains(suite))
             || (overridesKeyExchange && Self.staticRSASuites.contains(suite))
     }
 
@@ -75,16 +77,16 @@ package struct HandshakeOffer {
     private func versions(on machine: MachineSettings) -> [Int] {
         func isUsable(_ version: Int) -> Bool {
             let isTLS13 = version == TLS1_3_VERSION
-            return (machine.versions.contains(version) || (overridesVersion && !isTLS13))
+            let isRuledOutByLevel = version < TLS1_2_VERSION && machine.isLevelChosen && machine.securityLevel > 0
+            return ((machine.versions.contains(version) && !isRuledOutByLevel) || (overridesVersion && !isTLS13))
                 && (isTLS13 ? Self.tls13Suites : olderSuites).contains { allows(suite: $0, on: machine) }
         }
         return Array(wantedVersions.reversed().drop { !isUsable($0) }.prefix(while: isUsable))
     }
 
     /// TLS 1.0 and 1.1 sign the handshake with SHA-1, which only level 0 takes, and level 3 rules out RSA key exchange.
-    /// Levels up to 2 are the defaults that OpenSSL is built with, and so say nothing of the machine's owner's wishes.
     private func securityLevel(on machine: MachineSettings) -> Int32 {
-        if machine.securityLevel > 2, !overridesVersion, !overridesKeyExchange { return machine.securityLevel }
+        if machine.securityLevel > 2, !forcesOldTLS, !overridesKeyExchange { return machine.securityLevel }
         return versions(on: machine).contains { $0 < TLS1_2_VERSION } ? 0 : 2
     }
 

@@ -15,6 +15,8 @@ struct MachineSettings: Sendable {
     /// For all versions, by OpenSSL's names.
     let suites: Set<String>
     let securityLevel: Int32
+    /// Whether the configuration names the level. The one that OpenSSL is built with says nothing of the owner's wishes.
+    let isLevelChosen: Bool
     /// As on the wire.
     let groups: Set<Int>
     /// As on the wire.
@@ -27,6 +29,7 @@ struct MachineSettings: Sendable {
             (TLS1_VERSION...TLS1_3_VERSION).filter { pinlatch_client_allows_version(context, $0) != 0 }.map { Int($0) })
         suites = Set(suiteNames(of: context))
         securityLevel = SSL_CTX_get_security_level(context)
+        isLevelChosen = securityLevel > 2 || Self.configuredCipherString()?.contains("@SECLEVEL") == true
 
         // OpenSSL has no getter for the two lists, but writes them into a hello. Nothing else may thin them out.
         pinlatch_client_set_options(context)
@@ -37,6 +40,22 @@ struct MachineSettings: Sendable {
         guard let hello else { throw OpenSSLError("start a handshake under this machine's OpenSSL configuration") }
         groups = Self.codes(ofExtension: TLSEXT_TYPE_supported_groups, in: hello)
         signatures = Self.codes(ofExtension: TLSEXT_TYPE_signature_algorithms, in: hello)
+    }
+
+    private static func configuredCipherString() -> String? {
+        discardingErrors { () -> String? in
+            guard let path = CONF_get1_default_config_file() else { return nil }
+            defer { CRYPTO_free(path, nil, 0) }
+            guard let file = NCONF_new(nil) else { return nil }
+            defer { NCONF_free(file) }
+            var line = 0
+            guard NCONF_load(file, path, &line) == 1 else { return nil }
+            // Each key names the section that holds the next.
+            let keys: [String] = ["openssl_conf", "ssl_conf", "system_default", "CipherString"]
+            return keys.reduce("default") { (section: String?, key: String) in
+                section.flatMap { NCONF_get_string(file, $0, key) }.map { String(cString: $0) }
+            }
+        }
     }
 
     /// The record with a ClientHello, written to memory.

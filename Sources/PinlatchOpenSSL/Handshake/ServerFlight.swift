@@ -51,7 +51,10 @@ final class ServerFlight {
     func receive(_ chain: [ParsedCertificate], on connection: OpaquePointer) -> Bool {
         guard credentials.chain.isEmpty, let leaf = chain.first else { return false }
         credentials.chain = chain
-        credentials.securityLevel = Int(SSL_get_security_level(connection))
+        // An exception for RSA key exchange lowers the connection's level, but asks for no weaker certificates.
+        let level: Int32 = SSL_get_security_level(connection)
+        let machine: Int32 = (try? MachineSettings.current.get().securityLevel) ?? 0
+        credentials.securityLevel = Int(level == 0 ? 0 : max(level, machine))
         // OpenSSL would break off over a weak key before the judge could name it.
         let isWeak: Bool = discardingErrors { EVP_PKEY_get_security_bits(X509_get0_pubkey(leaf.pointer)) } < 112
         let awaitsStaple = SSL_version(connection) < TLS1_3_VERSION && pinlatch_client_asked_for_staple(connection) != 0

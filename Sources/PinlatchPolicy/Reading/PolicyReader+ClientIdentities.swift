@@ -3,12 +3,12 @@ extension PolicyReader {
     func readClientIdentity(_ entry: Field) {
         var certificate: Field?
         var key: Field?
-        var includesSubdomains: Bool = false
+        var subdomains: Reach = .host
         readFields(of: entry) { field in
             switch field.key {
             case "Certificate": certificate = field
             case "PrivateKey": key = field
-            case "IncludesSubdomains": includesSubdomains = boolean(field, tight: false) ?? false
+            case "IncludesSubdomains": subdomains = reach(field)
             case "Passphrase", "Password":
                 log.error(
                     at: field.place,
@@ -22,6 +22,7 @@ extension PolicyReader {
         }
         guard let identity = files.identity(certificate: certificate, key: key, of: entry) else { return }
         builder.addClientIdentity(
-            entry.key, DomainIdentity(identity, includesSubdomains: includesSubdomains), at: entry.place)
+            entry.key, DomainIdentity(identity, includesSubdomains: subdomains == .subdomains), at: entry.place)
+        if subdomains == .doubtful { builder.shield(entry.key, at: entry.place) }
     }
 }

@@ -22,7 +22,7 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
     public package(set) var pinSet: PinSet?
 
     /// Whether the connection had passed, and failed only after the request had begun to go out: under a new policy, or
-    /// because a date went by. The server may then have acted on the request.
+    /// because a pin or an anchor ended. The server may then have acted on the request.
     public package(set) var wasUnderWay: Bool = false
 
     package var evidence: [Evidence]
@@ -41,6 +41,11 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
         self.evidence = evidence
         self.rule = rule
         self.remedy = remedy
+    }
+
+    /// Whether the host's pins or anchors refused it.
+    package var isOfPinsOrAnchors: Bool {
+        code == .pinMismatch || code == .pinsExpired || (code == .untrustedChain && rule != nil)
     }
 
     /// The whole account, on several lines, starting `refused (CODE): `.

@@ -56,6 +56,12 @@ extension TransportPolicy {
 }
 
 extension UpdateSource {
+    /// Whether it is a well-formed envelope that none of these keys signed.
+    package func isSignedByAnother(_ update: Data) -> Bool {
+        do { _ = try verifiedPayload(of: update) } catch { return error.code == .badSignature }
+        return false
+    }
+
     /// The only way to a payload, so none is parsed before its signature is known to be good.
     fileprivate func verifiedPayload(of update: Data) throws(UpdateRejection) -> Data {
         let envelope: UpdateEnvelope

@@ -25,7 +25,7 @@ public struct UpdateRejection: LocalizedError, Hashable, CustomStringConvertible
         public static let expired: Code = Code(rawValue: "expired")
         /// Its policy doesn't load, names a local file, or has no `Expires`.
         public static let invalidPolicy: Code = Code(rawValue: "invalid-policy")
-        /// The stored update is there, and reading it failed. A client does not start without it.
+        /// The stored update is there, and can't be read or used. The bundled policy does not take its place.
         public static let unreadable: Code = Code(rawValue: "unreadable")
         /// A later release stored the update, in a format that this one does not know.
         package static let laterFormat: Code = Code(rawValue: "later-format")

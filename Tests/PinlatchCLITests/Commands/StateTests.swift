@@ -73,6 +73,15 @@ struct StateTests {
         }
     }
 
+    @Test func aSilentUpdateServerIsGivenUpOnWithinTheTimeLimit() async throws {
+        let silent = try SilentServer()
+        let text = String(decoding: try plist(serial: 1, pin: bench.identity.key.hash), as: UTF8.self)
+        try bench.folder.write(
+            "app.plist", text.replacing(bench.url(server, "/update"), with: silent.url().absoluteString))
+        let outcome = try await bench.shell(bareCommand + " -m 3")
+        #expect(outcome.output == "ok" && outcome.errors.contains("total time limit"), "\(outcome.errors)")
+    }
+
     @Test func withNoFolderTheCommandRunsAndSaysSo() async throws {
         let outcome = try await bench.shell("unset XDG_STATE_HOME HOME; " + bareCommand)
         #expect(outcome.output == "ok" && outcome.errors.contains("updates can't be stored"))

@@ -52,6 +52,11 @@ struct LooseBooleanTests {
         ]
         let showing = try load(.pinlatch(["ClientIdentities": ["a.test": identity]]))
         #expect(try (showing.rules("b.a.test").clientIdentity != nil) == isReal)
+        let exempting = try load([
+            "Pinlatch": ["ClientIdentities": ["a.test": identity]],
+            "NSAppTransportSecurity": ["NSAllowsArbitraryLoads": true],
+        ])
+        #expect(try !exempting.rules("b.a.test").allowsCleartext && exempting.rules("b.test").allowsCleartext)
     }
 
     @Test(arguments: noes + [false])

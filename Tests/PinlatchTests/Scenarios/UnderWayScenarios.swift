@@ -118,6 +118,16 @@ import Testing
         }
     }
 
+    @Test func aCertificateThatRunsOutStopsOnlyLaterRequests() async throws {
+        let server = try server(stage.issuer.issue(for: api, validity: .days(from: -1, to: 1)))
+        let client = try stage.client()
+        let response = try await client.stream(PinnedRequest(server.url(host: api)))
+        stage.advanceClock(by: 2 * 86_400)
+        gate.open()
+        #expect(try await response.body.collect(upTo: 100).count == 6)
+        try await expectRefusal(.expired) { try await client.stream(PinnedRequest(server.url(host: api))) }
+    }
+
     @Test func aTunnelEndsWhenItsProxysKeyIsBlocked() async throws {
         let proxyIdentity = try stage.issuer.issue(for: other)
         let (server, proxy) = (

@@ -50,6 +50,12 @@ import Testing
         #expect(try await client.refreshPolicy().serial == 2)
     }
 
+    @Test func aStateFolderThatIsALoopOfLinksIsNoFolder() throws {
+        let loop = fleet.scratch.url.path + "/loop"
+        try #require(symlink("loop", loop) == 0)
+        #expect(try client(["XDG_STATE_HOME": loop]).policy.serial == 1 && fleet.updateEvents == [.updateNotStored])
+    }
+
     @Test(arguments: ["folder", "loop", "dangling link"])
     func aStoredUpdateThatCannotBeReadIsAnError(obstacle: String) async throws {
         let running = try fleet.client()

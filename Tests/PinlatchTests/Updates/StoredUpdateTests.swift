@@ -40,7 +40,7 @@ import Testing
         #expect(fleet.updateEvents.last == .updateExpired)
     }
 
-    @Test func aDamagedCopyIsPassedOverAndThenReplaced() async throws {
+    @Test func aDamagedCopyStopsRequestsUntilItIsReplaced() async throws {
         let whole = try Data(contentsOf: fleet.storedFile)
         var flipped = whole
         flipped[whole.count / 2] ^= 1
@@ -48,7 +48,7 @@ import Testing
             try damaged.write(to: fleet.storedFile)
             let client = try fleet.client()
             #expect(client.policy.serial == 1 && fleet.updateEvents.last == .updateRejected)
-            try await client.refreshPolicy()
+            try await expectNoRequestsUntilACheck(from: client)
             #expect(try fleet.client().policy.serial == 5)
         }
     }
@@ -56,8 +56,31 @@ import Testing
     @Test func aLaterFormatIsLeftAlone() async throws {
         let later = Data("pinlatch-update 2\nanything".utf8)
         try later.write(to: fleet.storedFile)
-        #expect(try await fleet.client().refreshPolicy().serial == 5)
+        try await expectNoRequestsUntilACheck(from: fleet.client())
         #expect(try fleet.updateEvents.last == .updateNotStored && Data(contentsOf: fleet.storedFile) == later)
+    }
+
+    private func expectNoRequestsUntilACheck(from client: PinnedClient) async throws {
+        let error = await #expect(throws: UpdateRejection.self) { try await client.get(fleet.server.url(host: other)) }
+        #expect(error?.code == .unreadable)
+        #expect(try await client.refreshPolicy().serial == 5)
+        try await client.expectReaches(fleet.server, as: other)
+    }
+
+    @Test func aReleaseWithOtherKeysKeepsItsUpdateBesideThisOne() async throws {
+        let key = try UpdateSigningKey()
+        let plist = try Fleet.plist(
+            pins: [TestKey().hash], serial: 1, from: fleet.server.url(host: api, path: "/update"), by: key)
+        func release() throws -> PinnedClient {
+            try fleet.stage.client(TransportPolicy(plist: plist)) {
+                $0.updates = UpdateSettings(stateFolder: fleet.scratch.url, interval: nil)
+            }
+        }
+        try await release().expectReaches(fleet.server, as: other)
+        #expect(fleet.updateEvents.last == .updateRejected)
+        fleet.serve(try fleet.update(serial: 2, by: key))
+        try await release().refreshPolicy()
+        #expect(try release().policy.serial == 2 && fleet.client().policy.serial == 5)
     }
 
     @Test func aCheckPicksUpWhatAnotherProcessStored() async throws {
