@@ -2,18 +2,113 @@
 
 import PackageDescription
 
-let package: Package = Package(
+// The layers, from the bottom up. A target imports only from its own layer and those before it.
+
+let system: [Target] = [
+    .target(name: "PinlatchSupport"),
+    .systemLibrary(
+        name: "CPinlatchOpenSSL", pkgConfig: "openssl", providers: [.apt(["libssl-dev"]), .yum(["openssl-devel"])]),
+    .target(name: "CPinlatchOpenSSLExit", dependencies: ["CPinlatchOpenSSL"]),
+    .target(name: "PinlatchOpenSSL", dependencies: ["CPinlatchOpenSSL", "CPinlatchOpenSSLExit", "PinlatchSupport"]),
+    .target(name: "PinlatchDeviceOpenSSL", dependencies: ["PinlatchOpenSSL"]),
+    .systemLibrary(
+        name: "CPinlatchCurl", pkgConfig: "libcurl",
+        providers: [.apt(["libcurl4-openssl-dev"]), .yum(["libcurl-devel"])]),
+    .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
+    .systemLibrary(name: "CPinlatchTSS"),
+    .target(name: "CPinlatchTSSLog"),
+    .target(
+        name: "PinlatchTPM",
+        dependencies: ["PinlatchDeviceOpenSSL", with("TPM", "CPinlatchTSS"), with("TPM", "CPinlatchTSSLog")]),
+    .systemLibrary(name: "CPinlatchSQLite"),
+    .target(name: "PinlatchSQLite", dependencies: ["PinlatchSupport", with("SQLite", "CPinlatchSQLite")]),
+    .systemLibrary(name: "CPinlatchKeyring"),
+    .target(name: "PinlatchKeyring", dependencies: ["CPinlatchKeyring", "PinlatchDeviceOpenSSL"]),
+]
+
+let pinning: [Target] = [
+    .target(name: "PinlatchPolicy", dependencies: ["PinlatchOpenSSL"]),
+    .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy"]),
+    .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
+    .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
+]
+
+let device: [Target] = [
+    .target(
+        name: "PinlatchDeviceKeys",
+        dependencies: ["PinlatchPolicy", "PinlatchDeviceOpenSSL", with("TPM", "PinlatchTPM")]),
+    .target(name: "PinlatchKeys", dependencies: ["PinlatchDeviceKeys", "Pinlatch"]),
+    .target(name: "PinlatchKeychain", dependencies: ["PinlatchDeviceKeys", "PinlatchKeyring", "PinlatchSQLite"]),
+    .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite"]),
+]
+
+let testing: [Target] = [
+    .target(name: "PinlatchTestOpenSSL", dependencies: ["PinlatchOpenSSL"]),
+    .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchTestOpenSSL"]),
+    .target(name: "PinlatchAttestTesting", dependencies: ["PinlatchAttest", "PinlatchTestOpenSSL"]),
+]
+
+let commands: [Target] = [
+    .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
+    .target(name: "PinlatchFetch", dependencies: ["Pinlatch", "PinlatchCommandLine"]),
+    .executableTarget(name: "PinlatchCLI", dependencies: ["PinlatchFetch", "PinlatchTesting"]),
+    .executableTarget(
+        name: "PinlatchDeviceCLI",
+        dependencies: ["PinlatchKeychain", "PinlatchAttestTesting", "PinlatchFetch", "PinlatchTesting"]),
+]
+
+let tests: [Target] =
+    inFolder(
+        "Tests/Pinning",
+        [
+            suite("PinlatchPolicyTests"), suite("PinlatchTrustTests"), suite("PinlatchTests", of: "PinlatchFoundation"),
+            suite("PinlatchFoundationTests", of: "PinlatchFoundation"), suite("PinlatchSoakTests", of: "PinlatchSoak"),
+            .executableTarget(
+                name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"]),
+            .systemLibrary(name: "CPinlatchHeap"),
+        ])
+    + inFolder(
+        "Tests/Device",
+        [
+            suite("PinlatchKeysTests", of: "PinlatchKeys"),
+            suite("PinlatchKeychainTests", of: "PinlatchKeychainPeer", "Pinlatch"),
+            suite("PinlatchAttestTests", of: "PinlatchAttestPeer", "PinlatchAttestTesting"),
+            .executableTarget(name: "PinlatchKeychainPeer", dependencies: ["PinlatchKeychain"]),
+            .executableTarget(name: "PinlatchAttestPeer", dependencies: ["PinlatchAttest"]),
+        ])
+    + inFolder(
+        "Tests/Testing",
+        [suite("PinlatchTestingTests"), .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"])])
+    + inFolder(
+        "Tests/Commands",
+        [suite("PinlatchCLITests", of: "PinlatchCLI"), suite("PinlatchDeviceCLITests", of: "PinlatchDeviceCLI")])
+    + [
+        .testTarget(
+            name: "PinlatchFuzzTests", dependencies: ["PinlatchAttestTesting"], path: "Tests/Fuzz",
+            exclude: ["Dictionaries", "leaks.supp"])
+    ]
+
+// Without package access, the benchmarks reach only what an app can.
+let benchmarks: [Target] = [
+    ("PinlatchBench", "Pinlatch", "Client"), ("PinlatchKeychainBench", "PinlatchKeychain", "Keychain"),
+    ("PinlatchAttestBench", "PinlatchAttestTesting", "Attest"),
+].map { name, subject, folder in
+    .executableTarget(
+        name: name, dependencies: [.byName(name: subject)], path: "Benchmarks/\(folder)", packageAccess: false)
+}
+
+let libraries: [String] = [
+    "Pinlatch", "PinlatchFoundation", "PinlatchPolicy", "PinlatchTrust", "PinlatchKeys", "PinlatchKeychain",
+    "PinlatchAttest", "PinlatchTesting", "PinlatchAttestTesting",
+]
+
+let sources: [Target] = [
+    ("System", system), ("Pinning", pinning), ("Device", device), ("Testing", testing), ("Commands", commands),
+].flatMap { inFolder("Sources/\($0)", $1) }
+
+let package = Package(
     name: "Pinlatch",
-    products: [
-        .library(name: "Pinlatch", targets: ["Pinlatch"]),
-        .library(name: "PinlatchFoundation", targets: ["PinlatchFoundation"]),
-        .library(name: "PinlatchPolicy", targets: ["PinlatchPolicy"]),
-        .library(name: "PinlatchTrust", targets: ["PinlatchTrust"]),
-        .library(name: "PinlatchKeys", targets: ["PinlatchKeys"]),
-        .library(name: "PinlatchKeychain", targets: ["PinlatchKeychain"]),
-        .library(name: "PinlatchAttest", targets: ["PinlatchAttest"]),
-        .library(name: "PinlatchAttestTesting", targets: ["PinlatchAttestTesting"]),
-        .library(name: "PinlatchTesting", targets: ["PinlatchTesting"]),
+    products: libraries.map { .library(name: $0, targets: [$0]) } + [
         .executable(name: "pinlatch", targets: ["PinlatchCLI"]),
         .executable(name: "pinlatch-device", targets: ["PinlatchDeviceCLI"]),
     ],
@@ -21,90 +116,39 @@ let package: Package = Package(
         .trait(name: "TPM", description: "Keys in a TPM 2.0. Needs tpm2-tss (libtss2-dev)."),
         .trait(name: "SQLite", description: "The keychain, and the attestation store. Needs SQLite (libsqlite3-dev)."),
     ],
-    targets: [
-        .target(name: "PinlatchSupport"),
-        .target(name: "PinlatchPolicy", dependencies: ["PinlatchSupport"]),
-        .systemLibrary(
-            name: "CPinlatchOpenSSL", pkgConfig: "openssl", providers: [.apt(["libssl-dev"]), .yum(["openssl-devel"])]),
-        .systemLibrary(
-            name: "CPinlatchCurl", pkgConfig: "libcurl",
-            providers: [.apt(["libcurl4-openssl-dev"]), .yum(["libcurl-devel"])]),
-        .target(name: "CPinlatchOpenSSLExit", dependencies: ["CPinlatchOpenSSL"]),
-        .target(
-            name: "PinlatchOpenSSL", dependencies: ["CPinlatchOpenSSL", "CPinlatchOpenSSLExit", "PinlatchSupport"]),
-        .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
-        .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy", "PinlatchOpenSSL"]),
-        .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
-        .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
-        .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchOpenSSL"]),
-        .systemLibrary(name: "CPinlatchTSS"),
-        .target(name: "CPinlatchTSSLog"),
-        .target(
-            name: "PinlatchTPM",
-            dependencies: [
-                "PinlatchOpenSSL", .target(name: "CPinlatchTSS", condition: .when(traits: ["TPM"])),
-                .target(name: "CPinlatchTSSLog", condition: .when(traits: ["TPM"])),
-            ]),
-        .target(
-            name: "PinlatchKeys",
-            dependencies: [
-                "Pinlatch", "PinlatchOpenSSL", .target(name: "PinlatchTPM", condition: .when(traits: ["TPM"])),
-            ]),
-        .systemLibrary(name: "CPinlatchSQLite"),
-        .target(
-            name: "PinlatchSQLite",
-            dependencies: ["PinlatchSupport", .target(name: "CPinlatchSQLite", condition: .when(traits: ["SQLite"]))]),
-        .systemLibrary(name: "CPinlatchKeyring"),
-        .target(name: "PinlatchKeyring", dependencies: ["CPinlatchKeyring", "PinlatchOpenSSL"]),
-        .target(name: "PinlatchKeychain", dependencies: ["PinlatchKeys", "PinlatchKeyring", "PinlatchSQLite"]),
-        .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite"]),
-        .target(name: "PinlatchAttestTesting", dependencies: ["PinlatchAttest", "PinlatchOpenSSL"]),
-        .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
-        .target(name: "PinlatchFetch", dependencies: ["Pinlatch", "PinlatchCommandLine"]),
-        .executableTarget(name: "PinlatchCLI", dependencies: ["PinlatchFetch", "PinlatchTesting"]),
-        .executableTarget(
-            name: "PinlatchDeviceCLI",
-            dependencies: [
-                "PinlatchKeychain", "PinlatchAttest", "PinlatchAttestTesting", "PinlatchFetch", "PinlatchTesting",
-            ]),
-
-        .target(name: "PinlatchTestSupport", dependencies: ["PinlatchTesting"], path: "Tests/PinlatchTestSupport"),
-        .testTarget(name: "PinlatchPolicyTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchTestingTests", dependencies: ["PinlatchTesting", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchTrustTests", dependencies: ["PinlatchTrust", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchTests", dependencies: ["Pinlatch", "PinlatchFoundation", "PinlatchTestSupport"]),
-        .testTarget(
-            name: "PinlatchFuzzTests",
-            dependencies: ["Pinlatch", "PinlatchKeys", "PinlatchAttest", "PinlatchAttestTesting"], path: "Tests/Fuzz",
-            exclude: ["Dictionaries", "leaks.supp"]),
-        .testTarget(name: "PinlatchFoundationTests", dependencies: ["PinlatchFoundation", "PinlatchTestSupport"]),
-        .testTarget(
-            name: "PinlatchCLITests", dependencies: ["PinlatchCLI", "PinlatchCommandLine", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchKeysTests", dependencies: ["PinlatchKeys", "PinlatchTestSupport"]),
-        .testTarget(name: "PinlatchDeviceCLITests", dependencies: ["PinlatchDeviceCLI", "PinlatchTestSupport"]),
-        .executableTarget(
-            name: "PinlatchKeychainPeer", dependencies: ["PinlatchKeychain"], path: "Tests/PinlatchKeychainPeer"),
-        .testTarget(
-            name: "PinlatchKeychainTests",
-            dependencies: ["PinlatchKeychain", "PinlatchKeychainPeer", "PinlatchTestSupport"]),
-        .executableTarget(
-            name: "PinlatchAttestPeer", dependencies: ["PinlatchAttest"], path: "Tests/PinlatchAttestPeer"),
-        .testTarget(
-            name: "PinlatchAttestTests",
-            dependencies: ["PinlatchAttest", "PinlatchAttestPeer", "PinlatchAttestTesting", "PinlatchTestSupport"]),
-        // Without package access, the benchmarks reach only what an app can.
-        .executableTarget(
-            name: "PinlatchBench", dependencies: ["Pinlatch"], path: "Benchmarks/Client", packageAccess: false),
-        .executableTarget(
-            name: "PinlatchKeychainBench", dependencies: ["PinlatchKeychain"], path: "Benchmarks/Keychain",
-            packageAccess: false),
-        .executableTarget(
-            name: "PinlatchAttestBench", dependencies: ["PinlatchAttestTesting"], path: "Benchmarks/Attest",
-            packageAccess: false),
-        .systemLibrary(name: "CPinlatchHeap", path: "Tests/CPinlatchHeap"),
-        .executableTarget(
-            name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"],
-            path: "Tests/PinlatchSoak"),
-        .testTarget(name: "PinlatchSoakTests", dependencies: ["PinlatchSoak", "PinlatchTestSupport"]),
-    ]
+    targets: namingIndirectDependencies(sources + tests + benchmarks)
 )
+
+func inFolder(_ folder: String, _ targets: [Target]) -> [Target] {
+    for target in targets { target.path = "\(folder)/\(target.name)" }
+    return targets
+}
+
+func with(_ trait: String, _ target: String) -> Target.Dependency {
+    .target(name: target, condition: .when(traits: [trait]))
+}
+
+func suite(_ name: String, of subjects: Target.Dependency...) -> Target {
+    .testTarget(name: name, dependencies: subjects + ["PinlatchTestSupport"])
+}
+
+/// In a release build, SwiftPM compiles a module again only when a direct dependency has changed. One that uses a type
+/// from further down would keep that type's old layout, and crash.
+func namingIndirectDependencies(_ targets: [Target]) -> [Target] {
+    func name(of dependency: Target.Dependency) -> String? {
+        switch dependency {
+        case .byNameItem(let name, _), .targetItem(let name, _): name
+        default: nil
+        }
+    }
+    for target in targets {
+        var next = 0
+        while next < target.dependencies.count {
+            let direct = targets.first { $0.name == name(of: target.dependencies[next]) }
+            let known = target.dependencies.map(name)
+            target.dependencies += (direct?.dependencies ?? []).filter { !known.contains(name(of: $0)) }
+            next += 1
+        }
+    }
+    return targets
+}

@@ -22,7 +22,7 @@ extension FuzzTarget {
     static let policy: FuzzTarget = FuzzTarget(name: "policy", length: 8192, words: ["plist"], seeds: policies) {
         input in
         let policy: TransportPolicy? = try accepted {
-            try TransportPolicy(plist: input, file: nil, resources: resources, at: Seeds.now)
+            try TransportPolicy(plist: input, file: nil, access: .given(files), at: Seeds.now)
         }
         guard let policy else { return false }
         try require(policy.warnings.allSatisfy { $0.severity != .error }, "a policy with an error does not load")
@@ -50,7 +50,7 @@ extension FuzzTarget {
         // No mutation can sign, so this goes on as if the signature were good.
         _ = try accepted {
             try UpdatePayload(parsing: envelope.payload).policy(
-                replacing: bundled, resources: .inlineOnly, at: Seeds.now)
+                replacing: bundled, access: .inlineOnly, at: Seeds.now)
         }
         return true
     }
@@ -64,7 +64,7 @@ extension FuzzTarget {
         let list: PlistValue = try PlistValue(parsing: conversion.plist)
         try require(list.entries != nil, "a conversion is a dictionary")
         _ = try accepted {
-            try TransportPolicy(plist: conversion.plist, file: nil, resources: .inlineOnly, at: Seeds.now)
+            try TransportPolicy(plist: conversion.plist, file: nil, access: .inlineOnly, at: Seeds.now)
         }
         return true
     }
@@ -82,14 +82,6 @@ extension FuzzTarget {
     }
 
     /// A path that the fuzzer invents reaches these files and no others.
-    private static var resources: PolicyResources {
-        let real: PolicyResources = .inlineOnly
-        return PolicyResources(
-            readFile: { try files[String($0.split(separator: "/").last ?? "")] ?? real.readFile($0) },
-            parseCertificates: real.parseCertificates, parseIdentity: real.parseIdentity,
-            parseRevocationLists: real.parseRevocationLists, digest: real.digest)
-    }
-
     private static let files: [String: Data] = Seeds.names(in: "TestCerts")
         .reduce(into: ["logs.json": Data(Seeds.logList.utf8)]) {
             $0[$1] = try? Data(contentsOf: Seeds.url("TestCerts/" + $1))

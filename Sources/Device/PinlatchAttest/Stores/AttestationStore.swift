@@ -1,0 +1,46 @@
+import FoundationEssentials
+
+/// What a `DeviceVerifier` remembers. Servers that share a store act as one.
+///
+/// Each call must be atomic across all who share the store, and lasting once it returns. IDs and accounts are compared
+/// byte for byte. A store that can't answer throws, and the proof is then not accepted.
+public protocol AttestationStore: Sendable {
+    /// Keeps a challenge's state, which may be empty, until it is spent or pruned.
+    func addChallenge(id: Data, state: Data, expiry: Date) async throws
+
+    /// Removes a challenge and returns it. Of several calls, at most one gets it.
+    func spendChallenge(id: Data) async throws -> (state: Data, expiry: Date)?
+
+    /// Records a nonce until it is pruned. False if it is there already.
+    func spendNonce(id: Data, expiry: Date) async throws -> Bool
+
+    /// Adds a key. False, and no change, if its ID or its public key is there already, even revoked.
+    func bind(_ key: EnrolledKey) async throws -> Bool
+
+    /// The key with this ID, revoked or not.
+    func key(id: String) async throws -> EnrolledKey?
+
+    /// An account's keys, revoked or not, in any order.
+    func keys(ofAccount account: String) async throws -> [EnrolledKey]
+
+    /// The keys that have this `device`, of any account, revoked or not, in any order.
+    func keys(ofDevice device: String) async throws -> [EnrolledKey]
+
+    /// Sets a key's counter if that raises it and the key is not revoked. Says whether it did.
+    func raiseCounter(ofKey id: String, to counter: UInt32) async throws -> Bool
+
+    /// Replaces a key's receipt. False if there is no such key.
+    func setReceipt(ofKey id: String, to receipt: Data) async throws -> Bool
+
+    /// Marks a key as revoked, for good. False if there is no such key.
+    func revoke(key id: String) async throws -> Bool
+
+    /// A device's bits. Nil if they were never set.
+    func bits(ofDevice device: String) async throws -> DeviceBits?
+
+    /// Sets a device's bits and their month. A nil bit stays as it is, or starts as false.
+    func setBits(ofDevice device: String, bit0: Bool?, bit1: Bool?, month: String) async throws
+
+    /// Removes the challenges and nonces whose expiry is before `time`.
+    func prune(before time: Date) async throws
+}

@@ -1,0 +1,99 @@
+#if TPM
+    import FoundationEssentials
+    import PinlatchDeviceOpenSSL
+    import PinlatchSupport
+    import PinlatchTPM
+    import PinlatchPolicy
+
+    /// A `TSS2 PRIVATE KEY` file, as OpenSSL's tpm2 provider reads and writes it. See docs/tpm.md.
+    ///
+    /// A TPM gives one answer to a damaged key and to another TPM's. So a line after the block, which other readers skip,
+    /// holds the parent's name and a checksum.
+    package struct TPMKeyFile: Sendable {
+        package let key: WrappedKey
+        package let hasPIN: Bool
+        /// The name of the primary that wrapped the key, in hex. Nil in another program's file.
+        package let parent: String?
+
+        package init(key: WrappedKey, hasPIN: Bool, parent: String?) {
+            self.key = key
+            self.hasPIN = hasPIN
+            self.parent = parent
+        }
+
+        package init(pem: Data) throws(KeyError) {
+            guard pem.count <= Self.sizeLimit else { throw Self.damaged("it is over 64 KiB") }
+            let blocks: [PEMBlock] = try failing(as: .badKey) { try PEMBlock.blocks(in: pem) }
+                .filter { $0.label == Self.label }
+            guard blocks.count == 1 else { throw Self.damaged("it has \(blocks.count) \(Self.label) blocks, not one") }
+            parent = try Self.parent(notedIn: pem, for: blocks[0].der)
+            guard let outer = DERElement.sequence(in: blocks[0].der), outer.count == 1, outer[0].encoding.first == 0x30,
+                var fields = outer[0].children, fields.count >= 4
+            else { throw Self.damaged("its DER is broken") }
+            guard fields.removeFirst().encoding == Self.loadableKey else {
+                throw Self.unsupported("it is sealed data, or a key to import")
+            }
+            if fields[0].encoding.dropLast() == Self.emptyAuth {
+                hasPIN = fields.removeFirst().encoding.last == 0
+            } else {
+                hasPIN = true
+            }
+            guard fields.count == 3 else { throw Self.unsupported("it has a policy, or other optional fields") }
+            guard fields[0].encoding == Self.owner else {
+                throw Self.unsupported("its parent is not the standard primary")
+            }
+            guard fields[1].encoding.first == 4, fields[2].encoding.first == 4,
+                let area = try? PublicArea(encoding: fields[1].contents),
+                let key = try? WrappedKey(publicArea: area, privateArea: fields[2].contents)
+            else { throw Self.damaged("its TPM structures are broken") }
+            self.key = key
+        }
+
+        package func pem() throws -> Data {
+            // The flag is written even when false, since some readers take its absence for true.
+            let der: Data = TPMEncoding.sequence(
+                Self.loadableKey, Self.emptyAuth + [hasPIN ? 0 : 0xff], Self.owner,
+                TPMEncoding.octets(key.publicArea.encoding), TPMEncoding.octets(key.privateArea))
+            let note: String = try parent.map { try Self.note(parent: $0, der: der) + "\n" } ?? ""
+            return Data((PEMBlock(label: Self.label, der: der).text + note).utf8)
+        }
+
+        static func damaged(_ fault: String) -> KeyError {
+            KeyError(.badKey, "the key's file is cut or changed: \(fault); restore it from a copy")
+        }
+
+        static func unsupported(_ fault: String) -> KeyError {
+            KeyError(.badKey, "this TPM key can't be used: \(fault); make one with `pinlatch-device key create`")
+        }
+
+        private static func note(parent: String, der: Data) throws(KeyError) -> String {
+            let check: Data = try failing(as: .unavailable) { try (der + Data(parent.utf8)).sha256() }
+            return "\(noteTag) \(version) \(parent) \(check.hex)"
+        }
+
+        private static func parent(notedIn pem: Data, for der: Data) throws(KeyError) -> String? {
+            let lines: [[Substring]] = String(decoding: pem, as: UTF8.self).split(whereSeparator: \.isNewline)
+                .map { $0.split(whereSeparator: \.isWhitespace) }
+            guard let words = lines.first(where: { $0.first == noteTag[...] }) else { return nil }
+            if let found = words.dropFirst().first.flatMap({ Int($0) }), found > version {
+                throw KeyError(.badKey, "the key's file is in version \(found) of the format; upgrade Pinlatch")
+            }
+            guard words.count == 4, try note(parent: String(words[2]), der: der) == words.joined(separator: " ") else {
+                throw damaged("its checksum is wrong")
+            }
+            return String(words[2])
+        }
+
+        private static let label: String = "TSS2 PRIVATE KEY"
+        private static let noteTag: String = "Pinlatch-Key:"
+        private static let version: Int = 1
+        /// A key takes under 1 KiB. The rest is room for certificates in the same file.
+        private static let sizeLimit: Int = 64 << 10
+        /// The OID 2.23.133.10.1.3.
+        private static let loadableKey: Data = Data([0x06, 0x06, 0x67, 0x81, 0x05, 0x0a, 0x01, 0x03])
+        /// `[0] EXPLICIT BOOLEAN`, up to its value.
+        private static let emptyAuth: Data = Data([0xa0, 0x03, 0x01, 0x01])
+        /// The INTEGER `TPM_RH_OWNER`, which stands for that hierarchy's P-256 primary.
+        private static let owner: Data = Data([0x02, 0x04, 0x40, 0x00, 0x00, 0x01])
+    }
+#endif

@@ -1,0 +1,115 @@
+import FoundationEssentials
+import PinlatchDeviceKeys
+import PinlatchDeviceOpenSSL
+
+extension Keychain {
+    /// Adds an item. The arguments are those of `KeychainAddition`. A name that is taken is an error.
+    public func add(
+        _ value: KeychainValue, named name: String, attributes: [String: String] = [:],
+        protection: KeychainProtection? = nil, accessControl: KeychainAccessControl = .unrestricted
+    ) async throws {
+        try await add([
+            KeychainAddition(
+                value, named: name, attributes: attributes, protection: protection, accessControl: accessControl)
+        ])
+    }
+
+    /// Adds all of the items, or none, with one write to the disk.
+    public func add(_ additions: [KeychainAddition]) async throws {
+        try await translating {
+            var entries: [Entry] = []
+            for addition in additions {
+                entries.append(try await Entry(addition, byDefault: keeper.record.defaultProtection, configuration))
+            }
+            try await insert(entries, replacingExisting: false)
+        }
+    }
+
+    /// Changes what is given, and keeps the rest. The item's class must be open, and its new one too.
+    ///
+    /// - Parameters:
+    ///   - name: The item.
+    ///   - value: A new value, of the same kind.
+    ///   - attributes: All of its attributes from now on.
+    ///   - protection: A new class.
+    ///   - accessControl: A new passphrase or PIN of its own, or `.unrestricted`.
+    ///   - itemPassphrase: Its present passphrase or PIN, if it has one.
+    ///   - required: The class that it must be in now, so that a new value can't land in a weaker one.
+    public func update(
+        named name: String, value: KeychainValue? = nil, attributes: [String: String]? = nil,
+        protection: KeychainProtection? = nil, accessControl: KeychainAccessControl? = nil,
+        itemPassphrase: SecretBytes? = nil, requiring required: KeychainProtection? = nil
+    ) async throws {
+        try await translating {
+            // The store is not held locked through scrypt or a TPM's work, so another writer may get in first.
+            for _ in 0..<100 {
+                let (id, old): (Data, Entry) = try await entry(named: name, requiring: required)
+                let kept: KeychainValue = KeychainValue(
+                    old.item.kind, try await old.value(passphrase: itemPassphrase, configuration),
+                    holdsTPMKey: old.item.holdsTPMKey)
+                var item: KeychainItem = old.item
+                item.attributes = attributes ?? item.attributes
+                item.protection = protection ?? item.protection
+                item.modified = Date()
+                let control: KeychainAccessControl =
+                    accessControl ?? KeychainAccessControl(method: item.access, secret: itemPassphrase)
+                if try await replace(row: id, with: Entry(item, holding: value ?? kept, control, configuration)) {
+                    return
+                }
+            }
+            throw KeychainError(.busy, "others kept changing the item; try again")
+        }
+    }
+
+    /// Deletes an item. Any open class is enough for this, and the item's own passphrase is not needed.
+    public func delete(named name: String) async throws {
+        try await translating { try await writing { try $0.remove($0.requireRow(named: name)) } }
+    }
+
+    /// Deletes the items that match, and returns their number.
+    @discardableResult
+    public func delete(matching query: KeychainQuery) async throws -> Int {
+        try await translating {
+            try await writing { table in
+                let rows: [ItemRow] = try table.rows(matching: query)
+                for row in rows { try table.remove(row) }
+                return rows.count
+            }
+        }
+    }
+
+    func insert(_ entries: [Entry], replacingExisting: Bool) async throws {
+        try await translating {
+            let classKeys: ClassKeys = try await keeper.keys(of: entries.map(\.item))
+            try await writing { table in
+                for entry in entries {
+                    if let existing = try table.row(named: entry.item.name) {
+                        guard replacingExisting else {
+                            throw KeychainError(
+                                .duplicate, "an item of that name exists; update it, or delete it first")
+                        }
+                        try table.remove(existing)
+                    }
+                    try table.insert(entry, classKey: classKeys.key(of: entry.item))
+                }
+            }
+        }
+    }
+
+    /// False if the item is no longer in that row.
+    private func replace(row id: Data, with entry: Entry) async throws -> Bool {
+        let classKey: WipedBytes = try await keeper.key(of: entry.item.protection)
+        return try await writing { table in
+            guard let row = try table.row(named: entry.item.name), row.id == id else { return false }
+            try table.remove(row)
+            try table.insert(entry, classKey: classKey)
+            return true
+        }
+    }
+
+    private func writing<Value: Sendable>(_ body: @escaping @Sendable (ItemTable) throws -> Value) async throws -> Value
+    {
+        let (keys, group): (MetadataKeys, Data) = (try await keeper.metadataKeys(), keeper.record.id)
+        return try await database.write { try body(ItemTable($0, group: group, keys: keys)) }
+    }
+}

@@ -1,0 +1,36 @@
+import FoundationEssentials
+import PinlatchSQLite
+
+/// The access groups' records.
+struct GroupTable {
+    private let transaction: SQLiteTransaction
+
+    init(_ transaction: SQLiteTransaction) { self.transaction = transaction }
+
+    func record(of id: Data) throws -> GroupRecord? {
+        if let row = try transaction.rows("SELECT record FROM access_groups WHERE id = ?", [.blob(id)]).first {
+            return try GroupRecord(id: id, stored: row[0].blob ?? Data())
+        }
+        // Items without their keys are damage, and no reason to make the group anew.
+        guard try transaction.rows("SELECT 1 FROM items WHERE access_group = ? LIMIT 1", [.blob(id)]).isEmpty else {
+            throw GroupRecord.damage
+        }
+        return nil
+    }
+
+    /// Returns the record that stands, which is another process's if that was quicker.
+    func insertIfAbsent(_ new: GroupRecord, keys: MetadataKeys) throws -> GroupRecord {
+        if let existing = try record(of: new.id) { return existing }
+        try transaction.change("INSERT INTO access_groups VALUES (?, ?)", [.blob(new.id), .blob(new.stored())])
+        try KeyedIndex(transaction: transaction, key: keys.index).start()
+        return new
+    }
+
+    func replace(_ old: GroupRecord, with new: GroupRecord) throws {
+        guard try record(of: old.id) == old else {
+            throw KeychainError(.busy, "someone else changed the passphrase meanwhile; try again with theirs")
+        }
+        try transaction.change(
+            "UPDATE access_groups SET record = ? WHERE id = ?", [.blob(new.stored()), .blob(old.id)])
+    }
+}

@@ -1,0 +1,94 @@
+import FoundationEssentials
+import PinlatchDeviceOpenSSL
+import PinlatchSQLite
+
+/// One access group's items, within a transaction.
+struct ItemTable {
+    private let transaction: SQLiteTransaction
+    private let group: Data
+    private let attributeKey: WipedBytes
+    private let index: KeyedIndex
+
+    init(_ transaction: SQLiteTransaction, group: Data, keys: MetadataKeys) throws {
+        (self.transaction, self.group, attributeKey) = (transaction, group, keys.attributes)
+        index = try KeyedIndex(transaction: transaction, key: keys.index)
+    }
+
+    /// The index only proposes. What an item's own, authenticated attributes say decides.
+    func rows(matching query: KeychainQuery) throws -> [ItemRow] {
+        let wanted: Set<Data> = try index.tokens(for: query.terms)
+        let (token, ids): (Data, [Data]) = try index.candidates(forRarestOf: wanted)
+        // An earlier count that was put back is authentic too.
+        if query == .all, try Set(ids) != Set(storedIDs()) {
+            for id in ids { _ = try row(id) }
+            throw KeyedIndex.changed
+        }
+        return try ids.compactMap { id in
+            let row: ItemRow = try row(id)
+            let own: Set<Data> = try index.tokens(for: row.item.terms)
+            guard own.contains(token) else { throw KeyedIndex.changed }
+            return own.isSuperset(of: wanted) ? row : nil
+        }
+    }
+
+    func row(named name: String) throws -> ItemRow? { try rows(matching: KeychainQuery(name: name)).first }
+
+    func requireRow(named name: String) throws -> ItemRow {
+        guard let row = try row(named: name) else {
+            throw KeychainError(.notFound, "the access group has no item of that name")
+        }
+        return row
+    }
+
+    /// The rows that can be read without the index, and how many there should be. Of one name, only the newest.
+    func salvagedRows() throws -> (rows: [(row: ItemRow, sealed: SealedValue)], expected: Int) {
+        let ids: [Data] = try storedIDs()
+        var newest: [Data: (row: ItemRow, sealed: SealedValue)] = [:]
+        for id in ids {
+            guard let found = try unlessDamaged({ try row(id) }),
+                let sealed = try unlessDamaged({ try sealedValue(of: found) })
+            else { continue }
+            let name: Data = Data(found.item.name.utf8)
+            if let other = newest[name], other.row.item.modified > found.item.modified { continue }
+            newest[name] = (found, sealed)
+        }
+        return (Array(newest.values), max(ids.count, try unlessDamaged(index.total) ?? 0))
+    }
+
+    func sealedValue(of row: ItemRow) throws -> SealedValue {
+        let found: [[SQLiteValue]] = try transaction.rows(
+            "SELECT row_key, value FROM items WHERE id = ?", [.blob(row.id)])
+        guard let key = found.first?[0].blob, let value = found.first?[1].blob else { throw ItemRow.changed }
+        return SealedValue(rowKey: key, value: value)
+    }
+
+    func insert(_ entry: Entry, classKey: WipedBytes) throws {
+        let row: ItemRow = ItemRow(group: group, id: try WipedBytes.random(count: 16).data, item: entry.item)
+        let attributes: Data = try attributeKey.encrypt(entry.item.encoded, context: attributeContext(row.id))
+        let sealed: SealedValue = try SealedValue(entry.payload, as: row, classKey: classKey)
+        try transaction.change(
+            "INSERT INTO items VALUES (?, ?, ?, ?, ?)",
+            [row.id, group, attributes, sealed.rowKey, sealed.value].map(SQLiteValue.blob))
+        for token in try index.tokens(for: row.item.terms) { try index.add(row.id, under: token) }
+    }
+
+    func remove(_ row: ItemRow) throws {
+        try transaction.change("DELETE FROM items WHERE id = ?", [.blob(row.id)])
+        for token in try index.tokens(for: row.item.terms) { try index.remove(row.id, under: token) }
+    }
+
+    private func storedIDs() throws -> [Data] {
+        try transaction.rows("SELECT id FROM items WHERE access_group = ?", [.blob(group)]).map { $0[0].blob ?? Data() }
+    }
+
+    private func row(_ id: Data) throws -> ItemRow {
+        let sql: String = "SELECT access_group, attributes FROM items WHERE id = ?"
+        guard let found = try transaction.rows(sql, [.blob(id)]).first else { throw KeyedIndex.changed }
+        guard found[0].blob == group, let sealed = found[1].blob,
+            let attributes = try attributeKey.decrypt(sealed, context: attributeContext(id))
+        else { throw ItemRow.changed }
+        return ItemRow(group: group, id: id, item: try KeychainItem(decoding: attributes))
+    }
+
+    private func attributeContext(_ id: Data) -> Data { ItemRow.context(of: "attributes", group: group, id: id) }
+}

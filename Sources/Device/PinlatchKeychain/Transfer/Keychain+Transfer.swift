@@ -1,0 +1,55 @@
+import FoundationEssentials
+import PinlatchDeviceKeys
+import PinlatchSupport
+
+extension Keychain {
+    /// Encrypts all of the group's items but the device-only ones. Their classes must be open.
+    ///
+    /// An item with a passphrase of its own keeps it, and that passphrase is not needed here.
+    ///
+    /// - Parameters:
+    ///   - passphrase: The export's passphrase.
+    ///   - salvaging: Whether to go by the rows and not the index, and to skip and count those that are damaged. A
+    ///     deleted row that someone put back is then exported too. By default any damage is an error.
+    public func exportItems(passphrase: SecretBytes, salvaging: Bool = false) async throws -> KeychainExport {
+        typealias Rows = [(row: ItemRow, sealed: SealedValue)]
+        return try await translating {
+            let (found, expected): (Rows, Int) = try await reading { table -> (Rows, Int) in
+                if salvaging { return try table.salvagedRows() }
+                let rows: Rows = try table.rows(matching: .all).map { ($0, try table.sealedValue(of: $0)) }
+                return (rows, rows.count)
+            }
+            let all: Rows = found.sorted { $0.row.item.name < $1.row.item.name }
+            let portable: Rows = all.filter { !$0.row.item.isDeviceOnly }
+            let classKeys: ClassKeys = try await keeper.keys(of: portable.map(\.row.item))
+            let entries: [Entry] = try await BlockingQueue().run {
+                try portable.compactMap { row, sealed -> Entry? in
+                    func entry() throws -> Entry {
+                        Entry(
+                            item: row.item, payload: try sealed.opened(as: row, classKey: classKeys.key(of: row.item)))
+                    }
+                    return try salvaging ? unlessDamaged(entry) : entry()
+                }
+            }
+            let leftOut: [KeychainItem] = all.map(\.row.item).filter(\.isDeviceOnly)
+            return KeychainExport(
+                data: try await ExportFormat.seal(entries, passphrase: passphrase, configuration),
+                items: entries.map(\.item), leftOut: leftOut, damagedCount: expected - entries.count - leftOut.count)
+        }
+    }
+
+    /// Adds all of an export's items, or none, and returns them. They keep their classes, attributes and dates.
+    ///
+    /// - Parameters:
+    ///   - export: What `exportItems` made.
+    ///   - passphrase: The export's passphrase.
+    ///   - replacingExisting: Whether an item takes the place of one with its name. By default that is an error.
+    @discardableResult
+    public func importItems(from export: Data, passphrase: SecretBytes, replacingExisting: Bool = false) async throws
+        -> [KeychainItem]
+    {
+        let entries: [Entry] = try await translating { try await ExportFormat.open(export, passphrase: passphrase) }
+        try await insert(entries, replacingExisting: replacingExisting)
+        return entries.map(\.item)
+    }
+}

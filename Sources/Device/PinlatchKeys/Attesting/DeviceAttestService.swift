@@ -1,0 +1,75 @@
+import FoundationEssentials
+import Glibc
+import PinlatchSupport
+
+/// Proves to a server that a key is in a genuine TPM, as Apple's `DCAppAttestService` does for the Secure Enclave.
+///
+/// It keeps nothing between calls. They throw `KeyError`, or `CancellationError`. See docs/enrolment.md.
+public struct DeviceAttestService: Sendable {
+    let tpm: TPMDevice
+    let endorsement: EndorsementKind?
+    let certificate: X509Certificate?
+    let intermediates: [X509Certificate]
+
+    /// A service on one TPM. Give the same settings for an introduction and for the attestation that follows it.
+    ///
+    /// - Parameters:
+    ///   - tpm: The machine's TPM by default.
+    ///   - endorsement: Which endorsement key to use. By default, the first of RSA 2048, P-256 and P-384 that has a
+    ///     certificate, or RSA 2048 if none has.
+    ///   - certificate: The endorsement key's certificate, in place of any that the TPM stores.
+    ///   - intermediates: Sent after the certificate, with any that the TPM stores.
+    public init(
+        tpm: TPMDevice = .system, endorsement: EndorsementKind? = nil, certificate: X509Certificate? = nil,
+        intermediates: [X509Certificate] = []
+    ) {
+        self.tpm = tpm
+        self.endorsement = endorsement
+        self.certificate = certificate
+        self.intermediates = intermediates
+    }
+
+    /// What a server needs to make a challenge for this TPM. **It identifies the machine for good.**
+    public func introduction() async throws -> Data {
+        #if TPM
+            try await BlockingQueue().run { try tpm.transaction(introduction(in:)) }
+        #else
+            throw TPMDevice.notBuilt
+        #endif
+    }
+
+    /// Makes a key in the TPM, as `DeviceKey.generate(in:pin:)` does. Keep it with `write(to:)`.
+    public func generateKey(pin: SecretBytes? = nil) async throws -> DeviceKey {
+        try await DeviceKey.generate(in: .tpm(tpm), pin: pin)
+    }
+
+    /// Answers the challenge that a server made from `introduction()`, and has the TPM vouch for the key.
+    ///
+    /// `server` is the server's `publicURL`, or any URL of that origin. No other server takes the answer, so never let a
+    /// reply choose it.
+    public func attestKey(_ key: DeviceKey, challenge: Data, server: URL) async throws -> Data {
+        try Self.checkStorage(of: key)
+        #if TPM
+            let target: RequestTarget = try failing(as: .badArgument) { try RequestTarget(server) }
+            return try await key.perform { holder in
+                guard let held = holder as? TPMKey else { throw Self.softwareKey }
+                return try tpm.transaction { try attestation(of: held, challenge: challenge, server: target, in: $0) }
+            }
+        #else
+            throw TPMDevice.notBuilt
+        #endif
+    }
+
+    /// Signs `clientData` with an enrolled key, together with the time and a nonce.
+    public func generateAssertion(_ key: DeviceKey, clientData: Data) async throws -> Data {
+        try Self.checkStorage(of: key)
+        return try await DeviceAssertion.encoding(by: key, for: clientData)
+    }
+
+    private static func checkStorage(of key: DeviceKey) throws(KeyError) {
+        guard key.storage.device != nil else { throw softwareKey }
+    }
+
+    private static let softwareKey: KeyError = KeyError(
+        .wrongStorage, "this is a software key, which no TPM can vouch for; make one with `generateKey`")
+}

@@ -1,0 +1,2 @@
+@_exported import Pinlatch
+@_exported import PinlatchDeviceKeys

@@ -1,0 +1,54 @@
+import FoundationEssentials
+
+/// A client's settings apart from its policy. The defaults are safe, and no setting turns a check off.
+public struct ClientConfiguration: Sendable {
+    /// What is trusted for hosts with no `Anchors`. The default is the machine's roots.
+    public var roots: TrustRoots = .system
+    /// The app's own rules for each new connection to an origin. They can only refuse.
+    public var checks: [CustomCheck] = []
+    /// Receives each event, often on the client's own thread, where no request moves until it returns. The default
+    /// writes those that leave a host less protected to standard error, once each.
+    public var onEvent: @Sendable (TrustEvent) -> Void = TrustEvent.warnOnce
+    /// The clock that certificates and windows are judged by. It has no effect on time limits.
+    public var now: @Sendable () -> Date = { Date() }
+
+    /// Where signed updates are kept, and when they are looked for.
+    public var updates: UpdateSettings = UpdateSettings()
+
+    /// The proxy. The default follows `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
+    public var proxy: ProxySetting = .environment
+    /// Addresses to use in place of DNS. The URL's host still picks the rules and must be in the certificate.
+    public var addressOverrides: [AddressOverride] = []
+    /// Whether HTTP/2 is offered on https connections. The default is true.
+    public var allowsHTTP2: Bool = true
+    /// The most connections to one host and port; further requests wait their turn. The default is 64. Streamed
+    /// responses have a count of their own, so that they can't hold up the other requests.
+    public var maximumConnectionsPerHost: Int = 64
+
+    /// The steps around each hop. The first is the outermost.
+    public var middleware: [any PinnedMiddleware] = []
+    /// Whether redirects are followed. If not, a redirect is returned as the response. The default is true.
+    public var followsRedirects: Bool = true
+    /// Whether cookies are kept, in memory, and sent back. The default is false.
+    public var keepsCookies: Bool = false
+
+    /// The time limits for requests that have none of their own.
+    public var timeouts: TimeLimits = TimeLimits()
+    /// The most bytes of a response body that are collected in memory, after decompression. The default is 64 MiB.
+    public var maximumBodySize: Int = 64 << 20
+
+    /// The time for one failure report.
+    package var reportTimeLimit: Duration = ReportLimits.time
+
+    /// The default settings.
+    public init() {}
+
+    func check() throws(RequestError) {
+        _ = try timeouts.checked()
+        try updates.check()
+        guard (1...65_535).contains(maximumConnectionsPerHost) else {
+            throw RequestError("maximumConnectionsPerHost must be from 1 to 65535")
+        }
+        guard maximumBodySize >= 0 else { throw RequestError("maximumBodySize can't be negative") }
+    }
+}

@@ -1,0 +1,153 @@
+import FoundationEssentials
+
+/// An HTTP client that sends a request only where its policy allows.
+///
+/// Make one and share it: it pools connections. It needs no shutdown; dropping it ends its thread and closes its
+/// sockets.
+///
+/// A request throws `Refusal` when the policy forbids it, `RequestError` when it is malformed, `CancellationError`
+/// when its task is cancelled, `UnexpectedResponse` when a reply is not what the call expects, and `NetworkError` otherwise.
+public final class PinnedClient: Sendable {
+    private let transport: Transport
+    private let keeper: PolicyKeeper
+    private let reporter: Reporter
+
+    /// Makes a client. With no policy, the default rules apply and nothing is pinned.
+    ///
+    /// - Throws: `UpdateRejection` with the code `unreadable` if a signed update is stored and can't be read.
+    public init(policy: TransportPolicy = TransportPolicy(), configuration: ClientConfiguration = ClientConfiguration())
+        throws
+    {
+        try configuration.check()
+        let schedule = UpdateSchedule(configuration: configuration)
+        let reporter = Reporter(configuration: configuration)
+        let transport = try Transport(policy: policy, configuration: configuration) {
+            refusal, port, isEnforced, policy in
+            reporter.report(refusal, port: port, isEnforced: isEnforced, under: policy)
+            if isEnforced { schedule.note(refusal) }
+        }
+        self.reporter = reporter
+        self.transport = transport
+        keeper = PolicyKeeper(policy, configuration: configuration, schedule: schedule) { [weak transport] in
+            transport?.replacePolicy($0)
+        }
+        if policy.updates != nil { try keeper.install(policy) }
+    }
+
+    deinit { keeper.stop() }
+
+    package var configuration: ClientConfiguration { transport.configuration }
+
+    /// The policy that is in force, which may be a signed update.
+    public var policy: TransportPolicy { transport.policy }
+
+    /// The client's own thread, for `withTaskExecutorPreference`. A task that makes one request after another there
+    /// saves two hand-overs between threads for each. No request moves while such a task computes or blocks, so never
+    /// block there on a request.
+    ///
+    /// It gives no isolation: once the client is dropped, its tasks run side by side on Dispatch's threads. It holds two
+    /// descriptors until it is dropped too.
+    public var taskExecutor: any TaskExecutor { transport.executor }
+
+    /// Puts another policy in force. Each request that has not begun to go out is judged by it, on a new connection.
+    /// One that has begun goes on if the new policy accepts its connection, and otherwise ends with a `Refusal`.
+    ///
+    /// It becomes the bundled policy: a signed update for it that has a higher serial still wins.
+    public func replacePolicy(_ policy: TransportPolicy) throws {
+        try keeper.install(policy)
+    }
+
+    /// Looks for a signed update now. One that is accepted is in force, and stored, when this returns.
+    ///
+    /// - Throws: `UpdateRejection` for an update that is no good, and what a request throws if none can be fetched.
+    ///   Either way the policy is as it was, and an event is raised.
+    @discardableResult
+    public func refreshPolicy() async throws -> UpdateOutcome { try await keeper.refresh() }
+
+    /// Waits until the failure reports so far have been sent or given up, as an app may before it exits.
+    ///
+    /// - Returns: False if the time ran out, or the task was cancelled, first.
+    @discardableResult
+    public func waitForReports(timeLimit: Duration = .seconds(5)) async -> Bool {
+        await reporter.drain(timeLimit: timeLimit)
+    }
+
+    /// Sends a GET.
+    public func get(_ url: URL, headers: HeaderFields = [:]) async throws -> PinnedResponse {
+        try await send(PinnedRequest(url, headers: headers))
+    }
+
+    /// Sends a POST.
+    public func post(_ url: URL, headers: HeaderFields = [:], body: Data) async throws -> PinnedResponse {
+        try await send(PinnedRequest(url, method: .post, headers: headers, body: body))
+    }
+
+    /// Sends a POST with a body of any kind.
+    public func post(_ url: URL, headers: HeaderFields = [:], body: RequestBody) async throws -> PinnedResponse {
+        try await send(PinnedRequest(url, method: .post, headers: headers, body: body))
+    }
+
+    /// Sends a request and collects the response, decompressed. Each redirect is judged by its own host's rules.
+    public func send(_ request: PinnedRequest) async throws -> PinnedResponse {
+        let exchange: Exchange = try Exchange(request, isStreamed: false, configuration: transport.configuration)
+        let response: StreamedResponse = try await follow(request, in: exchange)
+        if let whole = response.body.whole { return response.map { _ in whole } }
+        let collected: Data = try await response.body.collect(upTo: exchange.bodyLimit ?? 0)
+        return response.map { _ in collected }
+    }
+
+    /// Sends a request, and returns once the response's head has come. The body has no size limit, and comes as the
+    /// server sent it: no compression is asked for or undone.
+    public func stream(_ request: PinnedRequest) async throws -> StreamedResponse {
+        try await follow(request, in: Exchange(request, isStreamed: true, configuration: transport.configuration))
+    }
+
+    /// Forgets every cookie, as an app does when its user signs out. A response that is on its way adds none.
+    public func clearCookies() { transport.clearCookies() }
+
+    private func follow(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        let configuration: ClientConfiguration = transport.configuration
+        var hop: PinnedRequest = request
+        hop.deadline = exchange.deadline
+        var exchange: Exchange = exchange
+        try await keeper.admitRequest(deadline: exchange.deadline)
+        for _ in 0...Redirect.limit {
+            let response: StreamedResponse = try await run(hop, in: exchange)
+            guard request.followsRedirects ?? configuration.followsRedirects,
+                let next = try Redirect.next(after: hop, response: response)
+            else { return response }
+            response.body.cancel()
+            hop = next
+            exchange.redirectors = next.redirectors
+        }
+        throw NetworkError(
+            .tooManyRedirects, host: try RequestTarget(request.url).origin.host,
+            "the request passed the limit of \(Redirect.limit) redirects")
+    }
+
+    /// The engine keeps the deadline for a transfer, but not for a middleware's own wait.
+    private func run(_ hop: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        let middleware: ArraySlice<any PinnedMiddleware> = transport.configuration.middleware[...]
+        guard let deadline = exchange.deadline, !middleware.isEmpty else {
+            return try await run(hop, through: middleware, in: exchange)
+        }
+        return try await withThrowingTaskGroup(of: StreamedResponse.self) { group in
+            group.addTask { try await self.run(hop, through: middleware, in: exchange) }
+            group.addTask {
+                try await Task.sleep(until: deadline)
+                let host: HostName? = try? RequestTarget(hop.url).origin.host
+                throw NetworkError(.timedOut, host: host, "the request passed its total time limit")
+            }
+            defer { group.cancelAll() }
+            guard let first = try await group.next() else { throw CancellationError() }
+            return first
+        }
+    }
+
+    private func run(
+        _ hop: PinnedRequest, through middleware: ArraySlice<any PinnedMiddleware>, in exchange: Exchange
+    ) async throws -> StreamedResponse {
+        guard let first = middleware.first else { return try await transport.send(hop, in: exchange) }
+        return try await first.handle(hop) { try await run($0, through: middleware.dropFirst(), in: exchange) }
+    }
+}

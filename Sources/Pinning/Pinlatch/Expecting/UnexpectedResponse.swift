@@ -1,0 +1,89 @@
+import FoundationEssentials
+import PinlatchSupport
+
+/// The server passed the policy and answered, but not as the caller expected.
+///
+/// `description` and `reason` are the library's words and the caller's, and are fit to show. What the server wrote is
+/// only in the properties whose names start with `server`.
+public struct UnexpectedResponse: LocalizedError, Hashable, CustomStringConvertible {
+    /// The expectation that failed. Later releases may add kinds.
+    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+        /// The code's name, such as `media-type`.
+        public let rawValue: String
+
+        /// The code with this name.
+        public init(rawValue: String) {
+            self.rawValue = rawValue
+        }
+
+        /// The same text as `rawValue`.
+        public var description: String { rawValue }
+
+        /// The status is outside the range.
+        public static let status: Self = Self(rawValue: "status")
+        /// `Content-Type` is missing, malformed, or none of the media types.
+        public static let mediaType: Self = Self(rawValue: "media-type")
+        /// The body is too large, after decompression.
+        public static let size: Self = Self(rawValue: "size")
+        /// The body doesn't start as a file of its media type does.
+        public static let signature: Self = Self(rawValue: "signature")
+        /// The body is not the text or the JSON that was expected.
+        public static let decoding: Self = Self(rawValue: "decoding")
+    }
+
+    /// The most bytes that `serverBody` holds: 16 KiB.
+    public static let serverBodyLimit: Int = 16 << 10
+    private static let serverDetailLimit: Int = 1 << 10
+
+    /// The expectation that failed.
+    public let code: Code
+    /// The host that answered.
+    public let host: HostName?
+    /// The status, or nil if the transfer was stopped for its size.
+    public let status: Int?
+    /// What was expected, in one line.
+    public let reason: String
+    /// The start of the body, as it came. An API's own error document can be decoded from it.
+    public let serverBody: Data
+    /// The header value or the decoder's complaint behind the failure: at most 1 KiB, then escaped as `serverText` is.
+    public let serverDetail: String?
+
+    init(_ code: Code, host: HostName?, status: Int?, _ reason: String, body: Data = Data(), detail: String? = nil) {
+        self.code = code
+        self.host = host
+        self.status = status
+        self.reason = reason.printable
+        // A copy, since a slice would keep the whole body alive.
+        serverBody = Data([UInt8](body.prefix(Self.serverBodyLimit)))
+        serverDetail = detail.map { String(decoding: $0.utf8.prefix(Self.serverDetailLimit), as: UTF8.self).printable }
+    }
+
+    init(_ code: Code, in response: PinnedResponse, _ reason: String, detail: String? = nil) {
+        self.init(code, host: response.host, status: response.status, reason, body: response.body, detail: detail)
+    }
+
+    package init(status response: ReceivedResponse<some Sendable>, expected: Range<Int>, serverText: Data) {
+        let wanted: String =
+            switch (expected.first, expected.last) {
+            case (let first?, let last?): first == last ? "\(first)" : "\(first) to \(last)"
+            default: "none"
+            }
+        self.init(
+            .status, host: response.host, status: response.status,
+            "the status is \(response.status); expected \(wanted)", body: serverText)
+    }
+
+    /// `serverBody` as text for a log, with control characters escaped. It is a stranger's text: don't show it as the
+    /// app's own.
+    public var serverText: String { String(decoding: serverBody, as: UTF8.self).printable }
+
+    /// The code, the host and the reason.
+    public var description: String { "unexpected response (\(code)): " + (host.map { "\($0): " } ?? "") + reason }
+
+    /// The same text as `description`.
+    public var errorDescription: String? { description }
+}
+
+extension ReceivedResponse {
+    fileprivate var host: HostName? { try? RequestTarget(url).origin.host }
+}

@@ -1,0 +1,51 @@
+import FoundationEssentials
+
+/// A request for `PinnedClient` to send.
+public struct PinnedRequest: Sendable {
+    /// An http or https URL, with no user name or password in it.
+    public var url: URL
+    /// The method.
+    public var method: RequestMethod
+    /// The app's header fields. `Host` and the fields that frame a message are the client's to write.
+    public var headers: HeaderFields
+    /// The body, if there is one.
+    public var body: RequestBody?
+    /// Time limits in place of the client's.
+    public var timeouts: TimeLimits?
+    /// The most bytes that `send` collects, after decompression, in place of the client's limit.
+    public var maximumBodySize: Int?
+    /// Whether to follow redirects, in place of the client's setting.
+    public var followsRedirects: Bool?
+    /// Whether a 307 or 308 may take the body to another scheme, host or port. By default that is an error.
+    public var allowsBodyAcrossOrigins: Bool = false
+    /// Called as each body moves, on the client's own thread, where no request moves until it returns.
+    public var onProgress: (@Sendable (TransferProgress) -> Void)?
+
+    /// Whether the request may be sent again when its fate is unknown. It follows the method until it is set, so set
+    /// it for a POST that carries an idempotency key.
+    public var isIdempotent: Bool {
+        get { statedIdempotence ?? method.isIdempotent }
+        set { statedIdempotence = newValue }
+    }
+
+    /// When the total time limit ends. The client sets it, for middleware to read.
+    public internal(set) var deadline: ContinuousClock.Instant?
+
+    private var statedIdempotence: Bool?
+    /// The origins whose redirects led to this hop, in order.
+    package internal(set) var redirectors: [Origin] = []
+
+    /// Makes a request. Nothing is checked until it is sent.
+    public init(_ url: URL, method: RequestMethod = .get, headers: HeaderFields = [:], body: Data? = nil) {
+        self.url = url
+        self.method = method
+        self.headers = headers
+        self.body = body.map { .data($0) }
+    }
+
+    /// Makes a request with a body of any kind.
+    public init(_ url: URL, method: RequestMethod, headers: HeaderFields = [:], body: RequestBody) {
+        self.init(url, method: method, headers: headers)
+        self.body = body
+    }
+}

@@ -1,0 +1,96 @@
+import FoundationEssentials
+import PinlatchCurl
+import PinlatchSupport
+
+/// A response's body, in chunks of no fixed size. The server is held back while the reader is slow.
+///
+/// A body that is still coming can be read once, and dropping it ends the transfer. A cut body throws `NetworkError`
+/// after the bytes that did come; it never just ends.
+public struct ResponseBody: AsyncSequence, Sendable {
+    fileprivate enum Source {
+        case whole(Data)
+        case coming(ResponseStream, host: HostName, isTaken: Locked<Bool>)
+        case taken
+        case ended
+    }
+
+    private let source: Source
+
+    /// A body that is all here. It can be read any number of times.
+    public init(_ data: Data) {
+        source = .whole(data)
+    }
+
+    init(_ body: TransferResult.Body, from host: HostName) {
+        switch body {
+        case .whole(let data): source = .whole(data)
+        case .coming(let stream): source = .coming(stream, host: host, isTaken: Locked(false))
+        }
+    }
+
+    /// Reads the rest into memory. Past `limit` bytes it throws `NetworkError` with the code `bodyTooLarge`.
+    public func collect(upTo limit: Int) async throws -> Data {
+        var whole: Data = Data()
+        for try await chunk in self {
+            guard whole.count + chunk.count <= limit else {
+                cancel()
+                throw NetworkError(.bodyTooLarge, host: host, "the response body passes the limit of \(limit.byteSize)")
+            }
+            if whole.isEmpty { whole = chunk } else { whole.append(chunk) }
+        }
+        return whole
+    }
+
+    /// Ends the transfer now, whoever still holds the body.
+    public func cancel() {
+        if case .coming(let stream, _, _) = source { stream.cancel() }
+    }
+
+    /// The bytes, if they are all here.
+    var whole: Data? {
+        if case .whole(let data) = source { data } else { nil }
+    }
+
+    private var host: HostName? {
+        if case .coming(_, let host, _) = source { host } else { nil }
+    }
+
+    /// Starts reading.
+    public func makeAsyncIterator() -> AsyncIterator {
+        guard case .coming(_, _, let isTaken) = source else { return AsyncIterator(source: source) }
+        return isTaken.withLock { isTaken in
+            defer { isTaken = true }
+            return AsyncIterator(source: isTaken ? .taken : source)
+        }
+    }
+
+    /// Reads a body's chunks.
+    public struct AsyncIterator: AsyncIteratorProtocol {
+        fileprivate var source: Source
+
+        /// The next chunk, which is never empty, or nil at the end.
+        public mutating func next() async throws -> Data? {
+            let current: Source = source
+            source = .ended
+            switch current {
+            case .whole(let data):
+                return data.isEmpty ? nil : data
+            case .coming(let stream, let host, _):
+                switch await stream.next() {
+                case .success(let chunk):
+                    if chunk != nil { source = current }
+                    return chunk
+                case .failure(let failure):
+                    // The failure stays, so that asking again can't make a cut body look whole.
+                    source = current
+                    throw failure.error(for: host)
+                }
+            case .taken:
+                source = current
+                throw RequestError("a streamed response body can be read only once")
+            case .ended:
+                return nil
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+import FoundationEssentials
+import PinlatchCurl
+import PinlatchOpenSSL
+
+/// The way to one origin. Each attempt takes a new connection, and stops before the request.
+struct ProbeRoute {
+    struct Attempt {
+        var notes: ProbeGate.Notes = ProbeGate.Notes()
+        /// Why a request would not have gone out: a refusal, or else a failed handshake.
+        var refusal: Refusal?
+        var failure: NetworkError?
+
+        var isAccepted: Bool { refusal == nil && failure == nil }
+        /// Whether it ended over something that an exception changes. An old server may just hang up.
+        var mayYield: Bool {
+            refusal.map { [.cleartext, .tlsVersion, .cipherSuite].contains($0.code) } ?? (failure != nil)
+        }
+        var validatedChain: ValidatedChain? { notes.acceptedChain ?? refusal?.validatedChain }
+    }
+
+    let origin: Origin
+    let rules: HostRules
+    private let probe: ServerProbe
+    private let proxy: ProxyServer?
+    private var plan: TransferPlan
+
+    init(to url: URL, for probe: ServerProbe) throws {
+        origin = try RequestTarget(url).origin
+        rules = probe.policy.rules(for: origin.host)
+        self.probe = probe
+        proxy = try probe.configuration.proxy.server(for: origin)
+        let limits: TimeLimits = try probe.configuration.timeouts.checked()
+        plan = TransferPlan(url: origin.description + "/", origin: origin.description)
+        (plan.connectTimeout, plan.idleTimeout) = (limits.connect, limits.idle)
+        plan.deadline = limits.total.map { .now + $0 }
+        plan.route(to: origin, through: proxy, by: probe.configuration)
+    }
+
+    /// Connects as a client would, under the policy or with an exception added. Only the first raises events.
+    func attempt(with exception: DomainException? = nil) async throws -> Attempt {
+        let rules: HostRules = exception.map(rules.loosened) ?? rules
+        do throws(Refusal) {
+            try rules.checkListed()
+            if !origin.isSecure { try rules.checkCleartext() }
+        } catch {
+            return Attempt(refusal: error)
+        }
+        return try await connect(by: rules, raisingEvents: exception == nil)
+    }
+
+    /// Offers one version, and goes no further than the server's certificate.
+    func survey(_ version: TLSProtocolVersion, requiresForwardSecrecy: Bool) async throws -> Attempt {
+        var offer: HandshakeOffer = HandshakeOffer(
+            minimumVersion: version.wireValue, requiresForwardSecrecy: requiresForwardSecrecy, requestsEvidence: false)
+        offer.maximumVersion = version.wireValue
+        return try await connect(by: rules, survey: offer, raisingEvents: false)
+    }
+
+    /// Throws if the origin was not reached, since nothing is then learnt about it.
+    private func connect(
+        by rules: HostRules, survey: HandshakeOffer? = nil, raisingEvents: Bool, along given: Route? = nil
+    ) async throws
+        -> Attempt
+    {
+        var configuration: ClientConfiguration = probe.configuration
+        if !raisingEvents { configuration.onEvent = { _ in } }
+        let term: PolicyTerm = PolicyTerm(probe.policy, configuration: configuration)
+        defer { term.end(on: probe.engine) }
+        var route: Route = given ?? Route(to: origin, through: proxy?.origin)
+        let gate = ProbeGate(along: route, rules: rules, term: term, survey: survey)
+        let result: Result<TransferResult, TransferFailure> = await probe.engine.perform(
+            plan, in: term.pool(forStreams: false), gate: gate)
+        guard case .failure(let failure) = result else {
+            throw NetworkError(.unavailable, host: origin.host, "libcurl went on with a transfer that was stopped")
+        }
+        if failure.kind == .cancelled { throw CancellationError() }
+
+        var attempt: Attempt = Attempt(notes: gate.notes.current)
+        if attempt.notes.wasAdmitted { return attempt }
+        if case .refused(let refusal) = gate.ordinary.obstacle {
+            if route.dropStaple(after: refusal) {
+                return try await connect(by: rules, survey: survey, raisingEvents: raisingEvents, along: route)
+            }
+            guard attempt.notes.reachedOrigin else { throw refusal }
+            attempt.refusal = refusal
+        } else if failure.kind == .chainTooLarge, attempt.notes.reachedOrigin {
+            attempt.refusal = PresentedChain.oversizeRefusal(of: origin.host)
+        } else if !attempt.notes.reachedOrigin || ![.tls, .connectionLost].contains(failure.kind) {
+            throw failure.error(for: origin.host)
+        } else if attempt.notes.acceptedChain == nil || !attempt.notes.askedForCertificate {
+            attempt.failure = NetworkError(failure, host: origin.host)
+        }
+        return attempt
+    }
+}

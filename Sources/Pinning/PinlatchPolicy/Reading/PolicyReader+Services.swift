@@ -1,0 +1,62 @@
+import FoundationEssentials
+
+/// The keys of signed updates and of reports.
+extension PolicyReader {
+    func readUpdates(_ parent: Field) {
+        var url: URL?
+        var keys: [UpdatePublicKey]?
+        if case .applying(let bundled) = purpose { keys = bundled }
+        let isSound: Bool = readFields(of: parent) { field in
+            switch field.key {
+            case "URL": url = serviceURL(field)
+            case "SigningKeys": keys = keys ?? list(field, signingKey)
+            default: unknown(field, among: .updates)
+            }
+        }
+        guard isSound else { return }
+        guard let url else { return log.error(at: parent.place, "names no server; add the key URL") }
+        builder.setUpdates(UpdateSource(url: url, signingKeys: keys ?? []), at: parent.place)
+    }
+
+    func readSerial(_ field: Field) {
+        guard case .integer(let serial) = field.value.content else {
+            return wrongType(field, expected: "an <integer>")
+        }
+        builder.setSerial(serial, at: field.place)
+    }
+
+    func reportURLs(_ field: Field) -> [URL] { list(field) { serviceURL($0).map { [$0] } } ?? [] }
+
+    /// TrustKit takes URLs that we don't. Leaving one out costs reports, and loosens nothing.
+    func trustKitReportURLs(_ field: Field) -> [URL] {
+        let urls: [URL]? = list(field) { item in
+            guard let text = string(item, expected: Self.expectedURL) else { return nil }
+            return usableURL(text) { log.warning(at: item.place, "gets no reports: it \($0)") }.map { [$0] } ?? []
+        }
+        return urls ?? []
+    }
+
+    private func serviceURL(_ field: Field) -> URL? {
+        string(field, expected: Self.expectedURL).flatMap { usableURL($0) { log.error(at: field.place, $0) } }
+    }
+
+    private func usableURL(_ text: String, onFault: (String) -> Void) -> URL? {
+        guard let url = URL(string: text.trimmed, encodingInvalidCharacters: false) else {
+            onFault("is not a URL; write one such as https://example.com/path, in ASCII and with no spaces")
+            return nil
+        }
+        guard let fault = url.serviceFault else { return url }
+        onFault(fault)
+        return nil
+    }
+
+    private func signingKey(_ field: Field) -> [UpdatePublicKey]? {
+        guard let text = string(field, expected: "a <string> with the public key in base64") else { return nil }
+        do { return [try UpdatePublicKey(text)] } catch {
+            log.error(at: field.place, error.description)
+            return nil
+        }
+    }
+
+    private static let expectedURL: String = "a <string> with an https URL"
+}

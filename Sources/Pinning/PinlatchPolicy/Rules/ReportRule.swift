@@ -1,0 +1,24 @@
+import FoundationEssentials
+
+/// Where a host's failures are reported.
+public struct ReportRule: Hashable, Sendable {
+    /// The https URLs, of which there is at least one. If `Domains` and `TSKPinnedDomains` both give some, all of them.
+    public let urls: [URL]
+    /// The name of the entry that asks for reports: the host itself, or a parent of it.
+    public let domain: HostName
+    /// Whether that entry covers subdomains.
+    public let includesSubdomains: Bool
+
+    func adding(_ other: ReportRule?) -> ReportRule {
+        guard let other else { return self }
+        return ReportRule(
+            urls: (urls + other.urls).withoutRepeats, domain: domain, includesSubdomains: includesSubdomains)
+    }
+}
+
+extension [URL] {
+    var withoutRepeats: [URL] {
+        var seen: Set<URL> = []
+        return filter { seen.insert($0).inserted }
+    }
+}

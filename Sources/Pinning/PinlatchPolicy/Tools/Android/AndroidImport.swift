@@ -1,0 +1,44 @@
+import FoundationEssentials
+import PinlatchSupport
+
+/// A policy made from an Android app's `network_security_config.xml`.
+public struct AndroidImport: Sendable {
+    /// The policy as an XML property list that names no file.
+    public let plist: Data
+    /// The same policy, loaded. Its `warnings` are about the result, such as pins that have ended.
+    public let policy: TransportPolicy
+    /// What was left out or changed, by the lines of the Android file.
+    public let notes: [PolicyFinding]
+
+    /// Converts a file. Where a policy has no equivalent, it takes the stricter reading and makes a note.
+    ///
+    /// - Parameters:
+    ///   - url: The XML source, not the compiled form in an APK.
+    ///   - rawFolder: The folder of the `@raw` certificates. Without one, `../raw` is tried, then the file's own folder.
+    ///   - logList: A log list file, which is needed if some host requires Certificate Transparency.
+    ///   - now: The time from which pins that end soon are warned of.
+    /// - Throws: The mistakes that could leave the policy weaker than the file's author meant.
+    public init(contentsOf url: URL, rawFolder: URL? = nil, logList: URL? = nil, at now: Date = Date())
+        throws(PolicyError)
+    {
+        let xml: Data = try Self.read(url, limit: AndroidConversion.fileLimit)
+        var logs: Data?
+        if let logList {
+            logs = try Self.read(logList, limit: Data.fileLimit)
+        }
+        let folder: URL = url.absoluteURL.deletingLastPathComponent()
+        let resources: RawResources = RawResources(
+            folders: rawFolder.map { [$0] } ?? [folder.appending(path: "../raw"), folder])
+        let conversion: AndroidConversion = try AndroidConversion(
+            xml: xml, file: url.lastPathComponent, logList: logs, readRaw: resources.certificates)
+        plist = conversion.plist
+        notes = conversion.notes
+        policy = try TransportPolicy(plist: plist, at: now)
+    }
+
+    private static func read(_ url: URL, limit: Int) throws(PolicyError) -> Data {
+        do { return try Data(readingFile: url, limit: limit) } catch {
+            throw PolicyError(file: url.lastPathComponent, message: error.description)
+        }
+    }
+}

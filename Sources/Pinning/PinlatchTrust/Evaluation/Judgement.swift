@@ -1,0 +1,56 @@
+import FoundationEssentials
+import PinlatchSupport
+
+/// A decision, and the events that it raises once it is acted on.
+package struct Judgement: Sendable {
+    package let result: Result<Verdict, Refusal>
+    package let events: [TrustEvent]
+
+    init(_ decided: Result<Verdict, Refusal>, of presented: PresentedChain, by rules: HostRules, at now: Date) {
+        func withPresentedChain(_ refusal: Refusal) -> Refusal {
+            var refusal: Refusal = refusal
+            refusal.presentedChain = presented.certificates
+            return refusal
+        }
+        result = decided.mapError(withPresentedChain).map { verdict in
+            var verdict = verdict
+            verdict.reportOnlyFailures = verdict.reportOnlyFailures.map(withPresentedChain)
+            return verdict
+        }
+        let warnings: [TrustEvent] = EarlyWarnings(for: rules).events(on: try? decided.get().chain, at: now)
+        events =
+            rules.pinSets.filter { $0.applies(at: now) }.compactMap {
+                Self.expiryEvent(of: $0, for: rules.host, at: now)
+            }
+            + Self.staleListEvents(for: rules, at: now) + warnings + Self.events(of: result)
+    }
+
+    private static func expiryEvent(of pinSet: PinSet, for host: HostName, at now: Date) -> TrustEvent? {
+        guard let end = pinSet.end, end <= now else { return nil }
+        let effect: String = pinSet.whenPinsExpire == .unpin ? "no longer apply" : "match nothing"
+        return TrustEvent(
+            .pinsExpired, host: host,
+            message: "the pins of \(host) ended at \(end.timestamp) and \(effect) (\(pinSet.source))")
+    }
+
+    private static func staleListEvents(for rules: HostRules, at now: Date) -> [TrustEvent] {
+        guard let rule = rules.transparency, let staleness = rule.staleness(at: now) else { return [] }
+        let effect = rule.isSkipped(at: now) ? ", so Certificate Transparency is not checked" : ""
+        return [
+            TrustEvent(.staleLogList, host: rules.host, message: "the log list for \(rules.host) \(staleness)\(effect)")
+        ]
+    }
+
+    private static func events(of result: Result<Verdict, Refusal>) -> [TrustEvent] {
+        switch result {
+        case .failure(let refusal):
+            return [TrustEvent(refused: refusal)]
+        case .success(let verdict):
+            let host: HostName = verdict.chain.host
+            let failures: [TrustEvent] = verdict.reportOnlyFailures.map {
+                TrustEvent(.reportOnlyFailure, host: host, message: "\($0.reason) (\($0.code))", refusal: $0)
+            }
+            return failures + [TrustEvent(.accepted, host: host, message: "\(host) has \(verdict.chain.leaf.keyHash)")]
+        }
+    }
+}

@@ -1,0 +1,73 @@
+import FoundationEssentials
+import PinlatchOpenSSL
+
+/// Judges a server's certificates by a policy. It is synchronous and uses no network, so any TLS stack can call it from
+/// its own verification callback.
+///
+/// The TLS version and the suites are the transport's to enforce; `policy.rules(for:)` gives them.
+public final class TrustEvaluator: Sendable {
+    /// The policy that is applied.
+    public let policy: TransportPolicy
+
+    let memory: VerdictMemory = VerdictMemory()
+    private let roots: TrustRoots
+    private let additionalAnchors: CertificateIndex
+    private let checks: [CustomCheck]
+    private let onEvent: @Sendable (TrustEvent) -> Void
+
+    /// Makes an evaluator.
+    ///
+    /// - Parameters:
+    ///   - policy: The rules.
+    ///   - roots: What is trusted for hosts that have no `Anchors`.
+    ///   - checks: The app's own rules, run last.
+    ///   - onEvent: Called on the evaluating thread, before `evaluate` returns. The default writes the events that
+    ///     leave a host less protected to standard error, once each.
+    public init(
+        policy: TransportPolicy, roots: TrustRoots = .system, checks: [CustomCheck] = [],
+        onEvent: @escaping @Sendable (TrustEvent) -> Void = TrustEvent.warnOnce
+    ) {
+        self.policy = policy
+        self.roots = roots
+        self.checks = checks
+        self.onEvent = onEvent
+        additionalAnchors = CertificateIndex(policy.additionalAnchors.map(\.der))
+    }
+
+    /// Judges the certificates that a server sent: its own first, the others in any order.
+    @discardableResult
+    public func evaluate(
+        _ chain: [X509Certificate], for host: HostName, evidence: HandshakeEvidence = HandshakeEvidence(),
+        at now: Date = Date()
+    ) throws(Refusal) -> Verdict {
+        let judgement: Judgement = judge(
+            PresentedChain(chain, evidence: evidence), by: policy.rules(for: host), at: now)
+        publish(judgement.events)
+        return try judgement.result.get()
+    }
+
+    /// One evaluator must be given the same `rules` for a host each time.
+    package func judge(_ presented: PresentedChain, by rules: HostRules, at now: Date) -> Judgement {
+        let decision: TrustDecision = TrustDecision(
+            rules: rules, roots: [additionalAnchors] + roots.sources, checks: checks, now: now)
+        let question = VerdictMemory.Question(
+            host: rules.host, certificates: presented.certificates, evidence: presented.evidence,
+            securityLevel: presented.securityLevel)
+        let edition = rules.anchors == nil ? roots.watch?.look() : nil
+        func decide() throws(Refusal) -> Verdict {
+            var verdict = try decision.decide(presented)
+            verdict.roots = edition
+            return verdict
+        }
+        let result: Result<Verdict, Refusal> = Result { () throws(Refusal) in
+            // The app's checks may depend on anything, so they are asked each time.
+            guard checks.isEmpty else { return try decide() }
+            return try memory.verdict(on: question, at: now, otherwise: decide)
+        }
+        return Judgement(result, of: presented, by: rules, at: now)
+    }
+
+    package func publish(_ events: [TrustEvent]) {
+        for event in events { onEvent(event) }
+    }
+}

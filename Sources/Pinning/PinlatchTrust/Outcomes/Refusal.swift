@@ -1,0 +1,74 @@
+import FoundationEssentials
+import PinlatchSupport
+
+/// The policy forbids a connection. The peer received no part of the request, unless `wasUnderWay` is set.
+///
+/// Its description gives the cause, the evidence, the rule and the next step. It holds nothing of the request but the
+/// host, so it is safe to log.
+public struct Refusal: LocalizedError, CustomStringConvertible {
+    /// The kind of rule that was broken.
+    public let code: Code
+    /// The host that was refused.
+    public let host: HostName
+    /// The cause, in one line.
+    public let reason: String
+    /// The certificates that the server sent, in its order. Empty if the refusal came before any.
+    public package(set) var presentedChain: [X509Certificate] = []
+    /// The path that was validated before a pin or a later check refused it; nil if no path was valid.
+    public package(set) var validatedChain: ValidatedChain?
+    /// Where the policy states the rule; nil for a default.
+    public let rule: RuleSource?
+    /// The pins that failed; nil for the other kinds of refusal.
+    public package(set) var pinSet: PinSet?
+
+    /// Whether the connection had passed, and failed only after the request had begun to go out: under a new policy, or
+    /// because a pin or an anchor ended. The server may then have acted on the request.
+    public package(set) var wasUnderWay: Bool = false
+
+    package var evidence: [Evidence]
+    package var remedy: String
+    /// How many checks on `validatedChain` came before the one that refused.
+    var checksPassed: Int = 0
+    /// Whether a staple that the host doesn't need broke the handshake, so that one which asks for none may succeed.
+    package internal(set) var mayPassWithoutStaple: Bool = false
+
+    package init(
+        _ code: Code, host: HostName, reason: String, evidence: [Evidence] = [], rule: RuleSource? = nil, remedy: String
+    ) {
+        self.code = code
+        self.host = host
+        self.reason = reason
+        self.evidence = evidence
+        self.rule = rule
+        self.remedy = remedy
+    }
+
+    /// Whether the host's pins or anchors refused it.
+    package var isOfPinsOrAnchors: Bool {
+        code == .pinMismatch || code == .pinsExpired || (code == .untrustedChain && rule != nil)
+    }
+
+    /// The whole account, on several lines, starting `refused (CODE): `.
+    public var description: String {
+        let details: [String] = evidence.flatMap { ["  " + $0.heading] + $0.lines.map { "    " + $0 } }
+        return (["refused (\(code)): \(reason)"] + details + ["  " + remedy]).map(\.printable).joined(separator: "\n")
+    }
+
+    /// The same text as `description`.
+    public var errorDescription: String? { description }
+}
+
+/// A titled list in a refusal's description.
+package struct Evidence: Sendable {
+    package let heading: String
+    package let lines: [String]
+
+    package init(_ heading: String, _ lines: [String] = []) {
+        self.heading = heading
+        self.lines = lines
+    }
+
+    package init(_ heading: String, chain: [X509Certificate]) {
+        self.init(heading, chain.map { "\($0.keyHash)  \($0.subject)" })
+    }
+}

@@ -1,0 +1,56 @@
+import CPinlatchCurl
+import FoundationEssentials
+import Glibc
+import PinlatchSupport
+
+/// An epoll instance that another thread can wake.
+final class Poller: Sendable {
+    private let epoll: Int32
+    private let alarm: Int32
+
+    init() throws(TransferFailure) {
+        epoll = epoll_create1(Int32(EPOLL_CLOEXEC))
+        alarm = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
+        guard epoll >= 0, alarm >= 0, watch(alarm, for: CURL_POLL_IN, isNew: true) else {
+            throw TransferFailure(.unavailable, "can't start the event loop: \(String(errno: errno))")
+        }
+    }
+
+    deinit {
+        for descriptor in [epoll, alarm] where descriptor >= 0 { close(descriptor) }
+    }
+
+    func wake() { eventfd_write(alarm, 1) }
+
+    /// Takes libcurl's `CURL_POLL_` values.
+    func watch(_ descriptor: Int32, for interest: Int32, isNew: Bool) -> Bool {
+        var event: epoll_event = epoll_event(events: 0, data: epoll_data_t(fd: descriptor))
+        if interest & CURL_POLL_IN != 0 { event.events |= EPOLLIN.rawValue }
+        if interest & CURL_POLL_OUT != 0 { event.events |= EPOLLOUT.rawValue }
+        // A number may have passed to another socket unannounced, so the other operation is tried too.
+        return epoll_ctl(epoll, isNew ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, descriptor, &event) == 0
+            || epoll_ctl(epoll, isNew ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, descriptor, &event) == 0
+    }
+
+    func forget(_ descriptor: Int32) { epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil) }
+
+    /// Waits, for ever if `timeout` is nil, and reports each ready socket with libcurl's `CURL_CSELECT_` flags.
+    func wait(timeout: Duration?, ready: (Int32, Int32) -> Void) {
+        withUnsafeTemporaryAllocation(of: epoll_event.self, capacity: 64) { events in
+            guard let first = events.baseAddress else { return }
+            let count: Int32 = epoll_wait(epoll, first, Int32(events.count), Int32(timeout?.wholeMilliseconds ?? -1))
+            for event in events.prefix(max(0, Int(count))) {
+                guard event.data.fd != alarm else {
+                    var wakes: eventfd_t = 0
+                    eventfd_read(alarm, &wakes)
+                    continue
+                }
+                var flags: Int32 = 0
+                // A hang-up or an error is a read: what the peer sent before it still counts.
+                if event.events & ~EPOLLOUT.rawValue != 0 { flags |= CURL_CSELECT_IN }
+                if event.events & EPOLLOUT.rawValue != 0 { flags |= CURL_CSELECT_OUT }
+                ready(event.data.fd, flags)
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+import CPinlatchCurl
+
+extension String {
+    /// The text with all but letters, digits and `-._~` percent-encoded as UTF-8 (RFC 3986 §2.3).
+    package var percentEncoded: String {
+        let bytes: [CChar] = utf8.map { CChar(truncatingIfNeeded: $0) }
+        // libcurl limits what one call may take, and within that fails only when memory has run out.
+        return stride(from: 0, to: bytes.count, by: 1 << 20).map { start in
+            bytes[start...].prefix(1 << 20).withUnsafeBufferPointer { piece in
+                guard let encoded = curl_easy_escape(nil, piece.baseAddress, Int32(piece.count)) else {
+                    preconditionFailure("out of memory")
+                }
+                defer { curl_free(encoded) }
+                return String(cString: encoded)
+            }
+        }.joined()
+    }
+}

@@ -1,0 +1,48 @@
+import FoundationEssentials
+import Glibc
+import PinlatchSupport
+
+/// Runs transfers on a thread of its own. Dropping it ends the thread and closes its sockets.
+package final class TransferEngine: Sendable {
+    /// Runs tasks on the engine's thread.
+    package let executor: any TaskExecutor
+    private let loop: EventLoop
+
+    package init() throws(TransferFailure) {
+        if let fault = CurlLibrary.fault { throw TransferFailure(.unavailable, fault) }
+        loop = try EventLoop()
+        executor = LoopExecutor(on: loop)
+        let failure: Int32? = startThread { [loop] in
+            // A write to a closed socket signals the thread that wrote, so this spares the app without touching its handlers.
+            var signals = sigset_t()
+            sigemptyset(&signals)
+            sigaddset(&signals, SIGPIPE)
+            pthread_sigmask(SIG_BLOCK, &signals, nil)
+            loop.run()
+        }
+        if let failure { throw TransferFailure(.unavailable, "can't start a thread: \(String(errno: failure))") }
+    }
+
+    deinit { loop.send(.stop) }
+
+    /// Sends one request. Cancelling the task ends it.
+    package func perform(
+        _ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate
+    ) async -> Result<TransferResult, TransferFailure> {
+        let transfer: Transfer = Transfer(plan, in: pool, gate: gate, on: loop)
+        let outcome: Result<TransferResult, TransferFailure> = await withTaskCancellationHandler {
+            await Transfer.Completion.wait { loop.send(.start(transfer, $0)) }
+        } onCancel: {
+            loop.send(.cancel(transfer))
+        }
+        guard let channel = transfer.channel, case .success(var result) = outcome else { return outcome }
+        result.body = .coming(ResponseStream(channel, of: transfer, on: loop))
+        return .success(result)
+    }
+
+    /// Closes a pool's connections once the transfers in it have ended, and asks each of their gates whether it may go on.
+    package func retire(_ pool: ConnectionPool) {
+        pool.retire()
+        loop.send(.reviewRetiredPools)
+    }
+}

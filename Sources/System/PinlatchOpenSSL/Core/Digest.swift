@@ -1,0 +1,37 @@
+import CPinlatchOpenSSL
+import FoundationEssentials
+
+extension Data {
+    /// The SHA-256 hash of the bytes.
+    package func sha256() throws(OpenSSLError) -> Data { try hash(by: .sha256) }
+
+    /// The SHA-512 hash of the bytes.
+    package func sha512() throws(OpenSSLError) -> Data { try hash(by: .sha512) }
+
+    private func hash(by method: DigestMethod) throws(OpenSSLError) -> Data {
+        var digest: Data = Data(count: method.size)
+        let status: Int32 = digest.withUnsafeMutableBytes { output in
+            let start: UnsafeMutablePointer<UInt8>? = output.bindMemory(to: UInt8.self).baseAddress
+            return withUnsafeBytes { EVP_Digest($0.baseAddress, $0.count, start, nil, method.pointer, nil) }
+        }
+        try check(status, "hash")
+        return digest
+    }
+}
+
+/// A hash that is looked up once. OpenSSL 3 would otherwise search its providers, under a lock, at each use.
+///
+/// `@unchecked Sendable`: the `EVP_MD` is never changed or freed.
+struct DigestMethod: @unchecked Sendable {
+    static let sha256: DigestMethod = DigestMethod("SHA256", size: 32, otherwise: EVP_sha256())
+    static let sha512: DigestMethod = DigestMethod("SHA512", size: 64, otherwise: EVP_sha512())
+
+    let pointer: OpaquePointer?
+    let size: Int
+
+    /// If the look-up fails, each use of `otherwise` makes it again, and reports why.
+    private init(_ name: String, size: Int, otherwise: OpaquePointer?) {
+        pointer = discardingErrors { EVP_MD_fetch(nil, name, nil) } ?? otherwise
+        self.size = size
+    }
+}

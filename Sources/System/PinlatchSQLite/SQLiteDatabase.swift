@@ -1,0 +1,80 @@
+import FoundationEssentials
+import Glibc
+import PinlatchSupport
+
+/// A database in one file of mode 0600, which processes may share. Its work runs away from Swift's cooperative pool.
+///
+/// It uses a rollback journal, which SQLite gives the file's own mode, and which is gone between writes.
+package final class SQLiteDatabase: Sendable {
+    private let queue: BlockingQueue = BlockingQueue()
+    private let connection: Connection
+    private let format: SQLiteFormat
+
+    /// Opens the file, if it is whole, of this format, and `owner`'s alone. An empty file is not a missing one.
+    package init(
+        at path: String, format: SQLiteFormat, createsIfMissing: Bool, owner: uid_t = geteuid(),
+        busyTimeout: Duration = .seconds(30)
+    ) async throws {
+        try Connection.requireSQLite(for: path)
+        self.format = format
+        connection = try await queue.run {
+            let file: DatabaseFile = DatabaseFile(path, owner: owner)
+            if createsIfMissing { try file.createIfMissing(as: format) }
+            try file.checkAccess()
+            let connection: Connection = try Connection(file.path, busyTimeout: busyTimeout)
+            try format.check(connection.header(), of: path)
+            // EXTRA also syncs the journal's removal, which is what commits. Deleted rows are overwritten.
+            for setting in ["synchronous = EXTRA", "secure_delete = ON", "temp_store = MEMORY", "cell_size_check = ON"]
+            {
+                try Self.run("PRAGMA \(setting)", on: connection)
+            }
+            return connection
+        }
+    }
+
+    /// Sees the database as it was at one moment.
+    package func read<Value: Sendable>(_ body: @escaping @Sendable (SQLiteTransaction) throws -> Value) async throws
+        -> Value
+    {
+        try await queue.run { try self.transaction(startingWith: ["BEGIN", "PRAGMA schema_version"], body) }
+    }
+
+    /// If this returns, all is on the disk; if `body` throws, nothing is. Once begun, it is not cancelled.
+    package func write<Value: Sendable>(_ body: @escaping @Sendable (SQLiteTransaction) throws -> Value) async throws
+        -> Value
+    {
+        try Task.checkCancellation()
+        return try await queue.runToEnd { try self.transaction(startingWith: ["BEGIN IMMEDIATE"], body) }
+    }
+
+    /// `opening` takes the lock. The file is judged each time, since another process may have upgraded or cut it.
+    private func transaction<Value>(startingWith opening: [String], _ body: (SQLiteTransaction) throws -> Value) throws
+        -> Value
+    {
+        guard !connection.hasMoved else {
+            throw SQLiteError(.file, connection.path, "was moved, replaced or removed while open; open it again")
+        }
+        try format.check(connection.header(), of: connection.path)
+        do {
+            for sql in opening { try Self.run(sql, on: connection) }
+            let header: FileHeader = try connection.header()
+            try format.check(header, of: connection.path)
+            guard !header.isCut else { throw header.cut(connection.path) }
+            let value: Value = try body(SQLiteTransaction(connection: connection))
+            try connection.run("COMMIT")
+            return value
+        } catch {
+            // This fails only where there is nothing left to roll back.
+            _ = try? connection.run("ROLLBACK")
+            throw error
+        }
+    }
+
+    /// SQLite has one error for a file that lacks whole pages and for any other damage.
+    private static func run(_ sql: String, on connection: Connection) throws(SQLiteError) {
+        do { try connection.run(sql) } catch {
+            guard error.kind == .damaged, let header = try? connection.header(), header.isCut else { throw error }
+            throw header.cut(connection.path)
+        }
+    }
+}

@@ -1,0 +1,102 @@
+import FoundationEssentials
+import PinlatchTestOpenSSL
+
+/// What a server has seen, and what it shows next.
+struct ServerState: Sendable {
+    var identity: (given: TestIdentity, credentials: ServingContext.Credentials)?
+    var requests: [ReceivedRequest] = []
+    var receivedByteCount: Int = 0
+    var sentBodyByteCount: Int = 0
+    var clientCertificates: [X509Certificate] = []
+    var streamResets: [HTTP2ErrorCode] = []
+    var handshakes: [TestHandshake] = []
+    var handshakeFailures: [String] = []
+    var serverNames: [String] = []
+    var renegotiations: [RenegotiationOutcome] = []
+}
+
+/// One connection of a test server, from its handshake to its end.
+struct ServerSession {
+    let connection: ServedConnection
+    let state: Watched<ServerState>
+    let uploads: UploadHandling
+    let handler: TestServer.Handler
+
+    /// Serves plain HTTP if `context` is nil.
+    func run(context: ServingContext?) {
+        guard let context, let credentials = state.current.identity?.credentials else {
+            return answerRequests(on: connection.socket, handshake: nil)
+        }
+        do {
+            let channel: TLSChannel = try context.channel(over: connection.socket, showing: credentials)
+            connection.secure(with: channel)
+            answerRequests(on: channel, handshake: try shakeHands(on: channel))
+        } catch {
+            state.update { $0.handshakeFailures.append(error.description) }
+            connection.linger(on: connection.socket)
+        }
+    }
+
+    private func shakeHands(on channel: TLSChannel) throws(OpenSSLError) -> TestHandshake {
+        defer { if let name = channel.serverName { state.update { $0.serverNames.append(name) } } }
+        defer { state.update { $0.clientCertificates += channel.clientCertificates } }
+        try channel.handshake()
+        let handshake: TestHandshake = TestHandshake(
+            serverName: channel.serverName, version: TLSProtocolVersion(wireValue: channel.version),
+            cipherSuite: channel.suite, isResumed: channel.isResumed, clientChain: channel.clientCertificates)
+        state.update { $0.handshakes.append(handshake) }
+        return handshake
+    }
+
+    private func answerRequests(on channel: any ByteChannel, handshake: TestHandshake?) {
+        var reader: RequestReader = RequestReader(
+            channel: channel, socket: connection.socket, connection: connection.index, handshake: handshake,
+            uploads: uploads, observe: count)
+        defer { connection.linger(on: channel, receiving: count) }
+        if (channel as? TLSChannel)?.isHTTP2 == true {
+            var frames: HTTP2Connection = HTTP2Connection(session: self, reader: reader)
+            return frames.run()
+        }
+        do {
+            while let request = try reader.next() {
+                state.update { $0.requests.append(request) }
+                let response: TestResponse = response(to: request)
+                guard send(response, to: request, on: channel), request.keepsAlive, !response.closesConnection else {
+                    break
+                }
+            }
+        } catch {
+            channel.write(TestResponse.failure(400, error.description))
+        }
+    }
+
+    func response(to request: ReceivedRequest) -> TestResponse {
+        do { return try handler(request) } catch { return TestResponse(status: 500, text: "\(error)") }
+    }
+
+    private func send(_ response: TestResponse, to request: ReceivedRequest, on channel: any ByteChannel) -> Bool {
+        if response.renegotiates {
+            let outcome: RenegotiationOutcome = renegotiate(channel)
+            state.update { $0.renegotiations.append(outcome) }
+            guard outcome == .accepted || outcome == .unavailable else { return false }
+        }
+        return ResponseWriter(
+            response: response, method: request.method, channel: channel, socket: connection.socket, count: countSent
+        ).write()
+    }
+
+    private func renegotiate(_ channel: any ByteChannel) -> RenegotiationOutcome {
+        guard let channel = channel as? TLSChannel, TLSProtocolVersion(wireValue: channel.version) < .tls13 else {
+            return .unavailable
+        }
+        do { return try channel.renegotiate() ? .accepted : .declined } catch { return .failed }
+    }
+
+    func countSent(_ byteCount: Int) {
+        state.update { $0.sentBodyByteCount += byteCount }
+    }
+
+    private func count(_ received: Data) {
+        state.update { $0.receivedByteCount += received.count }
+    }
+}

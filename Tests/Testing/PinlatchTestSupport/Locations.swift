@@ -1,0 +1,19 @@
+import Foundation
+
+/// Where the tests find files.
+package enum Locations {
+    /// The root of this package.
+    package static let package: URL = URL(filePath: #filePath).deletingLastPathComponent()
+        .deletingLastPathComponent().deletingLastPathComponent().deletingLastPathComponent()
+
+    /// The outside corpora, which are read in place.
+    package static let corpora: URL =
+        ProcessInfo.processInfo.environment["PINLATCH_CORPORA"].map { URL(filePath: $0) }
+        ?? package.deletingLastPathComponent().appending(path: "shared/corpora")
+
+    /// In CI nothing is skipped, so a test whose program or data is absent runs and fails.
+    package static let isCI: Bool = ProcessInfo.processInfo.environment["CI"] != nil
+
+    /// Whether to run the tests that read the corpora.
+    package static let usesCorpora: Bool = isCI || FileManager.default.fileExists(atPath: corpora.path)
+}
