@@ -2,10 +2,13 @@
 
 import PackageDescription
 
-let package: Package = Package(
+let package: Package = .init(
     name: "Consumer",
     dependencies: [.package(url: Context.environment["PINLATCH_URL"] ?? "../..", from: "1.0.0")],
     targets: [
+        .executableTarget(name: "MinimalConsumer", dependencies: [.product(name: "Pinlatch", package: "Pinlatch")]),
+        .executableTarget(
+            name: "KeychainConsumer", dependencies: [.product(name: "PinlatchKeychain", package: "Pinlatch")]),
         .executableTarget(
             name: "Consumer",
             dependencies: [

@@ -15,7 +15,7 @@ struct AttestBench {
         let headers: HeaderFields
     }
 
-    static let body: Data = Data(repeating: 0x61, count: 1024)
+    static let body: Data = .init(repeating: 0x61, count: 1024)
     static let target: String = "/orders?page=2"
 
     let url: URL
@@ -31,7 +31,7 @@ struct AttestBench {
         guard words.count == 2, let count = Int(words[1]), count > 0 else {
             throw Failure(description: "usage: AttestBench request|apple-request|apple-assertion COUNT")
         }
-        let bench: Self = try Self()
+        let bench = try Self()
         let make: () async throws -> Proof = try await bench.maker(of: words[0])
         var proofs: [Proof] = []
         for _ in 0..<count { proofs.append(try await make()) }
@@ -49,7 +49,7 @@ struct AttestBench {
         }
         self.url = url
         apple = try FakeAppleDevice()
-        let app: AppAttestVerifier = try AppAttestVerifier(
+        let app = try AppAttestVerifier(
             appID: apple.appID, environment: apple.environment, roots: apple.roots)
         verifier = try DeviceVerifier(
             store: MemoryAttestationStore(), configuration: VerifierConfiguration(publicURL: root, appAttest: app))
@@ -59,9 +59,9 @@ struct AttestBench {
     func maker(of kind: String) async throws -> () async throws -> Proof {
         switch kind {
         case "request":
-            let key: DeviceKey = try await DeviceKey.generate(in: .software)
+            let key = try await DeviceKey.generate(in: .software)
             try await verifier.register(unattested: key.publicKey, account: "ann")
-            let signer: RequestSigningMiddleware = try RequestSigningMiddleware(key: key)
+            let signer = try RequestSigningMiddleware(key: key)
             return { Self.proof(of: try await headers(from: signer)) }
         case "apple-request":
             let id: String = try await enrolApple()
@@ -83,7 +83,7 @@ struct AttestBench {
     }
 
     private func headers(from signer: RequestSigningMiddleware) async throws -> HeaderFields {
-        let request: PinnedRequest = PinnedRequest(url, method: .post, body: Self.body)
+        let request = PinnedRequest(url, method: .post, body: Self.body)
         do { _ = try await signer.handle(request) { throw Signed(headers: $0.headers) } } catch let signed as Signed {
             return signed.headers
         }

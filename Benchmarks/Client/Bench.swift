@@ -21,10 +21,10 @@ struct Bench {
                     "usage: Bench h1|h2|executor|download URL POLICY TASKS EACH SIZE WARM, or policy FILE COUNT")
         }
 
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.allowsHTTP2 = words[0] == "h2"
-        let policy: TransportPolicy = try TransportPolicy(contentsOf: URL(filePath: words[2]))
-        let load: Load = Load(
+        let policy = try TransportPolicy(contentsOf: URL(filePath: words[2]))
+        let load = Load(
             client: try PinnedClient(policy: policy, configuration: configuration), url: url, size: size)
         try await load.request(tasks: warm, each: 1, on: nil)
         let time: Duration = try await ContinuousClock().measure {

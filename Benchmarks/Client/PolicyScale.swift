@@ -10,7 +10,7 @@ struct PolicyScale {
     func run() throws {
         let peakBefore: Int = try Self.peakMemory()
         let start: ContinuousClock.Instant = .now
-        let policy: TransportPolicy = try TransportPolicy(contentsOf: file)
+        let policy = try TransportPolicy(contentsOf: file)
         let loading: Duration = .now - start
         let growth: Int = try Self.peakMemory() - peakBefore
 
@@ -25,7 +25,7 @@ struct PolicyScale {
     }
 
     private static func peakMemory() throws -> Int {
-        let status: String = String(
+        let status = String(
             decoding: try FileHandle(forReadingFrom: URL(filePath: "/proc/self/status")).readToEnd() ?? Data(),
             as: UTF8.self)
         guard let line = status.split(separator: "\n").first(where: { $0.hasPrefix("VmHWM") }),

@@ -16,12 +16,12 @@ struct KeychainBench {
         guard words.count == 3, ["fill", "find"].contains(words[0]), let count = Int(words[2]), count > 0 else {
             throw Failure(description: "usage: KeychainBench fill|find FOLDER COUNT")
         }
-        var configuration: KeychainConfiguration = KeychainConfiguration()
+        var configuration = KeychainConfiguration()
         configuration.usesKernelKeyring = false
-        let keychain: Keychain = try await Keychain(
+        let keychain = try await Keychain(
             at: URL(filePath: "\(words[1])/\(count).db"), passphrase: SecretBytes("bench"), configuration: configuration
         )
-        let bench: Self = Self(keychain: keychain, count: count)
+        let bench = Self(keychain: keychain, count: count)
         if words[0] == "fill" { try await bench.fill() } else { try await bench.find() }
     }
 
@@ -42,7 +42,7 @@ struct KeychainBench {
         }
         let byQuery: Duration = try await ContinuousClock().measure {
             for pick in picks.map({ count - 1 - $0 }) {
-                let query: KeychainQuery = KeychainQuery(attributes: Self.attributes(of: pick))
+                let query = KeychainQuery(attributes: Self.attributes(of: pick))
                 guard try await keychain.items(matching: query).map(\.name) == ["item \(pick)"] else {
                     throw Failure(description: "a query found the wrong items")
                 }

@@ -1,7 +1,7 @@
 import Foundation
 
 private let environment: [String: String] = ProcessInfo.processInfo.environment
-private let target: FuzzTarget? = FuzzTarget.all.first { $0.name == environment["PINLATCH_FUZZ_TARGET"] }
+private let target: FuzzTarget? = .all.first { $0.name == environment["PINLATCH_FUZZ_TARGET"] }
 /// libFuzzer's own limits go by the wall clock, which says little on a busy machine.
 private let secondsInAll: Double = environment["PINLATCH_FUZZ_SECONDS"].flatMap(Double.init) ?? .infinity
 private let secondsForOneInput: Double = 5

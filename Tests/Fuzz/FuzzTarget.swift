@@ -1,6 +1,6 @@
 import Foundation
 
-/// One parser, as libFuzzer drives it. See docs/fuzzing.md.
+/// One parser, as libFuzzer drives it. See CONTRIBUTING.md.
 struct FuzzTarget: Sendable, CustomStringConvertible {
     let name: String
     /// The longest input that is tried, in bytes.

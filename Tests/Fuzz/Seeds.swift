@@ -4,7 +4,7 @@ import Foundation
 
 /// Inputs made from the package's own files and, where they are present, the corpora. Paths start at the package's root.
 enum Seeds {
-    static let now: Date = Date(timeIntervalSince1970: 1_798_761_600)
+    static let now: Date = .init(timeIntervalSince1970: 1_798_761_600)
     static let corpora: String = ProcessInfo.processInfo.environment["PINLATCH_CORPORA"] ?? "../shared/corpora"
     private static let root: String = URL(filePath: #filePath).deletingLastPathComponent()
         .deletingLastPathComponent().deletingLastPathComponent().path

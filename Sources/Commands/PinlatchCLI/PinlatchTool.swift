@@ -1,8 +1,9 @@
 import PinlatchCommandLine
+import PinlatchFetch
 
 @main
 enum PinlatchTool {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "pinlatch", summary: "Certificate pinning and App Transport Security, from one property list",
         example: "pinlatch fetch --policy Info.plist https://api.example.com/",
         commands: [
@@ -13,4 +14,13 @@ enum PinlatchTool {
         ])
 
     static func main() async { await command.main() }
+}
+
+/// `pinlatch fetch`.
+enum FetchCommand {
+    static let command: Command = .init(
+        "fetch", summary: "Request each URL under a policy, following redirects", operands: .oneOrMore("URL"),
+        options: Fetch.options,
+        example: "pinlatch fetch --policy Info.plist -H 'Accept: application/json' https://api.example.com/status"
+    ) { try await Fetch($0, $1).run() }
 }

@@ -2,7 +2,7 @@ import PinlatchCommandLine
 
 @main
 enum DeviceTool {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "pinlatch-device",
         summary: "Keys that can't leave this machine, the secrets that they protect, and proof for a server",
         example: "pinlatch-device key create --out device.key",

@@ -4,12 +4,12 @@ import PinlatchCommandLine
 import PinlatchSupport
 
 extension Option {
-    package static let policy: Option = Option("--policy", value: "FILE", help: "An Info.plist or a policy file")
-    package static let roots: Option = Option(
+    package static let policy: Option = .init("--policy", value: "FILE", help: "An Info.plist or a policy file")
+    package static let roots: Option = .init(
         "--roots", value: "FILE", help: "Trust these roots in place of the system's")
-    package static let at: Option = Option("--at", value: "TIME", help: "Judge as at this ISO 8601 time")
-    package static let proxy: Option = Option("--proxy", "-x", value: "URL", help: "Use this proxy, or with \"\" none")
-    package static let resolve: Option = Option(
+    package static let at: Option = .init("--at", value: "TIME", help: "Judge as at this ISO 8601 time")
+    package static let proxy: Option = .init("--proxy", "-x", value: "URL", help: "Use this proxy, or with \"\" none")
+    package static let resolve: Option = .init(
         "--resolve", value: "HOST:PORT:ADDRESS", help: "Use this address in place of DNS"
     ).repeating()
 }
@@ -33,7 +33,7 @@ extension Arguments {
         let files: [(String, URL)] = try values(.policy) { ($0, try .file($0)) }
         guard !files.isEmpty else { return [(nil, TransportPolicy())] }
         return try files.map { path, url in
-            let policy: TransportPolicy = try TransportPolicy(contentsOf: url, at: now)
+            let policy = try TransportPolicy(contentsOf: url, at: now)
             for warning in policy.warnings { console.note(warning.description) }
             return (path, policy)
         }
@@ -45,7 +45,7 @@ extension Arguments {
     }
 
     package func clientConfiguration(reportingOn console: Console) throws -> ClientConfiguration {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = try roots()
         configuration.onEvent = { console.note($0) }
         configuration.addressOverrides = try values(.resolve) { try ResolveArgument($0).override }

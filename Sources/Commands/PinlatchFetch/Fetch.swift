@@ -16,14 +16,16 @@ package struct Fetch {
     private let middleware: [any PinnedMiddleware]
 
     package init(_ arguments: Arguments, _ console: Console, middleware: [any PinnedMiddleware] = []) {
-        (self.arguments, self.console, self.middleware) = (arguments, console, middleware)
+        self.arguments = arguments
+        self.console = console
+        self.middleware = middleware
         progress = ProgressBar(on: console.errors)
     }
 
     package func run() async throws -> ExitStatus {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
         let files: [OutputFile?] = try outputFiles(count: urls.count)
-        let template: RequestOptions = try RequestOptions(arguments)
+        let template = try RequestOptions(arguments)
         let client: PinnedClient = try await makeClient(limits: template.timeouts)
         StopSignal.beforeDying { [progress] in
             for file in files { file?.abandon() }
@@ -62,7 +64,7 @@ package struct Fetch {
         // A server of updates that is down must not hold up every command for long.
         configuration.updates.timeLimits = TimeLimits(
             connect: .seconds(5), idle: .seconds(5), total: limits?.total ?? .seconds(300))
-        let client: PinnedClient = try PinnedClient(policy: policy, configuration: configuration)
+        let client = try PinnedClient(policy: policy, configuration: configuration)
         if folder != nil, policy.updates == nil {
             console.note("warning: \(Option.state) has no effect, since the policy has no Updates key")
         } else if takesUpdates, policy.updates != nil {
@@ -137,7 +139,7 @@ package struct Fetch {
 
     private func show(_ head: Data, _ body: ResponseBody) async throws {
         let output: ConsoleStream = console.output
-        var text: TerminalText = TerminalText()
+        var text = TerminalText()
         output.write(head)
         defer { output.write(text.rest) }
         for try await chunk in body {
@@ -156,16 +158,16 @@ package struct Fetch {
 }
 
 extension Option {
-    fileprivate static let output: Option = Option(
+    fileprivate static let output: Option = .init(
         "--output", "-o", value: "FILE", help: "Write the response to a file, one for each URL"
     ).repeating()
-    fileprivate static let state: Option = Option(
+    fileprivate static let state: Option = .init(
         "--state", value: "DIR", help: "Keep signed updates here, in place of the default state folder")
-    fileprivate static let noUpdates: Option = Option(
+    fileprivate static let noUpdates: Option = .init(
         "--no-updates", help: "Obey the policy as it is given, and neither fetch nor read a signed update")
-    fileprivate static let include: Option = Option(
+    fileprivate static let include: Option = .init(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
-    fileprivate static let fail: Option = Option("--fail", "-f", help: "Treat a status of 400 or more as a failure")
-    fileprivate static let compressed: Option = Option(
+    fileprivate static let fail: Option = .init("--fail", "-f", help: "Treat a status of 400 or more as a failure")
+    fileprivate static let compressed: Option = .init(
         "--compressed", help: "Ask for a compressed body, and decode up to 64 MiB of it")
 }

@@ -21,7 +21,7 @@ extension ReceivedResponse {
 
 extension PinnedResponse {
     var bodyField: [String: JSON] {
-        let text: String? = String(validating: body, as: UTF8.self)
+        let text = String(validating: body, as: UTF8.self)
         return [text == nil ? "bodyBase64" : "body": .string(text ?? body.base64EncodedString())]
     }
 }

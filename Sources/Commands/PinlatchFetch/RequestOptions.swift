@@ -5,12 +5,12 @@ import PinlatchCurl
 import PinlatchSupport
 
 extension Option {
-    static let method: Option = Option("--request", "-X", value: "METHOD", help: "The method; GET, or POST with -d")
-    static let header: Option = Option("--header", "-H", value: "HEADER", help: "Send 'Name: value'").repeating()
-    static let data: Option = Option(
+    static let method: Option = .init("--request", "-X", value: "METHOD", help: "The method; GET, or POST with -d")
+    static let header: Option = .init("--header", "-H", value: "HEADER", help: "Send 'Name: value'").repeating()
+    static let data: Option = .init(
         "--data", "--data-binary", "-d", value: "DATA", help: "The body; @FILE reads a file, @- standard input"
     ).repeating()
-    static let maxTime: Option = Option("--max-time", "-m", value: "SECONDS", help: "The time limit for each URL")
+    static let maxTime: Option = .init("--max-time", "-m", value: "SECONDS", help: "The time limit for each URL")
 }
 
 /// The parts of a request that curl's flags describe.
@@ -38,7 +38,7 @@ struct RequestOptions {
     }
 
     func request(to url: URL) -> PinnedRequest {
-        var request: PinnedRequest = PinnedRequest(url, method: method, headers: headers)
+        var request = PinnedRequest(url, method: method, headers: headers)
         request.body = body
         request.timeouts = timeouts
         return request
@@ -66,8 +66,8 @@ struct RequestOptions {
 
     /// Not by way of `/dev/stdin`, which can't be opened when it is a socket.
     private static func standardInput() throws -> Data {
-        var input: Data = Data()
-        var buffer: [UInt8] = [UInt8](repeating: 0, count: 64 << 10)
+        var input = Data()
+        var buffer = [UInt8](repeating: 0, count: 64 << 10)
         while input.count <= bodyLimit {
             let count: Int = read(STDIN_FILENO, &buffer, buffer.count)
             if count == 0 { return input }

@@ -20,7 +20,7 @@ package struct URLArgument {
         let rest: Substring.UTF8View = text[separator.upperBound...].utf8
         let authority: Substring.UTF8View = rest.prefix { !"/?#".utf8.contains($0) }
         let resource: Substring.UTF8View = rest[authority.endIndex...].prefix { $0 != UInt8(ascii: "#") }
-        let target: RequestTarget = try RequestTarget(
+        let target = try RequestTarget(
             text[..<separator.upperBound] + Self.ascii(authority: authority) + Self.encoded(Array(resource)))
         guard let url = URL(string: target.text, encodingInvalidCharacters: false) else {
             throw CommandFailure("the URL can't be read; percent-encode its special characters")
@@ -41,7 +41,7 @@ package struct URLArgument {
     /// Encodes what RFC 3986 §3.3 and §3.4 leave out. Foundation would also encode the escapes that are there already.
     private static func encoded(_ bytes: [UInt8]) -> String {
         bytes.indices.map { index in
-            let character: Character = Character(Unicode.Scalar(bytes[index]))
+            let character = Character(Unicode.Scalar(bytes[index]))
             let digits: Int = bytes[index...].dropFirst().prefix(2).count { Character(Unicode.Scalar($0)).isHexDigit }
             let isKept: Bool =
                 character == "%"
@@ -50,5 +50,25 @@ package struct URLArgument {
                     && (character.isLetter || character.isNumber || "-._~!$&'()*+,;=:@/?".contains(character))
             return isKept ? String(character) : "%" + [bytes[index]].hex.uppercased()
         }.joined()
+    }
+}
+
+/// The value of `--resolve`.
+package struct ResolveArgument {
+    package let host: HostName
+    package let port: Int
+    package let address: HostName
+    let override: AddressOverride
+
+    package init(_ text: String) throws {
+        let parts: [String] = text.split(separator: ":", maxSplits: 2, omittingEmptySubsequences: false)
+            .map(String.init)
+        guard parts.count == 3, let number = Int(parts[1]) else {
+            throw CommandFailure("write HOST:PORT:ADDRESS, as in api.example.com:443:192.0.2.1")
+        }
+        override = try AddressOverride(host: parts[0], port: number, address: parts[2])
+        host = try HostName(parts[0])
+        port = number
+        address = try HostName(parts[2])
     }
 }

@@ -1,13 +1,13 @@
 import FoundationEssentials
 import PinlatchDeviceKeys
 
-/// Opening and writing in one call. A group keeps its guards for good, so a write that is refused must make none.
+/// Opening and writing in one call. A group keeps its protectors for good, so a write that is refused must make none.
 extension Keychain {
     package static func add(
         _ addition: KeychainAddition, to file: URL, passphrase: SecretBytes?, configuration: KeychainConfiguration
     ) async throws {
         var entry: Entry = try await translating { try await Entry(addition, byDefault: .whenUnlocked, configuration) }
-        let keychain: Keychain = try await Keychain(
+        let keychain = try await Keychain(
             at: file, passphrase: passphrase, configuration: configuration,
             toHold: addition.protection.map { [$0] } ?? [])
         // The default is known only once the group is.

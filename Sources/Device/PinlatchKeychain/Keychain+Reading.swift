@@ -101,7 +101,8 @@ extension Keychain {
     }
 
     func reading<Value: Sendable>(_ body: @escaping @Sendable (ItemTable) throws -> Value) async throws -> Value {
-        let (keys, group): (MetadataKeys, Data) = (try await keeper.metadataKeys(), keeper.record.id)
+        let keys: MetadataKeys = try await keeper.metadataKeys()
+        let group: Data = keeper.record.id
         return try await database.read { try body(ItemTable($0, group: group, keys: keys)) }
     }
 }

@@ -44,7 +44,7 @@ extension Keychain {
             // The store is not held locked through scrypt or a TPM's work, so another writer may get in first.
             for _ in 0..<100 {
                 let (id, old): (Data, Entry) = try await entry(named: name, requiring: required)
-                let kept: KeychainValue = KeychainValue(
+                let kept = KeychainValue(
                     old.item.kind, try await old.value(passphrase: itemPassphrase, configuration),
                     holdsTPMKey: old.item.holdsTPMKey)
                 var item: KeychainItem = old.item
@@ -109,7 +109,36 @@ extension Keychain {
 
     private func writing<Value: Sendable>(_ body: @escaping @Sendable (ItemTable) throws -> Value) async throws -> Value
     {
-        let (keys, group): (MetadataKeys, Data) = (try await keeper.metadataKeys(), keeper.record.id)
+        let keys: MetadataKeys = try await keeper.metadataKeys()
+        let group: Data = keeper.record.id
         return try await database.write { try body(ItemTable($0, group: group, keys: keys)) }
+    }
+}
+
+/// An item that is to be added.
+public struct KeychainAddition: Sendable {
+    let value: KeychainValue
+    let name: String
+    let attributes: [String: String]
+    let protection: KeychainProtection?
+    let accessControl: KeychainAccessControl
+
+    /// Describes the item.
+    ///
+    /// - Parameters:
+    ///   - value: What to keep, of at most 1 MiB.
+    ///   - name: Unique in the access group. It has 1 to 1,024 bytes, and is matched byte for byte.
+    ///   - attributes: Up to 64 pairs to find it by, such as a service and an account.
+    ///   - protection: By default `whenUnlocked`, or `always` in a group that has no passphrase.
+    ///   - accessControl: A passphrase or PIN of its own.
+    public init(
+        _ value: KeychainValue, named name: String, attributes: [String: String] = [:],
+        protection: KeychainProtection? = nil, accessControl: KeychainAccessControl = .unrestricted
+    ) {
+        self.value = value
+        self.name = name
+        self.attributes = attributes
+        self.protection = protection
+        self.accessControl = accessControl
     }
 }

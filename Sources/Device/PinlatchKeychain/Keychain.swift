@@ -18,7 +18,7 @@ public final class Keychain: Sendable, CustomReflectable {
     ///   - file: The store. Its folder must exist.
     ///   - passphrase: Unlocks the group, and is checked even if its keys are cached. Without it the keychain starts
     ///     locked.
-    ///   - configuration: The group and its other guards. A new group needs a passphrase, a key file or a TPM.
+    ///   - configuration: The group and its other protectors. A new group needs a passphrase, a key file or a TPM.
     public convenience init(
         at file: URL, passphrase: SecretBytes? = nil, configuration: KeychainConfiguration = KeychainConfiguration()
     ) async throws {

@@ -2,9 +2,9 @@ import FoundationEssentials
 import Glibc
 import PinlatchDeviceKeys
 
-/// Which access group to open, and what guards it. A group keeps the guards that it was made with.
+/// Which access group to open, and what protects it. A group keeps the protectors that it was made with.
 public struct KeychainConfiguration: Sendable {
-    /// Each group has its own keys and its own guards, and sees only its own items. `default` by default.
+    /// Each group has its own keys and its own protectors, and sees only its own items. `default` by default.
     public var accessGroup: String = "default"
 
     /// A file of at least 32 random bytes, such as a systemd credential, that opens the class `always`. It must
@@ -46,7 +46,9 @@ public struct KeychainConfiguration: Sendable {
 
     /// The defaults, but for what is given.
     public init(accessGroup: String = "default", keyFile: URL? = nil, tpm: TPMDevice? = nil) {
-        (self.accessGroup, self.keyFile, self.tpm) = (accessGroup, keyFile, tpm)
+        self.accessGroup = accessGroup
+        self.keyFile = keyFile
+        self.tpm = tpm
     }
 
     func check() throws(KeychainError) {

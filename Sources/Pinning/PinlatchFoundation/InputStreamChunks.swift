@@ -9,7 +9,7 @@ final class InputStreamChunks: AsyncSequence, AsyncIteratorProtocol, @unchecked 
     private static let chunkSize: Int = 64 << 10
 
     private let stream: InputStream
-    private let queue: BlockingQueue = BlockingQueue()
+    private let queue: BlockingQueue = .init()
     private var isOpen: Bool = false
 
     init(_ stream: InputStream) {
@@ -31,7 +31,7 @@ final class InputStreamChunks: AsyncSequence, AsyncIteratorProtocol, @unchecked 
             if stream.streamStatus == .notOpen { stream.open() }
             isOpen = true
         }
-        var buffer: [UInt8] = [UInt8](repeating: 0, count: Self.chunkSize)
+        var buffer = [UInt8](repeating: 0, count: Self.chunkSize)
         let count: Int = stream.read(&buffer, maxLength: buffer.count)
         guard count >= 0 else { throw URLError(.cannotOpenFile, "httpBodyStream can't be read") }
         return count == 0 ? nil : Data(buffer.prefix(count))

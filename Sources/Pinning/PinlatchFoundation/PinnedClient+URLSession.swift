@@ -75,7 +75,7 @@ extension ReceivedResponse {
                 fields[name.lowercased()] = (name, value)
             }
         }
-        let response: HTTPURLResponse? = HTTPURLResponse(
+        let response = HTTPURLResponse(
             url: url, statusCode: status, httpVersion: "HTTP/\(httpVersion)",
             headerFields: Dictionary(fields.values.map { ($0.name, $0.value) }) { first, _ in first })
         guard let response else { throw URLError(.cannotParseResponse, "Foundation can't represent the response") }

@@ -27,7 +27,8 @@ public struct ResponseBytes: AsyncSequence, Sendable {
         mutating func refill() async throws -> Bool {
             do {
                 while let chunk = try await chunks.next() {
-                    (buffer, position) = (Array(chunk), 0)
+                    buffer = Array(chunk)
+                    position = 0
                     if !buffer.isEmpty { return true }
                 }
                 return false

@@ -41,8 +41,8 @@ public struct TransportPolicy: Sendable {
         certificateTransparency: CertificateTransparency? = nil, updates: UpdateSource? = nil, serial: Int = 0,
         at now: Date = Date()
     ) throws(PolicyError) {
-        let builder: PolicyBuilder = PolicyBuilder(file: nil, now: now)
-        let root: Place = Place.root.key("Pinlatch")
+        let builder = PolicyBuilder(file: nil, now: now)
+        let root = Place.root.key("Pinlatch")
         builder.add(appTransportSecurity)
         builder.add(domains, at: root.key("Domains"))
         builder.setAdditionalAnchors(additionalAnchors, at: root.key("AdditionalAnchors"))
@@ -67,7 +67,7 @@ public struct TransportPolicy: Sendable {
     public func adding(clientIdentities: DomainEntries<DomainIdentity>, at now: Date = Date()) throws(PolicyError)
         -> TransportPolicy
     {
-        let builder: PolicyBuilder = PolicyBuilder(file: nil, now: now)
+        let builder = PolicyBuilder(file: nil, now: now)
         builder.tables.clientIdentities = storage.tables.clientIdentities
         builder.add(clientIdentities: clientIdentities)
         let added: TransportPolicy = try builder.finish()
@@ -82,11 +82,11 @@ public struct TransportPolicy: Sendable {
     /// The default rules, with only what this policy trusts or blocks for every host.
     package var ordinary: TransportPolicy {
         let own: PolicyTables = storage.tables
-        var tables: PolicyTables = PolicyTables(file: own.file)
-        (tables.additionalAnchors, tables.additionalAnchorsSource) = (
-            own.additionalAnchors, own.additionalAnchorsSource
-        )
-        (tables.blockedKeys, tables.blockedKeysSource) = (own.blockedKeys, own.blockedKeysSource)
+        var tables = PolicyTables(file: own.file)
+        tables.additionalAnchors = own.additionalAnchors
+        tables.additionalAnchorsSource = own.additionalAnchorsSource
+        tables.blockedKeys = own.blockedKeys
+        tables.blockedKeysSource = own.blockedKeysSource
         return TransportPolicy(tables: tables, warnings: [])
     }
 
@@ -118,7 +118,7 @@ public struct TransportPolicy: Sendable {
     public var additionalAnchors: [X509Certificate] { storage.tables.additionalAnchors }
 
     /// Where `additionalAnchors` come from, or nil if there are none.
-    public var additionalAnchorsSource: RuleSource? { storage.tables.additionalAnchorsSource }
+    package var additionalAnchorsSource: RuleSource? { storage.tables.additionalAnchorsSource }
 
     /// Where signed updates come from, or nil if the policy takes none.
     public var updates: UpdateSource? { storage.tables.updates }

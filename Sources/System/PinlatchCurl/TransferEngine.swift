@@ -29,7 +29,7 @@ package final class TransferEngine: Sendable {
     package func perform(
         _ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate
     ) async -> Result<TransferResult, TransferFailure> {
-        let transfer: Transfer = Transfer(plan, in: pool, gate: gate, on: loop)
+        let transfer = Transfer(plan, in: pool, gate: gate, on: loop)
         let outcome: Result<TransferResult, TransferFailure> = await withTaskCancellationHandler {
             await Transfer.Completion.wait { loop.send(.start(transfer, $0)) }
         } onCancel: {
@@ -45,4 +45,26 @@ package final class TransferEngine: Sendable {
         pool.retire()
         loop.send(.reviewRetiredPools)
     }
+}
+
+/// Names a set of connections that transfers may share. Connections never pass from one pool to another.
+package final class ConnectionPool: Sendable {
+    let connectionsPerHost: Int
+    /// Pausing a stream bounds its memory only on a connection that no other transfer is reading.
+    let sharesConnections: Bool
+    private let retired: Locked<Bool> = .init(false)
+
+    package init(connectionsPerHost: Int, sharesConnections: Bool) {
+        self.sharesConnections = sharesConnections
+        self.connectionsPerHost = connectionsPerHost
+    }
+
+    /// An empty pool with the same settings.
+    package var successor: ConnectionPool {
+        ConnectionPool(connectionsPerHost: connectionsPerHost, sharesConnections: sharesConnections)
+    }
+
+    var isRetired: Bool { retired.current }
+
+    func retire() { retired.withLock { $0 = true } }
 }

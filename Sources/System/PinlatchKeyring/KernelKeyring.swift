@@ -25,7 +25,7 @@ package enum KernelKeyring {
         let key: Int = pinlatch_keyring_find(name)
         guard key >= 0 else { return nil }
         var found: Int = 0
-        let secret: WipedBytes = WipedBytes(count: count) { found = pinlatch_keyring_read(key, $0.baseAddress, count) }
+        let secret = WipedBytes(count: count) { found = pinlatch_keyring_read(key, $0.baseAddress, count) }
         return found == count ? secret : nil
     }
 

@@ -43,7 +43,7 @@
         }
 
         func header() throws(SQLiteError) -> FileHeader {
-            var bytes: [UInt8] = [UInt8](repeating: 0, count: FileHeader.size)
+            var bytes = [UInt8](repeating: 0, count: FileHeader.size)
             var size: sqlite3_int64 = 0
             try check(pinlatch_sqlite_read_start(handle, &bytes, Int32(FileHeader.size), &size))
             return FileHeader(bytes: bytes, fileSize: size)

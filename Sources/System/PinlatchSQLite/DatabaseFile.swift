@@ -25,7 +25,7 @@ struct DatabaseFile {
             throw SQLiteError(.exposed, path, "belongs to user \(status.st_uid), not \(owner); open it as its owner")
         }
         guard status.st_mode & 0o077 == 0 else {
-            let mode: String = String(status.st_mode & 0o777, radix: 8)
+            let mode = String(status.st_mode & 0o777, radix: 8)
             throw SQLiteError(.exposed, path, "has mode \(mode), which lets others in; run `chmod 600` on it")
         }
     }
@@ -51,7 +51,7 @@ struct DatabaseFile {
     }
 
     private func fill(_ draft: String, as format: SQLiteFormat) throws(SQLiteError) {
-        let connection: Connection = try Connection(draft, busyTimeout: .zero)
+        let connection = try Connection(draft, busyTimeout: .zero)
         let marks: [String] = [
             "PRAGMA application_id = \(format.applicationID)", "PRAGMA user_version = \(format.version)",
         ]

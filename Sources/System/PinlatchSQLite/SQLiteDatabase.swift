@@ -6,7 +6,7 @@ import PinlatchSupport
 ///
 /// It uses a rollback journal, which SQLite gives the file's own mode, and which is gone between writes.
 package final class SQLiteDatabase: Sendable {
-    private let queue: BlockingQueue = BlockingQueue()
+    private let queue: BlockingQueue = .init()
     private let connection: Connection
     private let format: SQLiteFormat
 
@@ -18,10 +18,10 @@ package final class SQLiteDatabase: Sendable {
         try Connection.requireSQLite(for: path)
         self.format = format
         connection = try await queue.run {
-            let file: DatabaseFile = DatabaseFile(path, owner: owner)
+            let file = DatabaseFile(path, owner: owner)
             if createsIfMissing { try file.createIfMissing(as: format) }
             try file.checkAccess()
-            let connection: Connection = try Connection(file.path, busyTimeout: busyTimeout)
+            let connection = try Connection(file.path, busyTimeout: busyTimeout)
             try format.check(connection.header(), of: path)
             // EXTRA also syncs the journal's removal, which is what commits. Deleted rows are overwritten.
             for setting in ["synchronous = EXTRA", "secure_delete = ON", "temp_store = MEMORY", "cell_size_check = ON"]
@@ -77,4 +77,37 @@ package final class SQLiteDatabase: Sendable {
             throw header.cut(connection.path)
         }
     }
+}
+
+/// Runs statements inside `SQLiteDatabase.read` or `write`. Each text is prepared once, so values go in `arguments`.
+package struct SQLiteTransaction {
+    let connection: Connection
+
+    /// Every row of a query. Each has all of the query's columns, of whatever type the file holds.
+    package func rows(_ sql: String, _ arguments: [SQLiteValue] = []) throws(SQLiteError) -> [[SQLiteValue]] {
+        try connection.run(sql, arguments)
+    }
+
+    /// Returns the number of rows that were inserted, changed or deleted.
+    @discardableResult
+    package func change(_ sql: String, _ arguments: [SQLiteValue] = []) throws(SQLiteError) -> Int {
+        try connection.run(sql, arguments)
+        return connection.changes
+    }
+}
+
+@available(*, unavailable)
+extension SQLiteTransaction: Sendable {}
+
+/// A statement's argument, or a column of its result.
+package enum SQLiteValue: Hashable, Sendable {
+    case null
+    case integer(Int64)
+    case real(Double)
+    case text(String)
+    case blob(Data)
+
+    package var integer: Int64? { if case .integer(let value) = self { value } else { nil } }
+    package var text: String? { if case .text(let value) = self { value } else { nil } }
+    package var blob: Data? { if case .blob(let value) = self { value } else { nil } }
 }

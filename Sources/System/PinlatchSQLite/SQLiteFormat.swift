@@ -10,12 +10,15 @@ package struct SQLiteFormat: Sendable {
     let schema: [String]
 
     package init(name: String, applicationID: Int32, version: Int32, schema: [String]) {
-        (self.name, self.applicationID, self.version, self.schema) = (name, applicationID, version, schema)
+        self.name = name
+        self.applicationID = applicationID
+        self.version = version
+        self.schema = schema
     }
 
     /// Judges a file by its header alone, so that SQLite never gets to repair or convert one that is refused.
     func check(_ header: FileHeader, of path: String) throws(SQLiteError) {
-        let foreign: SQLiteError = SQLiteError(.foreign, path, "is not a Pinlatch \(name); name another file")
+        let foreign = SQLiteError(.foreign, path, "is not a Pinlatch \(name); name another file")
         guard header.startsAsDatabase else { throw foreign }
         guard header.fileSize >= FileHeader.size else { throw header.cut(path) }
         guard header.applicationID == applicationID else { throw foreign }

@@ -16,10 +16,10 @@ package final class AtomicFile: Sendable {
     private let target: URL
     private let draft: String
     private let mode: mode_t?
-    private let queue: BlockingQueue = BlockingQueue()
-    private let stage: Locked<Stage> = Locked(.unused)
+    private let queue: BlockingQueue = .init()
+    private let stage: Locked<Stage> = .init(.unused)
     /// Used only on `queue`, so it is never closed under a write.
-    private let descriptor: Locked<Int32> = Locked(-1)
+    private let descriptor: Locked<Int32> = .init(-1)
 
     /// Checks the place, so that a mistake shows before any work is done. With no `mode`, an existing file keeps its
     /// own, and a new one follows the umask.
@@ -38,7 +38,7 @@ package final class AtomicFile: Sendable {
         } else if errno != ENOENT {
             throw UnwritableFile(path: path, code: errno)
         }
-        let target: URL = URL(filePath: path).absoluteURL.resolvingSymlinksInPath()
+        let target = URL(filePath: path).absoluteURL.resolvingSymlinksInPath()
         let folder: URL = target.deletingLastPathComponent()
         guard access(folder.path, W_OK | X_OK) == 0 else { throw UnwritableFile(path: path, code: errno) }
         self.path = path

@@ -3,13 +3,13 @@ import FoundationEssentials
 
 /// Runs calls that may block, one at a time, away from Swift's cooperative pool.
 package struct BlockingQueue: Sendable {
-    private let queue: DispatchQueue = DispatchQueue(label: "Pinlatch.blocking")
+    private let queue: DispatchQueue = .init(label: "Pinlatch.blocking")
 
     package init() {}
 
     /// Cancelling throws at once. A call that has begun then runs to its end, and its result is dropped.
     package func run<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
-        let waiter: Locked<Handover<Result<Value, any Error>>?> = Locked(nil)
+        let waiter = Locked<Handover<Result<Value, any Error>>?>(nil)
         let settle: @Sendable (Result<Value, any Error>) -> Void = { result in
             waiter.withLock { $0.take() }?.resume(returning: result)
         }

@@ -39,7 +39,7 @@ extension Data {
         guard descriptor >= 0 else { throw UnreadableFile(path: path, reason: String(errno: errno)) }
         defer { close(descriptor) }
         self.init()
-        var buffer: [UInt8] = [UInt8](repeating: 0, count: 64 << 10)
+        var buffer = [UInt8](repeating: 0, count: 64 << 10)
         while true {
             let received: Int = read(descriptor, &buffer, buffer.count)
             if received == 0 { return }

@@ -9,7 +9,7 @@ package struct Handover<Value: Sendable>: Sendable {
 
     /// Waits until the hand-over that `start` is given has been resumed.
     package static func wait(isolation: isolated (any Actor)? = #isolation, _ start: (Self) -> Void) async -> Value {
-        let fence: Locked<Bool> = Locked(false)
+        let fence = Locked<Bool>(false)
         defer { fence.withLock { _ in } }
         return await withCheckedContinuation { start(Self(continuation: $0, fence: fence)) }
     }

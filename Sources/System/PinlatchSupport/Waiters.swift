@@ -2,7 +2,7 @@ import FoundationEssentials
 
 /// Tasks that wait, each for a limited time, until another party has news.
 package final class Waiters: Sendable {
-    private let signals: Locked<[UUID: AsyncStream<Void>.Continuation]> = Locked([:])
+    private let signals: Locked<[UUID: AsyncStream<Void>.Continuation]> = .init([:])
 
     package init() {}
 

@@ -51,7 +51,7 @@ extension Data {
     /// An ASN.1 element in DER, which these bytes fill.
     package func tagged(_ identifier: UInt8...) -> Data {
         guard count > 127 else { return Data(identifier + [UInt8(count)]) + self }
-        let length: Data = Data(bigEndian: UInt64(count), width: 8).drop { $0 == 0 }
+        let length = Data(bigEndian: UInt64(count), width: 8).drop { $0 == 0 }
         return Data(identifier + [0x80 | UInt8(length.count)]) + length + self
     }
 }

@@ -37,7 +37,7 @@
         _ value: Value,
         with encode: (UnsafePointer<Value>?, UnsafeMutablePointer<UInt8>?, Int, UnsafeMutablePointer<Int>?) -> TSS2_RC
     ) throws -> Data {
-        var bytes: [UInt8] = [UInt8](repeating: 0, count: MemoryLayout<Value>.size)
+        var bytes = [UInt8](repeating: 0, count: MemoryLayout<Value>.size)
         var count: Int = 0
         let code: TSS2_RC = withUnsafePointer(to: value) { encode($0, &bytes, MemoryLayout<Value>.size, &count) }
         try check(code, "encode a \(Value.self)")

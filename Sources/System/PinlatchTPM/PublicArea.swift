@@ -10,14 +10,14 @@
 
             package init(rawValue: UInt32) { self.rawValue = rawValue }
 
-            package static let fixedTPM: Self = Self(rawValue: TPMA_OBJECT_FIXEDTPM)
-            package static let fixedParent: Self = Self(rawValue: TPMA_OBJECT_FIXEDPARENT)
-            package static let sensitiveDataOrigin: Self = Self(rawValue: TPMA_OBJECT_SENSITIVEDATAORIGIN)
-            package static let userWithAuth: Self = Self(rawValue: TPMA_OBJECT_USERWITHAUTH)
-            package static let noDA: Self = Self(rawValue: TPMA_OBJECT_NODA)
-            package static let restricted: Self = Self(rawValue: TPMA_OBJECT_RESTRICTED)
-            package static let decrypt: Self = Self(rawValue: TPMA_OBJECT_DECRYPT)
-            package static let sign: Self = Self(rawValue: TPMA_OBJECT_SIGN_ENCRYPT)
+            package static let fixedTPM: Self = .init(rawValue: TPMA_OBJECT_FIXEDTPM)
+            package static let fixedParent: Self = .init(rawValue: TPMA_OBJECT_FIXEDPARENT)
+            package static let sensitiveDataOrigin: Self = .init(rawValue: TPMA_OBJECT_SENSITIVEDATAORIGIN)
+            package static let userWithAuth: Self = .init(rawValue: TPMA_OBJECT_USERWITHAUTH)
+            package static let noDA: Self = .init(rawValue: TPMA_OBJECT_NODA)
+            package static let restricted: Self = .init(rawValue: TPMA_OBJECT_RESTRICTED)
+            package static let decrypt: Self = .init(rawValue: TPMA_OBJECT_DECRYPT)
+            package static let sign: Self = .init(rawValue: TPMA_OBJECT_SIGN_ENCRYPT)
 
             /// Made inside the TPM, and unable to leave it.
             package static let confined: Self = [.fixedTPM, .fixedParent, .sensitiveDataOrigin]
@@ -54,7 +54,7 @@
 
         /// A template for a P-256 key. One that is restricted and decrypts is a parent, and wraps with AES-128.
         package static func p256(_ attributes: Attributes) throws -> PublicArea {
-            var curve: TPMS_ECC_PARMS = TPMS_ECC_PARMS()
+            var curve = TPMS_ECC_PARMS()
             curve.curveID = TPM2_ECC_NIST_P256
             curve.scheme.scheme = TPM2_ALG_NULL
             curve.kdf.scheme = TPM2_ALG_NULL
@@ -64,7 +64,7 @@
                     algorithm: TPM2_ALG_AES, keyBits: TPMU_SYM_KEY_BITS(aes: 128),
                     mode: TPMU_SYM_MODE(aes: TPM2_ALG_CFB))
             }
-            var template: TPM2B_PUBLIC = TPM2B_PUBLIC()
+            var template = TPM2B_PUBLIC()
             template.publicArea.type = TPM2_ALG_ECC
             template.publicArea.nameAlg = TPM2_ALG_SHA256
             template.publicArea.objectAttributes = attributes.rawValue
@@ -80,5 +80,22 @@
     extension Data {
         /// The same big-endian number in at least `width` bytes.
         func padded(to width: Int) -> Data { Data(count: Swift.max(0, width - count)) + self }
+    }
+
+    /// A key as it is kept outside the TPM. Only its parent can load it.
+    package struct WrappedKey: Sendable {
+        package let publicArea: PublicArea
+        /// A `TPM2B_PRIVATE`: encrypted, and bound to the public area, by keys of the parent's.
+        package let privateArea: Data
+
+        package init(publicArea: PublicArea, privateArea: Data) throws {
+            self.publicArea = publicArea
+            self.privateArea = privateArea
+            _ = try privateValue()
+        }
+
+        func privateValue() throws -> TPM2B_PRIVATE {
+            try unmarshal(privateArea, into: TPM2B_PRIVATE(), with: Tss2_MU_TPM2B_PRIVATE_Unmarshal)
+        }
     }
 #endif

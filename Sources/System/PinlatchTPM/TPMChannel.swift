@@ -9,10 +9,10 @@
     /// that has restarted needs no recovery.
     package final class TPMChannel: Sendable {
         private let tcti: String
-        private let turns: TurnLock = TurnLock()
-        private let savedPrimary: Locked<SavedObject?> = Locked(nil)
+        private let turns: TurnLock = .init()
+        private let savedPrimary: Locked<SavedObject?> = .init(nil)
 
-        private static let all: Locked<[String: TPMChannel]> = Locked([:])
+        private static let all: Locked<[String: TPMChannel]> = .init([:])
         /// With the pauses below, about two seconds.
         private static let attempts: Int = 40
 
@@ -51,7 +51,7 @@
 
         private func attempt<Result>(_ body: (TPMConnection) throws -> Result) throws -> Result {
             try Self.withoutPipeSignal {
-                let connection: TPMConnection = TPMConnection(savedPrimary: savedPrimary)
+                let connection = TPMConnection(savedPrimary: savedPrimary)
                 defer { connection.close() }
                 try connection.open(tcti)
                 return try body(connection)
@@ -60,7 +60,8 @@
 
         /// A TCTI writes to its socket with plain `write`, so a TPM that went away would end the process.
         private static func withoutPipeSignal<Result>(_ body: () throws -> Result) rethrows -> Result {
-            var (pipe, earlier): (sigset_t, sigset_t) = (sigset_t(), sigset_t())
+            var pipe = sigset_t()
+            var earlier = sigset_t()
             sigemptyset(&pipe)
             sigaddset(&pipe, SIGPIPE)
             pthread_sigmask(SIG_BLOCK, &pipe, &earlier)

@@ -31,7 +31,7 @@
                     &blob, &secret, &$0)
             } read: { (reply: inout TPM2B_DIGEST) in
                 pinlatch_tss_wipe_reply(context)
-                let count: Int = Int(reply.size)
+                let count = Int(reply.size)
                 return withUnsafeBytes(of: &reply.buffer) {
                     WipedBytes(copying: UnsafeRawBufferPointer(rebasing: $0.prefix(count)))
                 }
@@ -42,9 +42,9 @@
         package func certify(
             _ key: Handle, authorization: Authorization?, by signer: Handle, qualifyingData: Data, session: Session
         ) throws -> (statement: Data, r: Data, s: Data) {
-            var qualifier: TPM2B_DATA = TPM2B_DATA()
+            var qualifier = TPM2B_DATA()
             try qualifier.fill(with: qualifyingData)
-            var scheme: TPMT_SIG_SCHEME = TPMT_SIG_SCHEME()
+            var scheme = TPMT_SIG_SCHEME()
             scheme.scheme = TPM2_ALG_ECDSA
             scheme.details.ecdsa.hashAlg = TPM2_ALG_SHA256
             try authorize(key, with: authorization, in: session)
@@ -66,7 +66,7 @@
 
         /// A session that has shown the endorsement hierarchy's empty password.
         private func endorsementPolicy() throws -> Handle {
-            var cipher: TPMT_SYM_DEF = TPMT_SYM_DEF()
+            var cipher = TPMT_SYM_DEF()
             cipher.algorithm = TPM2_ALG_NULL
             let session: Handle = try own("start a policy session") {
                 Esys_StartAuthSession(

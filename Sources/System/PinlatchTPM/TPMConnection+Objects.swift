@@ -13,7 +13,7 @@
             }
             let template: PublicArea = try .p256([.confined, .userWithAuth, .noDA, .restricted, .decrypt])
             let primary: Handle = try createPrimary(template, in: ESYS_TR_RH_OWNER)
-            let saved: SavedObject? = SavedObject(primary, in: self)
+            let saved = SavedObject(primary, in: self)
             savedPrimary.withLock { $0 = saved }
             return primary
         }
@@ -31,14 +31,14 @@
         package func create(
             _ template: PublicArea, under parent: Handle, authorization: Authorization?, session: Session
         ) throws -> WrappedKey {
-            var sensitive: TPM2B_SENSITIVE_CREATE = TPM2B_SENSITIVE_CREATE()
+            var sensitive = TPM2B_SENSITIVE_CREATE()
             defer { wipe(&sensitive) }
             if let authorization { try sensitive.sensitive.userAuth.fill(with: authorization.value) }
             var area: TPM2B_PUBLIC = try template.value()
-            var (outside, registers): (TPM2B_DATA, TPML_PCR_SELECTION) = (TPM2B_DATA(), TPML_PCR_SELECTION())
-            var (wrapped, made): (UnsafeMutablePointer<TPM2B_PRIVATE>?, UnsafeMutablePointer<TPM2B_PUBLIC>?) = (
-                nil, nil
-            )
+            var outside = TPM2B_DATA()
+            var registers = TPML_PCR_SELECTION()
+            var wrapped: UnsafeMutablePointer<TPM2B_PRIVATE>? = nil
+            var made: UnsafeMutablePointer<TPM2B_PUBLIC>? = nil
             let secure: ESYS_TR = try use(session, encrypting: [.command, .reply])
             try check(
                 Esys_Create(
@@ -56,7 +56,8 @@
 
         /// Loads a key. Its PIN is not needed, and so not checked, until it is used.
         package func load(_ key: WrappedKey, under parent: Handle) throws -> Handle {
-            var (wrapped, area): (TPM2B_PRIVATE, TPM2B_PUBLIC) = (try key.privateValue(), try key.publicArea.value())
+            var wrapped: TPM2B_PRIVATE = try key.privateValue()
+            var area: TPM2B_PUBLIC = try key.publicArea.value()
             return try own("load the key") {
                 Esys_Load(context, parent.value, ESYS_TR_PASSWORD, ESYS_TR_NONE, ESYS_TR_NONE, &wrapped, &area, &$0)
             }
@@ -64,8 +65,9 @@
 
         func createPrimary(_ template: PublicArea, in hierarchy: ESYS_TR) throws -> Handle {
             var area: TPM2B_PUBLIC = try template.value()
-            var sensitive: TPM2B_SENSITIVE_CREATE = TPM2B_SENSITIVE_CREATE()
-            var (outside, registers): (TPM2B_DATA, TPML_PCR_SELECTION) = (TPM2B_DATA(), TPML_PCR_SELECTION())
+            var sensitive = TPM2B_SENSITIVE_CREATE()
+            var outside = TPM2B_DATA()
+            var registers = TPML_PCR_SELECTION()
             do {
                 return try own("make the primary key") {
                     Esys_CreatePrimary(

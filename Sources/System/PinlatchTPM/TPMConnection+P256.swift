@@ -9,13 +9,13 @@
             -> (r: Data, s: Data)
         {
             // ECDSA reads a digest's leftmost 256 bits as a number (FIPS 186-5 §6.4.1). A TPM takes exactly 32 bytes.
-            var number: TPM2B_DIGEST = TPM2B_DIGEST()
+            var number = TPM2B_DIGEST()
             try number.fill(with: digest.prefix(32).padded(to: 32))
-            var scheme: TPMT_SIG_SCHEME = TPMT_SIG_SCHEME()
+            var scheme = TPMT_SIG_SCHEME()
             scheme.scheme = TPM2_ALG_ECDSA
             scheme.details.ecdsa.hashAlg = TPM2_ALG_SHA256
             // The null ticket: TPM_ST_HASHCHECK in TPM_RH_NULL.
-            var ticket: TPMT_TK_HASHCHECK = TPMT_TK_HASHCHECK(
+            var ticket = TPMT_TK_HASHCHECK(
                 tag: 0x8024, hierarchy: 0x4000_0007, digest: TPM2B_DIGEST())
             try authorize(key, with: authorization, in: session)
             let proof: ESYS_TR = try session.map { try use($0, encrypting: [.command]) } ?? ESYS_TR_PASSWORD
@@ -34,7 +34,7 @@
             throws
             -> WipedBytes
         {
-            var peer: TPM2B_ECC_POINT = TPM2B_ECC_POINT()
+            var peer = TPM2B_ECC_POINT()
             try peer.point.x.fill(with: point.dropFirst().prefix(32))
             try peer.point.y.fill(with: point.dropFirst(33))
             try authorize(key, with: authorization, in: session)
@@ -43,7 +43,7 @@
                 Esys_ECDH_ZGen(context, key.value, proof, ESYS_TR_NONE, ESYS_TR_NONE, &peer, &$0)
             } read: { (reply: inout TPM2B_ECC_POINT) in
                 pinlatch_tss_wipe_reply(context)
-                let count: Int = Int(reply.point.x.size)
+                let count = Int(reply.point.x.size)
                 guard (1...32).contains(count) else {
                     throw TPMError(.other, "can't agree on a secret: the reply has \(count) bytes")
                 }

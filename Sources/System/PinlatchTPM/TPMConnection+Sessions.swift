@@ -1,4 +1,5 @@
 #if TPM
+    import PinlatchDeviceOpenSSL
     import CPinlatchTSS
 
     extension TPMConnection {
@@ -16,7 +17,7 @@
 
         /// The salt is encrypted to `key`, which can be flushed afterwards.
         package func startSession(saltedBy key: Handle) throws -> Session {
-            var cipher: TPMT_SYM_DEF = TPMT_SYM_DEF(
+            var cipher = TPMT_SYM_DEF(
                 algorithm: TPM2_ALG_AES, keyBits: TPMU_SYM_KEY_BITS(aes: 128), mode: TPMU_SYM_MODE(aes: TPM2_ALG_CFB))
             let handle: Handle = try own("start a session") {
                 Esys_StartAuthSession(
@@ -39,10 +40,23 @@
         func authorize(_ key: Handle, with authorization: Authorization?, in session: Session?) throws {
             guard let authorization else { return }
             guard session != nil else { throw TPMError(.other, "a PIN needs a session") }
-            var value: TPM2B_DIGEST = TPM2B_DIGEST()
+            var value = TPM2B_DIGEST()
             defer { wipe(&value) }
             try value.fill(with: authorization.value)
             try check(Esys_TR_SetAuth(context, key.value, &value), "take the PIN")
+        }
+    }
+
+    /// A PIN as a TPM takes it: at most 32 bytes, with no zero at the end (TPM 2.0 Part 1 §19.6.4).
+    package struct Authorization: Sendable {
+        let value: WipedBytes
+
+        /// A longer PIN is hashed, as ESAPI does for other programs. So is one that ends in a zero: the TPM would drop
+        /// that, and take a shorter PIN, or none, for the same.
+        package init(pin: WipedBytes) throws {
+            let fits: Bool = pin.count <= 32 && pin.withUnsafeBytes { ($0.last ?? 0) != 0 }
+            let bytes: WipedBytes = fits ? pin : try pin.sha256()
+            value = bytes[0..<bytes.withUnsafeBytes { ($0.lastIndex { $0 != 0 } ?? -1) + 1 }]
         }
     }
 #endif

@@ -32,7 +32,7 @@
             guard about.attributes & TPMA_NV_WRITTEN != 0 else { return Data() }
             // A wrong password for the owner, unlike one for an index, never counts towards the lockout.
             let reader: ESYS_TR = about.attributes & TPMA_NV_OWNERREAD != 0 ? ESYS_TR_RH_OWNER : index.value
-            var contents: Data = Data()
+            var contents = Data()
             for offset in stride(from: 0, to: about.dataSize, by: Int(Self.pieceSize)) {
                 let count: UInt16 = min(Self.pieceSize, about.dataSize - offset)
                 contents += try receiving(action) {

@@ -31,7 +31,8 @@
             for value in loaded.reversed() { flush(Handle(value: value)) }
             if context != nil { Esys_Finalize(&context) }
             if tcti != nil { Tss2_TctiLdr_Finalize(&tcti) }
-            (context, tcti) = (nil, nil)
+            context = nil
+            tcti = nil
         }
 
         /// Runs a command that loads something, which is then flushed with the connection at the latest.

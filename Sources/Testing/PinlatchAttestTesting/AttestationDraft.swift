@@ -39,7 +39,7 @@ package struct AttestationDraft: Sendable {
     /// The attestation, and the DER of its leaf.
     package func certified() throws -> (object: Data, leaf: Data) {
         let nonce: Data = try (authenticatorData + clientDataHash).sha256().tagged(0x04).tagged(0xa1).tagged(0x30)
-        let leaf: FakeCertificate = try FakeCertificate(
+        let leaf = try FakeCertificate(
             "Fake App Attest key", key: key, issuer: issuer,
             extensions: leafExtensions.merging([CredentialCertificate.nonceOID: "DER:" + nonce.hex]) { own, _ in own },
             validity: validity)

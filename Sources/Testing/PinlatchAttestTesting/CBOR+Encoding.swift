@@ -21,7 +21,7 @@ extension CBOR {
     }
 
     private static func head(_ type: UInt8, _ number: some BinaryInteger) -> Data {
-        let argument: UInt64 = UInt64(number)
+        let argument = UInt64(number)
         guard argument >= 24 else { return Data([type << 5 | UInt8(argument)]) }
         let power: Int = (0..<3).first { argument >> (8 << $0) == 0 } ?? 3
         return Data([type << 5 | UInt8(24 + power)]) + Data(bigEndian: argument, width: 1 << power)

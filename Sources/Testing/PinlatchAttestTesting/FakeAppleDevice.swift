@@ -23,7 +23,7 @@ public final class FakeAppleDevice: Sendable {
     let now: @Sendable () -> Date
     private let appIDHash: Data
     private let currentSystem: Locked<FakeAppleSystem>
-    private let keys: Locked<[String: Key]> = Locked([:])
+    private let keys: Locked<[String: Key]> = .init([:])
 
     /// A device with no keys. With no `authority` it gets its own. `now` dates its certificates and receipts.
     public init(
@@ -86,7 +86,7 @@ public final class FakeAppleDevice: Sendable {
             guard let attestation = try update(keyID, { _ in }).attestation else {
                 throw AttestationSetupError("the key has no receipt yet; call attestKey first")
             }
-            var receipt: ReceiptDraft = ReceiptDraft(
+            var receipt = ReceiptDraft(
                 of: self, clientDataHash: attestation.clientDataHash, riskMetric: riskMetric, at: now())
             receipt.fields[3] = attestation.leaf
             return try receipt.signed()
@@ -96,7 +96,7 @@ public final class FakeAppleDevice: Sendable {
     /// The flags are a real device's, which claim a credential even in an assertion.
     package func authenticatorData(counter: UInt32, credential: Data = Data()) -> Data {
         let extensions: Data = system.extensions
-        let flags: Data = Data([extensions.isEmpty ? 0x40 : 0xc0])
+        let flags = Data([extensions.isEmpty ? 0x40 : 0xc0])
         return Data([appIDHash, flags, Data(bigEndian: UInt64(counter), width: 4), credential, extensions].joined())
     }
 
@@ -117,5 +117,26 @@ public final class FakeAppleDevice: Sendable {
             throw AttestationSetupError("the fake device has no key \(keyID); use an ID from its generateKey")
         }
         return changed
+    }
+}
+
+extension FakeAppleDevice {
+    /// Answers a `DeviceVerifier`'s challenge as an app does, with its SHA-256 as `clientDataHash`.
+    public func attestKey(_ keyID: String, challenge: Data) async throws -> Data {
+        try await attestKey(keyID, clientDataHash: challenge.sha256())
+    }
+
+    /// An assertion with the data's SHA-256 as `clientDataHash`.
+    public func generateAssertion(_ keyID: String, clientData: Data) async throws -> Data {
+        try await generateAssertion(keyID, clientDataHash: clientData.sha256())
+    }
+
+    /// The three headers with which an app signs a request, as docs/attestation-reference.md describes.
+    public func signatureHeaders(_ keyID: String, method: RequestMethod, url: URL, body: Data = Data()) async throws
+        -> HeaderFields
+    {
+        try await SignatureDraft.headers(
+            method: method, url: url, body: body, keyID: keyID, algorithm: nil, created: now(), nonce: UUID().uuidString
+        ) { try await generateAssertion(keyID, clientData: $0) }
     }
 }

@@ -15,7 +15,7 @@ public struct FakeAppleSystem: Hashable, Sendable {
     public var accessPolicy: Data?
 
     /// An iPhone from before the extensions.
-    public static let iOS26: Self = Self(platform: "iphoneos", version: "26.0")
+    public static let iOS26: Self = .init(platform: "iphoneos", version: "26.0")
 
     /// An iPhone that reports the app's category and version.
     public static func iOS27(category: ValidationCategory = .appStore, bundleVersion: String = "1") -> Self {
@@ -34,7 +34,7 @@ public struct FakeAppleSystem: Hashable, Sendable {
         var entries: [CBOR.Entry] = []
         if let bundleVersion { entries.append(CBOR.Entry(.text("apple_bundle_version_01"), .text(bundleVersion))) }
         if let validationCategory {
-            let bytes: Data = Data(Data(bigEndian: UInt64(validationCategory.rawValue), width: 4).reversed())
+            let bytes = Data(Data(bigEndian: UInt64(validationCategory.rawValue), width: 4).reversed())
             entries.append(CBOR.Entry(.text("apple_validation_category_01"), .bytes(bytes)))
         }
         return entries.isEmpty ? Data() : CBOR.map(entries).encoding
@@ -42,7 +42,7 @@ public struct FakeAppleSystem: Hashable, Sendable {
 
     /// The DER of the leaf's extensions, by identifier.
     var certificateExtensions: [String: Data] {
-        var fields: Data = Data(version.utf8).tagged(0x04).tagged(0xbf, 0x8a, 0x78)
+        var fields = Data(version.utf8).tagged(0x04).tagged(0xbf, 0x8a, 0x78)
         if let platform { fields += Data(platform.utf8).tagged(0x04).tagged(0xbf, 0x88, 0x02) }
         var values: [String: Data] = [CredentialCertificate.systemOID: fields.tagged(0x30)]
         values[CredentialCertificate.accessPolicyOID] = accessPolicy?.tagged(0x04).tagged(0xa3).tagged(0x30)

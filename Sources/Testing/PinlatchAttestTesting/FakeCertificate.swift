@@ -12,7 +12,7 @@ package struct FakeCertificate: Sendable {
         "basicConstraints": "critical,CA:FALSE", "keyUsage": "critical,digitalSignature",
     ]
     /// From 1970 to 2200, so that a test may set its clock freely.
-    package static let always: DateInterval = DateInterval(
+    package static let always: DateInterval = .init(
         start: Date(timeIntervalSince1970: 0), duration: 7_258_118_400)
 
     package let der: Data
@@ -25,7 +25,7 @@ package struct FakeCertificate: Sendable {
         validity: DateInterval = always
     ) throws {
         self.key = try key ?? .generate(.ellipticCurve("P-256"))
-        let draft: CertificateDraft = try CertificateDraft(key: self.key, issuer: issuer?.parsed)
+        let draft = try CertificateDraft(key: self.key, issuer: issuer?.parsed)
         try draft.addToSubject("CN", name)
         try draft.setSerialNumber(Data(bigEndian: .random(in: 1 ... .max), width: 8))
         try draft.setValidity(from: validity.start, to: validity.end)

@@ -29,7 +29,7 @@ package struct ReceiptDraft: Sendable {
     }
 
     package var content: Data {
-        var set: Data = Data()
+        var set = Data()
         for (number, value) in fields.sorted(by: { $0.key < $1.key }) {
             set += (Data([0x02, 1, number, 0x02, 1, 1]) + value.tagged(0x04)).tagged(0x30)
         }

@@ -7,7 +7,7 @@ import Testing
 struct Bench {
     static let host: String = "api.example.test"
     /// The test runner is built into the same folder.
-    static let binary: URL = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+    static let binary: URL = .init(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
         .appending(path: "pinlatch")
 
     let folder: ScratchFolder

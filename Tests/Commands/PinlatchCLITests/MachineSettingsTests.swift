@@ -7,8 +7,8 @@ import Testing
 struct MachineSettingsTests {
     @Test(.enabled(if: Program.curl.isUsable))
     func noSessionKeysAreLogged() async throws {
-        let bench: Bench = try Bench()
-        let server: TestServer = try TestServer(identity: bench.identity)
+        let bench = try Bench()
+        let server = try TestServer(identity: bench.identity)
         let environment: [String: String?] = ["SSLKEYLOGFILE": try bench.folder.write("keys", "").path]
         #expect(try await fetch(server, on: bench, environment).status == 0)
         #expect(try bench.contents(of: "keys").isEmpty)
@@ -24,8 +24,8 @@ struct MachineSettingsTests {
         ])
     func aLooseOpenSSLConfigurationLoosensNothing(version: TLSProtocolVersion, suite: String, code: String) async throws
     {
-        let bench: Bench = try Bench()
-        let server: TestServer = try TestServer(
+        let bench = try Bench()
+        let server = try TestServer(
             identity: bench.identity, versions: version...version, cipherSuites: [suite])
         let settings: String = """
             openssl_conf = top
@@ -44,7 +44,7 @@ struct MachineSettingsTests {
     }
 
     @Test func aNarrowOpenSSLConfigurationDoesNotMakeAnOriginLookLikeAProxy() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let settings: String =
             "openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nCipherString=ECDHE-RSA-AES128-GCM-SHA256"
         let environment: [String: String?] = ["OPENSSL_CONF": try bench.folder.write("narrow.cnf", settings).path]

@@ -22,7 +22,7 @@ struct MemoryTests {
         try #require(mkfifo(bench.folder.url.path + "/pipe", 0o600) == 0)
         // Each pause is long enough for the server to send far more than the limit.
         let script: String = "(sleep 1; head -c 500M; sleep 1; cat) < pipe | wc -c"
-        let reader: ChildProcess = try ChildProcess(.named("sh"), ["-c", script], in: bench.folder.url)
+        let reader = try ChildProcess(.named("sh"), ["-c", script], in: bench.folder.url)
         try await measure("download", version, nginx, path: "/large", ["-o", "pipe"])
         #expect(try await reader.waitForExit().output == "\(Self.size)\n")
     }
@@ -30,7 +30,7 @@ struct MemoryTests {
     @Test(arguments: ["1.1", "2"])
     func anUploadToASlowPeer(version: String) async throws {
         let nginx: Nginx = try await serve(version)
-        let stalls: Task<Void, any Error> = Task {
+        let stalls = Task<Void, any Error> {
             defer { nginx.process.signal(SIGCONT) }
             for _ in 1...3 {
                 try await Task.sleep(for: .milliseconds(400))
@@ -53,7 +53,7 @@ struct MemoryTests {
     private func measure(_ name: String, _ version: String, _ nginx: Nginx, path: String, _ flags: [String])
         async throws
     {
-        let fetch: ChildProcess = try ChildProcess(
+        let fetch = try ChildProcess(
             .at(Bench.binary),
             [
                 "fetch", try nginx.url(host: Bench.host, path: path).absoluteString, "--fail", "--policy",

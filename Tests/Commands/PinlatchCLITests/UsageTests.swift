@@ -6,7 +6,7 @@ import Testing
 struct UsageTests {
     @Test(arguments: ["fetch", "verify", "explain", "lint", "pin", "probe", "import", "update", "proxy", "demo"])
     func everyCommandHasHelpWithAnExample(command: String) async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let help: Program.Outcome = try await bench.run([command, "--help"])
         #expect(help.status == 0 && help.output.contains("Example:\n  pinlatch \(command)"))
         #expect(try await bench.run(["help", command]).output == help.output)
@@ -32,17 +32,24 @@ struct UsageTests {
         #expect(outcome.errors.hasPrefix("pinlatch: ") && outcome.errors.contains(reason))
     }
 
+    @Test func theVersionIsThatOfTheChangelog() async throws {
+        let changelog = try String(contentsOf: Locations.package.appending(path: "CHANGELOG.md"), encoding: .utf8)
+        let version = try #require(changelog.firstMatch(of: #/\n## (\S+)/#)).1
+        for program in ["pinlatch", "pinlatch-device"] {
+            #expect(try await Bench().shell("\(program) --version").output == "\(program) \(version)\n")
+        }
+    }
+
     @Test func nestedCommandsTakeOptionsInEverySpelling() throws {
-        let key: Option = Option("--key", "-k", value: "FILE", help: "").repeating()
-        let quiet: Option = Option("--quiet", "-q", help: "")
-        let leaf: Command = Command("sign", summary: "", operands: .oneOrMore("X"), options: [key, quiet], example: "")
-        {
+        let key = Option("--key", "-k", value: "FILE", help: "").repeating()
+        let quiet = Option("--quiet", "-q", help: "")
+        let leaf = Command("sign", summary: "", operands: .oneOrMore("X"), options: [key, quiet], example: "") {
             _, _ in .success
         }
-        let group: Command = Command("update", summary: "", example: "", commands: [leaf])
+        let group = Command("update", summary: "", example: "", commands: [leaf])
         let words: [Data] = "update sign a --key 1 --key=2=2 -k3 -qk -4 - -- --key".split(separator: " ")
             .map { Data($0.utf8) }
-        let program: Command = Command("tool", summary: "", example: "", commands: [group])
+        let program = Command("tool", summary: "", example: "", commands: [group])
         guard case .run(_, let arguments) = try Invocation(of: program, words: words) else {
             Issue.record("help was chosen")
             return

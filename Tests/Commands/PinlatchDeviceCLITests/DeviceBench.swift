@@ -5,7 +5,7 @@ import Testing
 /// A folder in which the built `pinlatch-device` runs. It never reaches the machine's own TPM.
 struct DeviceBench {
     /// The test runner is built into the same folder.
-    static let binary: URL = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+    static let binary: URL = .init(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
         .appending(path: "pinlatch-device")
 
     let folder: ScratchFolder

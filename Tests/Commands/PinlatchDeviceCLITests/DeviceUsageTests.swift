@@ -23,7 +23,7 @@ struct DeviceUsageTests {
         ("open", "needs --key FILE"),
     ])
     func wrongUsageExitsWithTwoAndSaysWhy(line: String, reason: String) async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         try bench.folder.write("blank", "\n")
         try await bench.expectFailure(line, status: 2, saying: reason)
         #expect(!bench.has("a.key"))

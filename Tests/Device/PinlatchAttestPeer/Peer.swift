@@ -26,10 +26,10 @@ struct Peer {
             guard let counter = UInt32(words[1]) else { throw CocoaError(.featureUnsupported) }
             return { outcome(try await $0.raiseCounter(ofKey: words[0], to: counter)) }
         case ("bind", 1):
-            let key: DevicePublicKey = try DevicePublicKey(pemRepresentation: words[0])
+            let key = try DevicePublicKey(pemRepresentation: words[0])
             return { store in
                 let name: String = UUID().uuidString
-                let enrolled: EnrolledKey = EnrolledKey(
+                let enrolled = EnrolledKey(
                     id: name, account: name, kind: .unattested, publicKey: key, enrolledAt: Date())
                 return outcome(try await store.bind(enrolled))
             }
@@ -41,7 +41,7 @@ struct Peer {
 
     /// Verifies a POST, given as `ROOT APP-ID TARGET BODY NAME VALUE...`. A refusal's outcome is its step.
     private static func request(_ words: [String]) throws -> Attempt {
-        let configuration: VerifierConfiguration = VerifierConfiguration(
+        let configuration = VerifierConfiguration(
             publicURL: URL(string: words[0]),
             appAttest: try AppAttestVerifier(appID: words[1], environment: .development))
         let headers: [(name: String, value: String)] = stride(from: 5, to: words.count, by: 2).map {

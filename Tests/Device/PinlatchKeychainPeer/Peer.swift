@@ -9,7 +9,7 @@ struct Peer {
 
     static func main() async {
         let words: [String] = Array(CommandLine.arguments.dropFirst())
-        var peer: Peer = Peer(file: URL(filePath: words.first ?? ""))
+        var peer = Peer(file: URL(filePath: words.first ?? ""))
         do {
             for step in words.dropFirst() { try await peer.take(step.split(separator: ":").map(String.init)) }
         } catch {
@@ -27,7 +27,7 @@ struct Peer {
                 try await Task.sleep(for: .milliseconds(1))
             }
         case ("open", _, _), ("share", _, _):
-            var configuration: KeychainConfiguration = KeychainConfiguration()
+            var configuration = KeychainConfiguration()
             (configuration.scryptCost, configuration.cacheTimeout) = (10, .seconds(120))
             configuration.usesKernelKeyring = step[0] == "share"
             keychain = try await Keychain(

@@ -3,7 +3,7 @@
 
     struct NotBuiltTests {
         @Test func withoutTheTraitNoStoreIsMade() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             await expect(.unavailable) { try await store.open() }
             #expect(!store.exists)
         }

@@ -8,7 +8,7 @@ import Testing
 struct Store {
     let folder: ScratchFolder
     let file: URL
-    var configuration: KeychainConfiguration = KeychainConfiguration()
+    var configuration: KeychainConfiguration = .init()
 
     init(tpm: TPMDevice? = nil) throws {
         folder = try ScratchFolder()
@@ -62,7 +62,7 @@ struct Store {
         try ChildProcess(.at(Self.peer), [file.path] + steps.split(separator: " ").map(String.init))
     }
 
-    static let peer: URL = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+    static let peer: URL = .init(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
         .appending(path: "PinlatchKeychainPeer")
 }
 

@@ -43,7 +43,7 @@ extension KeyError.Code {
 extension Data {
     /// A copy with the lowest bit of one byte changed.
     func withBitFlipped(at offset: Int) -> Data {
-        var copy: Data = Data(self)
+        var copy = Data(self)
         copy[offset] ^= 1
         return copy
     }

@@ -4,7 +4,7 @@ import PinlatchOpenSSL
 
 /// What lies behind a signature is also given the input directly, since no mutation would get past that.
 extension FuzzTarget {
-    static let cbor: FuzzTarget = FuzzTarget(
+    static let cbor: FuzzTarget = .init(
         name: "cbor", length: 1024, words: ["cbor"],
         seeds: { try [AppleSeeds.fake.get().assertion] + AppleSeeds.real("assertion") },
         read: { input in
@@ -14,14 +14,14 @@ extension FuzzTarget {
             return true
         })
 
-    static let appleAttestation: FuzzTarget = FuzzTarget(
+    static let appleAttestation: FuzzTarget = .init(
         name: "attestation", length: 8192, words: ["cbor"],
         seeds: {
-            let fake: AppleSeeds = try AppleSeeds.fake.get()
+            let fake = try AppleSeeds.fake.get()
             return try [fake.attestation, fake.leaf, fake.draft.authenticatorData] + AppleSeeds.real("attestation")
         },
         read: { input in
-            let fake: AppleSeeds = try AppleSeeds.fake.get()
+            let fake = try AppleSeeds.fake.get()
             _ = try accepted { try AuthenticatorData(input, hasCredential: true) }
             _ = try accepted { try CredentialCertificate(ParsedCertificate(der: input)) }
             let found: AppAttestation? = try accepted {
@@ -33,11 +33,11 @@ extension FuzzTarget {
             return true
         })
 
-    static let appleAssertion: FuzzTarget = FuzzTarget(
+    static let appleAssertion: FuzzTarget = .init(
         name: "assertion", length: 1100, words: ["cbor"],
         seeds: { try [AppleSeeds.fake.get().assertion] + AppleSeeds.real("assertion") },
         read: { input in
-            let fake: AppleSeeds = try AppleSeeds.fake.get()
+            let fake = try AppleSeeds.fake.get()
             let counter: UInt32? = try accepted {
                 try fake.verifier.verifyAssertion(input, publicKey: fake.key, clientData: Data(), after: 0).counter
             }
@@ -45,14 +45,14 @@ extension FuzzTarget {
             return counter != nil
         })
 
-    static let appleReceipt: FuzzTarget = FuzzTarget(
+    static let appleReceipt: FuzzTarget = .init(
         name: "receipt", length: 8192,
         seeds: {
             let receipt: ReceiptDraft = try AppleSeeds.fake.get().receipt
             return try [receipt.signed(), receipt.content] + AppleSeeds.real("receipt")
         },
         read: { input in
-            let fake: AppleSeeds = try AppleSeeds.fake.get()
+            let fake = try AppleSeeds.fake.get()
             let fields: ReceiptFields? = try accepted { try ReceiptFields(input) }
             try require((fields?.riskMetric ?? 0) >= 0, "a risk metric is a count")
             let found: AppAttestReceipt? = try accepted {
@@ -71,7 +71,7 @@ private struct AppleSeeds: Sendable {
         let object: Data
     }
 
-    static let fake: Result<AppleSeeds, any Error> = Result { try AppleSeeds() }
+    static let fake: Result<AppleSeeds, any Error> = .init { try AppleSeeds() }
 
     let verifier: AppAttestVerifier
     let key: DevicePublicKey
@@ -82,11 +82,11 @@ private struct AppleSeeds: Sendable {
     let receipt: ReceiptDraft
 
     private init() throws {
-        let device: FakeAppleDevice = try FakeAppleDevice(system: .macOS27(bundleVersion: "7"), now: { Seeds.now })
+        let device = try FakeAppleDevice(system: .macOS27(bundleVersion: "7"), now: { Seeds.now })
         let material: AsymmetricKey = try .generate(.ellipticCurve("P-256"))
         verifier = try AppAttestVerifier(appID: device.appID, environment: device.environment, roots: device.roots)
         key = try DevicePublicKey(material)
-        var draft: AttestationDraft = try AttestationDraft(of: device, key: material, clientDataHash: Data())
+        var draft = try AttestationDraft(of: device, key: material, clientDataHash: Data())
         draft.receipt.fields[17] = Data("3".utf8)
         (attestation, leaf) = try draft.certified()
         draft.receipt.fields[3] = leaf

@@ -4,7 +4,7 @@ import Foundation
 @testable import PinlatchTrust
 
 extension FuzzTarget {
-    static let xmlPlist: FuzzTarget = FuzzTarget(name: "xml-plist", words: ["xml", "plist"], seeds: Seeds.plists) {
+    static let xmlPlist: FuzzTarget = .init(name: "xml-plist", words: ["xml", "plist"], seeds: Seeds.plists) {
         input in
         guard let text = try accepted({ try XMLPlistReader.read([UInt8](input)) })?.xml else { return false }
         let again: PlistValue = try XMLPlistReader.read(Array(text.utf8))
@@ -13,13 +13,13 @@ extension FuzzTarget {
         return true
     }
 
-    static let binaryPlist: FuzzTarget = FuzzTarget(
+    static let binaryPlist: FuzzTarget = .init(
         name: "binary-plist", length: 2048, words: ["binary"], seeds: Seeds.binaryPlists
     ) { input in
         try accepted({ try BinaryPlistReader.read([UInt8](input)) }) != nil
     }
 
-    static let policy: FuzzTarget = FuzzTarget(name: "policy", length: 8192, words: ["plist"], seeds: policies) {
+    static let policy: FuzzTarget = .init(name: "policy", length: 8192, words: ["plist"], seeds: policies) {
         input in
         let policy: TransportPolicy? = try accepted {
             try TransportPolicy(plist: input, file: nil, access: .given(files), at: Seeds.now)
@@ -27,20 +27,20 @@ extension FuzzTarget {
         guard let policy else { return false }
         try require(policy.warnings.allSatisfy { $0.severity != .error }, "a policy with an error does not load")
         for name in ["a.test", "c.b.a.test", "api.example.com", "localhost", "10.0.0.1", "::1"] {
-            let host: HostName = try HostName(name)
+            let host = try HostName(name)
             try require(policy.rules(for: host).host == host, "rules are for the host that was asked about")
             _ = policy.droppedRules(for: host)
         }
         return true
     }
 
-    static let logList: FuzzTarget = FuzzTarget(name: "log-list", words: ["json"], seeds: Seeds.logLists) { input in
+    static let logList: FuzzTarget = .init(name: "log-list", words: ["json"], seeds: Seeds.logLists) { input in
         guard let list = try accepted({ try TransparencyLogList(json: input) }) else { return false }
         try require(list.logs.allSatisfy { list.log(id: $0.id) == $0 }, "each log is found by its ID")
         return true
     }
 
-    static let update: FuzzTarget = FuzzTarget(name: "update", length: 8192, words: ["json"], seeds: envelopes) {
+    static let update: FuzzTarget = .init(name: "update", length: 8192, words: ["json"], seeds: envelopes) {
         input in
         guard let envelope = try accepted({ try UpdateEnvelope(parsing: input) }) else { return false }
         let bundled: TransportPolicy = try bundledPolicy.get()
@@ -55,13 +55,13 @@ extension FuzzTarget {
         return true
     }
 
-    static let android: FuzzTarget = FuzzTarget(name: "android", words: ["xml", "android"], seeds: configurations) {
+    static let android: FuzzTarget = .init(name: "android", words: ["xml", "android"], seeds: configurations) {
         input in
         let conversion: AndroidConversion? = try accepted {
             try AndroidConversion(xml: input, file: nil, logList: Data(Seeds.logList.utf8)) { _ in try root.get() }
         }
         guard let conversion else { return false }
-        let list: PlistValue = try PlistValue(parsing: conversion.plist)
+        let list = try PlistValue(parsing: conversion.plist)
         try require(list.entries != nil, "a conversion is a dictionary")
         _ = try accepted {
             try TransportPolicy(plist: conversion.plist, file: nil, access: .inlineOnly, at: Seeds.now)
@@ -87,13 +87,13 @@ extension FuzzTarget {
             $0[$1] = try? Data(contentsOf: Seeds.url("TestCerts/" + $1))
         }
 
-    private static let root: Result<[X509Certificate], any Error> = Result {
+    private static let root: Result<[X509Certificate], any Error> = .init {
         try X509Certificate.all(contentsOf: Seeds.url("TestCerts/private-root.cer"))
     }
-    private static let bundledPolicy: Result<TransportPolicy, any Error> = Result {
+    private static let bundledPolicy: Result<TransportPolicy, any Error> = .init {
         try TransportPolicy(contentsOf: Seeds.url("Tests/Fixtures/Format1/bundled.plist"))
     }
-    private static let signedPayload: Result<Data, any Error> = Result {
+    private static let signedPayload: Result<Data, any Error> = .init {
         try UpdateEnvelope(parsing: Data(contentsOf: Seeds.url("Tests/Fixtures/Format1/update.json"))).payload
     }
     private static let shortEnvelope: Data = UpdateEnvelope.json(

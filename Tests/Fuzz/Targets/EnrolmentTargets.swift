@@ -3,14 +3,14 @@ import PinlatchAttestTesting
 import PinlatchOpenSSL
 
 extension FuzzTarget {
-    static let introduction: FuzzTarget = FuzzTarget(
+    static let introduction: FuzzTarget = .init(
         name: "introduction", length: 2048, seeds: { [try EnrolmentSeeds.fake.get().introduction] },
         read: { input in
-            let fake: EnrolmentSeeds = try EnrolmentSeeds.fake.get()
+            let fake = try EnrolmentSeeds.fake.get()
             guard try accepted({ try fake.trust.challenge(for: input, nonce: Data(), at: Seeds.now) }) != nil else {
                 return false
             }
-            let read: EnrolmentIntroduction = try EnrolmentIntroduction(encoding: input)
+            let read = try EnrolmentIntroduction(encoding: input)
             try require(read.encoding() == input, "an introduction has one encoding")
             try require(
                 EndorsementKey(subjectPublicKeyInfo: read.endorsementKey) == fake.endorsement,
@@ -19,15 +19,15 @@ extension FuzzTarget {
         })
 
     /// The structures behind the signature, and the other small messages, are also given the input directly.
-    static let enrolment: FuzzTarget = FuzzTarget(
+    static let enrolment: FuzzTarget = .init(
         name: "enrolment", length: 2100,
         seeds: {
-            let fake: EnrolmentSeeds = try EnrolmentSeeds.fake.get()
-            let assertion: Data = Data("PLA".utf8) + [1] + Data(count: 21) + fake.answer.signature
+            let fake = try EnrolmentSeeds.fake.get()
+            let assertion = Data("PLA".utf8) + [1] + Data(count: 21) + fake.answer.signature
             return [try fake.answer.encoding(), fake.answer.key, fake.answer.statement, fake.challenge, assertion]
         },
         read: { input in
-            let fake: EnrolmentSeeds = try EnrolmentSeeds.fake.get()
+            let fake = try EnrolmentSeeds.fake.get()
             _ = try accepted { try TPMPublicKey(encoding: input, of: "the key") }
             _ = try accepted { try CertifyStatement(encoding: input) }
             _ = try accepted { try EnrolmentChallenge(encoding: input) }
@@ -47,7 +47,7 @@ extension FuzzTarget {
 
 /// An enrolment made in software, with a state whose proof is known. The keys are new in each run.
 private struct EnrolmentSeeds: Sendable {
-    static let fake: Result<EnrolmentSeeds, any Error> = Result { try EnrolmentSeeds() }
+    static let fake: Result<EnrolmentSeeds, any Error> = .init { try EnrolmentSeeds() }
 
     let trust: EndorsementTrust
     let endorsement: EndorsementKey
@@ -59,8 +59,8 @@ private struct EnrolmentSeeds: Sendable {
     let answer: EnrolmentAttestation
 
     private init() throws {
-        let root: FakeCertificate = try FakeCertificate("Maker", issuer: nil, extensions: FakeCertificate.authority)
-        let leaf: FakeCertificate = try FakeCertificate(
+        let root = try FakeCertificate("Maker", issuer: nil, extensions: FakeCertificate.authority)
+        let leaf = try FakeCertificate(
             "EK", issuer: root, extensions: ["extendedKeyUsage": "2.23.133.8.1"])
         let signer: AsymmetricKey = try .generate(.ellipticCurve("P-256"))
         key = try DevicePublicKey(.generate(.ellipticCurve("P-256")))
@@ -77,11 +77,11 @@ private struct EnrolmentSeeds: Sendable {
         server = try RequestTarget("https://a.test")
         let qualifier: Data = try EnrolmentAttestation.qualifier(challenge: challenge, server: server)
         let area: Data = Self.area(of: key.x963Representation, uses: 0x0004)
-        let name: Data = try Data(shorts: [0x0b]) + area.sha256()
+        let name = try Data(shorts: [0x0b]) + area.sha256()
         let parts: [Data] = [
             Data(shorts: [0xff54, 0x4347, 0x8017, 0]), qualifier.sized, Data(count: 25), name.sized, name.sized,
         ]
-        let statement: Data = Data(parts.joined())
+        let statement = Data(parts.joined())
         answer = EnrolmentAttestation(
             key: area, statement: statement, signature: try signer.signature(ofDigest: statement.sha256()), proof: proof
         )

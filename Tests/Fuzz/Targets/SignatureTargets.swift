@@ -6,12 +6,12 @@ import PinlatchSupport
 extension FuzzTarget {
     /// An input's lines are the values of `Signature-Input`, `Signature` and `Content-Digest`, the target, and more
     /// lines of `Signature-Input`.
-    static let requestSignature: FuzzTarget = FuzzTarget(
+    static let requestSignature: FuzzTarget = .init(
         name: "signature", length: 2048, words: ["signatures"], seeds: signedRequests
     ) { input in
         var lines: [String] = input.split(separator: 0x0A).map { String(decoding: $0, as: UTF8.self) }
         guard lines.count >= 4, let request = try accepted({ try signature(in: lines) }) else { return false }
-        let key: DevicePublicKey = try DevicePublicKey(x963Representation: basePoint)
+        let key = try DevicePublicKey(x963Representation: basePoint)
         try require(accepted { try request.checkSignature(by: key) } == nil, "a made-up signature is refused")
         try require(request.created.timestamp.count == 20, "the time has a year of four digits")
 
@@ -51,6 +51,6 @@ extension FuzzTarget {
 
     /// P-256's generator (SEC 2 §2.4.2), as a key that signed none of this.
     private static let basePoint: Data =
-        Data(base64Encoded: "BGsX0fLhLEJH+Lzm5WOkQPJ3A32BLeszoPShOUXYmMKWT+NC4v4af5uO5+tKfA+eFivOM1drMV7Oy7ZAaDe/UfU=")
+        .init(base64Encoded: "BGsX0fLhLEJH+Lzm5WOkQPJ3A32BLeszoPShOUXYmMKWT+NC4v4af5uO5+tKfA+eFivOM1drMV7Oy7ZAaDe/UfU=")
         ?? Data()
 }

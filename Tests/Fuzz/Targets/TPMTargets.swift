@@ -5,7 +5,7 @@
 
     extension FuzzTarget {
         /// An input is tried as a file and as the DER inside one, which mutation seldom reaches through base64.
-        static let tpmKey: FuzzTarget = FuzzTarget(name: "tpm-key", length: 1024, words: ["pem"], seeds: tpmKeys) {
+        static let tpmKey: FuzzTarget = .init(name: "tpm-key", length: 1024, words: ["pem"], seeds: tpmKeys) {
             input in
             var wasTaken: Bool = false
             for pem in [input, Data(PEMBlock(label: "TSS2 PRIVATE KEY", der: input).text.utf8)] {

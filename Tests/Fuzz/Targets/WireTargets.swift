@@ -7,22 +7,22 @@ import Foundation
 @testable import PinlatchTrust
 
 extension FuzzTarget {
-    static let url: FuzzTarget = FuzzTarget(name: "url", length: 1200, words: ["url"], seeds: addresses) { input in
-        let text: String = String(decoding: input, as: UTF8.self)
+    static let url: FuzzTarget = .init(name: "url", length: 1200, words: ["url"], seeds: addresses) { input in
+        let text = String(decoding: input, as: UTF8.self)
         _ = AddressRange(text)
         if let host = try accepted({ try HostName(text) }) {
-            let again: HostName = try HostName(host.description)
+            let again = try HostName(host.description)
             try require(again == host && again.address == host.address, "a canonical host stays as it is")
             try require(RequestTarget("https://" + urlHost(host)).origin.host == host, "a URL keeps its host")
         }
         guard let target = try accepted({ try RequestTarget(text) }) else { return false }
-        let again: RequestTarget = try RequestTarget(target.text)
+        let again = try RequestTarget(target.text)
         try require(again.origin == target.origin && again.resource == target.resource, "a URL reads the same twice")
         try require(target.text.utf8.allSatisfy { (0x21...0x7e).contains($0) }, "libcurl is given printable ASCII")
         return true
     }
 
-    static let pins: FuzzTarget = FuzzTarget(name: "pins", words: ["pem"], seeds: pinsAndKeys) { input in
+    static let pins: FuzzTarget = .init(name: "pins", words: ["pem"], seeds: pinsAndKeys) { input in
         if let hash = try accepted({ try SPKIHash(String(decoding: input, as: UTF8.self)) }) {
             try require(hash.bytes.count == 32 && SPKIHash(hash.description) == hash, "a pin reads as it is printed")
         }
@@ -34,7 +34,7 @@ extension FuzzTarget {
         return try accepted({ try X509Certificate.all(in: input) }) != nil
     }
 
-    static let timestamps: FuzzTarget = FuzzTarget(name: "scts", length: 2048, words: ["scts"], seeds: timestampLists) {
+    static let timestamps: FuzzTarget = .init(name: "scts", length: 2048, words: ["scts"], seeds: timestampLists) {
         input in
         let lists: [TimestampList?] = [
             try accepted { try TimestampList(input) }, try accepted { try TimestampList(extensionValue: input) },
@@ -50,10 +50,10 @@ extension FuzzTarget {
         return lists.contains { $0 != nil }
     }
 
-    static let headers: FuzzTarget = FuzzTarget(name: "headers", length: 2048, words: ["headers"], seeds: responses) {
+    static let headers: FuzzTarget = .init(name: "headers", length: 2048, words: ["headers"], seeds: responses) {
         input in
         let reader: ResponseHeadReader? = try accepted {
-            var reader: ResponseHeadReader = ResponseHeadReader()
+            var reader = ResponseHeadReader()
             for line in [UInt8](input).split(separator: 0x0a, omittingEmptySubsequences: false) {
                 try reader.read(line + [0x0a])
             }
@@ -79,10 +79,10 @@ extension FuzzTarget {
 
     private static func timestampLists() throws -> [Data] {
         let index: [UInt8] = [0, 8, 0, 0, 5, 0, 0, 0, 0, 9]
-        let timestamp: Data = Data(count: 41) + Data(index) + Data([4, 3, 0, 1, 0])
-        let size: UInt8 = UInt8(timestamp.count)
-        let list: Data = Data([0, size + 2, 0, size]) + timestamp
-        let wrapped: Data = Data([4, size + 4]) + list
+        let timestamp = Data(count: 41) + Data(index) + Data([4, 3, 0, 1, 0])
+        let size = UInt8(timestamp.count)
+        let list = Data([0, size + 2, 0, size]) + timestamp
+        let wrapped = Data([4, size + 4]) + list
         let real: [Data] = try Seeds.files(in: Seeds.corpora + "/real-chains/chains", endingIn: ".pem").compactMap {
             try PEMBlock.blocks(in: $0).first.flatMap { try ParsedCertificate(der: $0.der).timestampExtension() }
         }

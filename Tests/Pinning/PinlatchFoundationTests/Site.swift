@@ -12,10 +12,10 @@ struct Site: Sendable {
     let url: URL
 
     init(configure: (inout ClientConfiguration) -> Void, handler: @escaping TestServer.Handler) throws {
-        let authority: TestAuthority = try TestAuthority()
+        let authority = try TestAuthority()
         server = try TestServer(identity: authority.issue(for: Self.host), handler: handler)
         url = try server.url(host: Self.host)
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = TrustRoots([authority.certificate])
         configuration.proxy = .direct
         configuration.addressOverrides = [try AddressOverride(host: Self.host, address: server.address)]
@@ -28,7 +28,7 @@ struct Site: Sendable {
     }
 
     func request(_ method: String = "GET") -> URLRequest {
-        var request: URLRequest = URLRequest(url: url)
+        var request = URLRequest(url: url)
         request.httpMethod = method
         return request
     }

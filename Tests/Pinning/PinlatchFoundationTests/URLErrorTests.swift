@@ -15,14 +15,14 @@ struct URLErrorTests {
             (.redirect(to: "mailto:a"), .redirectToNonExistentLocation),
         ] as [(TestResponse, URLError.Code)])
     func everyMethodReportsABadPeerAsAURLError(reply: TestResponse, code: URLError.Code) async throws {
-        let site: Site = try Site { _ in reply }
+        let site = try Site { _ in reply }
         await expectURLError(code) { try await site.client.data(from: site.url) }
         await expectURLError(code) { try await site.client.download(from: site.url) }
         await expectURLError(code) { try await site.client.bytes(from: site.url).0.contains(0) }
     }
 
     @Test func theCauseIsKeptAndTheQueryIsNot() async throws {
-        let site: Site = try Site(configure: { $0.maximumBodySize = 1 }, handler: { _ in .ok })
+        let site = try Site(configure: { $0.maximumBodySize = 1 }, handler: { _ in .ok })
         let error: URLError = try await #require(throws: URLError.self) {
             try await site.client.data(from: site.server.url(host: Site.host, path: "/?s3cret"))
         }
@@ -31,7 +31,7 @@ struct URLErrorTests {
     }
 
     @Test func aRefusalStaysARefusal() async throws {
-        let site: Site = try Site()
+        let site = try Site()
         try site.client.replacePolicy(
             TransportPolicy(domains: [Site.host: DomainPolicy(pins: [Pin(key: TestKey().hash)])]))
         let calls: [() async throws -> Void] = [
@@ -48,11 +48,11 @@ struct URLErrorTests {
     }
 
     @Test func cancellingAndTimingOutHaveTheirCodes() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        let site: Site = try Site { _ in .ok.held(by: gate) }
+        let gate = try ReplyGate()
+        let site = try Site { _ in .ok.held(by: gate) }
         var request: URLRequest = site.request()
         request.timeoutInterval = .infinity
-        let task: Task<Data, any Error> = Task { [request] in try await site.client.data(for: request).0 }
+        let task = Task<Data, any Error> { [request] in try await site.client.data(for: request).0 }
         _ = try await site.server.waitForRequests(1)
         task.cancel()
         await expectURLError(.cancelled) { try await task.value }
@@ -61,8 +61,8 @@ struct URLErrorTests {
     }
 
     @Test func whatCannotBeHonouredMakesNoConnection() async throws {
-        let site: Site = try Site(configure: { $0.keepsCookies = true }, handler: { _ in .ok })
-        let folder: ScratchFolder = try ScratchFolder()
+        let site = try Site(configure: { $0.keepsCookies = true }, handler: { _ in .ok })
+        let folder = try ScratchFolder()
         func send(_ change: (inout URLRequest) -> Void) async throws {
             var request: URLRequest = site.request()
             change(&request)

@@ -6,7 +6,7 @@ import Testing
 
 struct URLSessionShapeTests {
     @Test func dataComesWithAnHTTPURLResponse() async throws {
-        let site: Site = try Site {
+        let site = try Site {
             $0.path == "/"
                 ? .redirect(to: "/end")
                 : TestResponse(
@@ -22,14 +22,14 @@ struct URLSessionShapeTests {
 
     @Test(arguments: ["", ";", "=", "\"", "a;b", ";=;\"\\", "a; filename=", "a; charset=\"", "é;\u{301}=/"])
     func oddFieldsThatFoundationParsesDoNotTrap(value: String) async throws {
-        let site: Site = try Site { _ in TestResponse(headers: ["Content-Type": value, "Content-Disposition": value]) }
+        let site = try Site { _ in TestResponse(headers: ["Content-Type": value, "Content-Disposition": value]) }
         #expect(try await (site.client.data(from: site.url).1 as? HTTPURLResponse)?.statusCode == 200)
     }
 
     @Test func eachKindOfBodyIsSent() async throws {
-        let site: Site = try Site()
-        let folder: ScratchFolder = try ScratchFolder()
-        let large: String = String(repeating: "stream", count: 50_000)
+        let site = try Site()
+        let folder = try ScratchFolder()
+        let large = String(repeating: "stream", count: 50_000)
         var request: URLRequest = site.request("POST")
         request.httpBody = Data("own".utf8)
         _ = try await site.client.data(for: request)
@@ -50,7 +50,7 @@ struct URLSessionShapeTests {
     }
 
     @Test func aDownloadIsAPrivateFileWhateverTheStatus() async throws {
-        let site: Site = try Site { _ in TestResponse(status: 404, text: "gone") }
+        let site = try Site { _ in TestResponse(status: 404, text: "gone") }
         let (file, response): (URL, URLResponse) = try await site.client.download(from: site.url)
         defer { try? FileManager.default.removeItem(at: file) }
         #expect(try Data(contentsOf: file) == Data("gone".utf8) && (response as? HTTPURLResponse)?.statusCode == 404)
@@ -58,9 +58,9 @@ struct URLSessionShapeTests {
     }
 
     @Test func bytesArriveBeforeTheBodyEnds() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        let body: Data = Data((0..<200_000).lazy.map { UInt8($0 % 251) })
-        let site: Site = try Site { _ in TestResponse(body: body).held(by: gate, afterBytes: 1000) }
+        let gate = try ReplyGate()
+        let body = Data((0..<200_000).lazy.map { UInt8($0 % 251) })
+        let site = try Site { _ in TestResponse(body: body).held(by: gate, afterBytes: 1000) }
         var received: [UInt8] = []
         for try await byte in try await site.client.bytes(from: site.url).0 {
             if received.isEmpty { gate.open() }
@@ -73,7 +73,7 @@ struct URLSessionShapeTests {
         ("a\nb\r\nc\rd", ["a", "b", "c", "d"]), ("é\r\n\r\n\nb\n", ["é", "", "", "b"]), ("\r\r\n", ["", ""]), ("", []),
     ])
     func linesEndInLFOrCROrBoth(text: String, expected: [String]) async throws {
-        let site: Site = try Site { _ in TestResponse(text: text) }
+        let site = try Site { _ in TestResponse(text: text) }
         let all: ResponseLines = try await site.client.bytes(from: site.url).0.lines(keepingEmpty: true)
         #expect(try await all.reduce([]) { $0 + [$1] } == expected)
         let filled: ResponseLines = try await site.client.bytes(from: site.url).0.lines
@@ -81,7 +81,7 @@ struct URLSessionShapeTests {
     }
 
     @Test func aLineHasALimit() async throws {
-        let site: Site = try Site { _ in TestResponse(text: "1234\n12345\n") }
+        let site = try Site { _ in TestResponse(text: "1234\n12345\n") }
         var lines: ResponseLines.AsyncIterator = try await site.client.bytes(from: site.url).0.lines(maximumLength: 4)
             .makeAsyncIterator()
         #expect(try await lines.next() == "1234")

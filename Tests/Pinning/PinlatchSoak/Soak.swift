@@ -12,7 +12,7 @@ enum Soak {
     }
 
     private static func run(_ options: SoakOptions) async throws {
-        let watchdog: Watchdog = Watchdog(timeLimit: .seconds(options.seconds))
+        let watchdog = Watchdog(timeLimit: .seconds(options.seconds))
         switch options.trial {
         case .traffic: try await TrafficTrial(options, watchdog: watchdog).run()
         case .clients: try await ClientsTrial(count: options.clients, watchdog: watchdog).run()

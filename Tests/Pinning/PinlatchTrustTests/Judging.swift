@@ -17,7 +17,7 @@ extension TestAuthority {
 
 extension TrustEvaluator {
     func refusal(of chain: [X509Certificate], for host: String = api, at now: Date = Date()) throws -> Refusal? {
-        let name: HostName = try HostName(host)
+        let name = try HostName(host)
         do { try evaluate(chain, for: name, at: now) } catch { return error }
         return nil
     }

@@ -48,9 +48,9 @@ package struct AppAttestSample: Decodable, Sendable {
     package var appID: String { "\(teamId).\(bundleId)" }
 
     package static func all() throws -> [AppAttestSample] {
-        let decoder: JSONDecoder = JSONDecoder()
+        let decoder = JSONDecoder()
         decoder.dateDecodingStrategy = .custom { decoder in
-            let text: String = try String(from: decoder)
+            let text = try String(from: decoder)
             return try Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains(".")).parse(text)
         }
         let file: URL = Locations.corpora.appending(path: "app-attest/cases.json")

@@ -3,7 +3,7 @@ import Foundation
 /// Where the tests find files.
 package enum Locations {
     /// The root of this package.
-    package static let package: URL = URL(filePath: #filePath).deletingLastPathComponent()
+    package static let package: URL = .init(filePath: #filePath).deletingLastPathComponent()
         .deletingLastPathComponent().deletingLastPathComponent().deletingLastPathComponent()
 
     /// The outside corpora, which are read in place.

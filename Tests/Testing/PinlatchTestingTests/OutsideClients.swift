@@ -7,7 +7,7 @@ func curl(
     _ url: URL, trusting roots: [X509Certificate] = [], proxy: URL? = nil, _ options: [String] = [],
     input: Data = Data()
 ) async throws -> Program.Outcome {
-    let scratch: ScratchFolder = try ScratchFolder()
+    let scratch = try ScratchFolder()
     defer { withExtendedLifetime(scratch) {} }
     let file: URL = try scratch.write("roots.pem", roots.map(\.pem).joined())
     let route: [String] = proxy.map { ["--proxy", $0.absoluteString] } ?? ["--connect-to", "::127.0.0.1:"]

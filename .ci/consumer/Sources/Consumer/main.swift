@@ -9,18 +9,20 @@ func check(_ holds: Bool, _ claim: String) {
     if !holds { exit(1) }
 }
 
-let authority: TestAuthority = try TestAuthority()
+check(try HostName("bücher.test").description == "xn--bcher-kva.test", "with Foundation, a Unicode host is converted")
+
+let authority = try TestAuthority()
 let identity: TestIdentity = try authority.issue(for: "127.0.0.1")
-let server: TestServer = try TestServer(identity: identity) { _ in TestResponse(text: "hello") }
-let proxy: RogueProxy = try RogueProxy(upstreamRoots: [authority.certificate])
+let server = try TestServer(identity: identity) { _ in TestResponse(text: "hello") }
+let proxy = try RogueProxy(upstreamRoots: [authority.certificate])
 
 let plist: String = """
     <plist version="1.0"><dict><key>Pinlatch</key><dict><key>Domains</key><dict>
       <key>127.0.0.1</key><dict><key>Pins</key><array><string>\(identity.key.hash)</string></array></dict>
     </dict></dict></dict></plist>
     """
-let policy: TransportPolicy = try TransportPolicy(plist: Data(plist.utf8))
-var configuration: ClientConfiguration = ClientConfiguration()
+let policy = try TransportPolicy(plist: Data(plist.utf8))
+var configuration = ClientConfiguration()
 configuration.roots = TrustRoots([authority.certificate, proxy.authority.certificate])
 
 configuration.proxy = .direct

@@ -20,9 +20,9 @@ do {
     check(error.code == .noTPM && error.reason.contains("trait"), "a TPM key is refused, and the trait is named")
 }
 
-let phone: FakeAppleDevice = try FakeAppleDevice()
-let app: AppAttestVerifier = try AppAttestVerifier(appID: phone.appID, environment: .development, roots: phone.roots)
-let verifier: DeviceVerifier = try DeviceVerifier(
+let phone = try FakeAppleDevice()
+let app = try AppAttestVerifier(appID: phone.appID, environment: .development, roots: phone.roots)
+let verifier = try DeviceVerifier(
     store: MemoryAttestationStore(), configuration: VerifierConfiguration(appAttest: app))
 let keyID: String = try await phone.generateKey()
 let challenge: Data = try await verifier.issueChallenge(for: "ann")

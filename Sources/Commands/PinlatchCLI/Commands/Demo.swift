@@ -6,7 +6,7 @@ import PinlatchTesting
 
 /// `pinlatch demo`.
 struct Demo {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "demo",
         summary: "Show interception, pinning, a key rollover and an exception, with real handshakes on loopback",
         example: "pinlatch demo"
@@ -27,8 +27,8 @@ struct Demo {
 
     private func interception() async throws {
         let identity: TestIdentity = try stage.authority.issue(for: Self.api)
-        let server: TestServer = try TestServer(identity: identity)
-        let proxy: RogueProxy = try RogueProxy(
+        let server = try TestServer(identity: identity)
+        let proxy = try RogueProxy(
             authority: TestAuthority(name: "Rogue Proxy CA"), upstreamRoots: [stage.authority.certificate],
             resolve: ["\(Self.api):\(server.port)": server.address])
 
@@ -40,7 +40,7 @@ struct Demo {
 
         stage.heading("2. The same request, with the server's key pinned")
         let pins: [Pin] = [Pin(key: identity.key.hash), Pin(key: try TestKey().hash)]
-        let policy: TransportPolicy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
+        let policy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
         let refusal: Refusal? = try await stage.request(
             Self.api, on: server, under: policy, through: proxy, expecting: .pinMismatch)
         stage.quote(refusal?.description ?? "")
@@ -53,10 +53,10 @@ struct Demo {
     private func rollover() async throws {
         let old: TestIdentity = try stage.authority.issue(for: Self.api)
         let new: TestIdentity = try stage.authority.issue(for: Self.api)
-        let end: Date = Date(timeIntervalSinceNow: 60 * 86_400)
+        let end = Date(timeIntervalSinceNow: 60 * 86_400)
         let pins: [Pin] = [Pin(key: old.key.hash, window: ValidityWindow(notAfter: end)), Pin(key: new.key.hash)]
-        let policy: TransportPolicy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
-        let server: TestServer = try TestServer(identity: old)
+        let policy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
+        let server = try TestServer(identity: old)
 
         stage.heading("3. A key rollover: one policy pins the old key until \(end.timestamp), and the new key")
         stage.say("The server has the old key, \(old.key.hash):")
@@ -72,17 +72,17 @@ struct Demo {
     }
 
     private func exception() async throws {
-        let old: TestServer = try TestServer(
+        let old = try TestServer(
             identity: stage.authority.issue(for: Self.legacy, Self.api), versions: .tls10 ... .tls10)
-        let plain: TestServer = try TestServer(identity: nil)
+        let plain = try TestServer(identity: nil)
 
         stage.heading("4. A TLS 1.0 server and an http server, under the default rules")
         try await stage.request(Self.legacy, on: old, under: TransportPolicy(), expecting: .tlsVersion)
         try await stage.request(Self.legacy, on: plain, under: TransportPolicy(), expecting: .cleartext)
 
         stage.heading("5. The same servers, with an exception for \(Self.legacy)")
-        let exception: DomainException = DomainException(allowsInsecureHTTPLoads: true, minimumTLS: .tls10)
-        let policy: TransportPolicy = try TransportPolicy(
+        let exception = DomainException(allowsInsecureHTTPLoads: true, minimumTLS: .tls10)
+        let policy = try TransportPolicy(
             appTransportSecurity: AppTransportSecurity(exceptions: [Self.legacy: exception]))
         try await stage.request(Self.legacy, on: old, under: policy, expecting: nil)
         try await stage.request(Self.legacy, on: plain, under: policy, expecting: nil)

@@ -35,7 +35,7 @@ struct DemoStage {
         _ host: String, on server: TestServer, under policy: TransportPolicy, through proxy: RogueProxy? = nil,
         at now: Date = Date(), expecting expected: Refusal.Code?
     ) async throws -> Refusal? {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = TrustRoots([authority.certificate] + (proxy.map { [$0.authority.certificate] } ?? []))
         configuration.proxy = proxy.map { .server($0.url) } ?? .direct
         configuration.addressOverrides = [try AddressOverride(host: host, address: server.address)]

@@ -6,7 +6,7 @@ import PinlatchSupport
 
 /// `pinlatch explain`.
 enum Explain {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "explain", summary: "Show the rules for a URL, and the key that each comes from", operands: .one("URL"),
         options: [.policy, .roots, .at, .json],
         example: "pinlatch explain --policy Info.plist https://api.example.com/",
@@ -15,7 +15,7 @@ enum Explain {
     private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
         _ = try arguments.roots()
         for operand in arguments.operands {
-            let explanation: Explanation = Explanation(
+            let explanation = Explanation(
                 host: try URLArgument(operand).host, policy: try arguments.policy(warningOn: console),
                 rootsFile: try arguments.value(.roots) { $0 }, now: try arguments.time() ?? Date())
             console.output.line(

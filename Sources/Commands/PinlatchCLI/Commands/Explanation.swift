@@ -13,7 +13,10 @@ struct Explanation {
         let keyPath: String?
 
         init(_ topic: String, _ statement: String, _ details: [String] = [], from keyPath: String?) {
-            (self.topic, self.statement, self.details, self.keyPath) = (topic, statement, details, keyPath)
+            self.topic = topic
+            self.statement = statement
+            self.details = details
+            self.keyPath = keyPath
         }
     }
 
@@ -24,7 +27,9 @@ struct Explanation {
 
     init(host: HostName, policy: TransportPolicy, rootsFile: String?, now: Date) {
         rules = policy.rules(for: host)
-        (self.policy, self.rootsFile, self.now) = (policy, rootsFile, now)
+        self.policy = policy
+        self.rootsFile = rootsFile
+        self.now = now
     }
 
     /// Pins that have ended under `unpin` don't count.

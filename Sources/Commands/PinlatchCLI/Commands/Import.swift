@@ -5,20 +5,20 @@ import PinlatchFetch
 
 /// `pinlatch import`.
 enum Import {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "import", summary: "Turn Android's network_security_config.xml into a policy", operands: .one("FILE"),
         options: [raw, logList, .at],
         example: "pinlatch import res/xml/network_security_config.xml > Policy.plist",
         action: run)
 
-    private static let raw: Option = Option(
+    private static let raw: Option = .init(
         "--raw", value: "DIR", help: "The folder of the @raw certificates, if not ../raw or the file's own")
-    private static let logList: Option = Option(
+    private static let logList: Option = .init(
         "--log-list", value: "FILE", help: "The log list for hosts that require Certificate Transparency")
 
     private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
         for operand in arguments.operands {
-            let result: AndroidImport = try AndroidImport(
+            let result = try AndroidImport(
                 contentsOf: .file(operand), rawFolder: arguments.value(raw) { try .file($0) },
                 logList: arguments.value(logList) { try .file($0) }, at: arguments.time() ?? Date())
             for note in result.notes { console.note(note.description) }

@@ -6,17 +6,17 @@ import PinlatchSupport
 
 /// `pinlatch lint`.
 enum Lint {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "lint", summary: "List the mistakes and risks in a policy", operands: .one("FILE"),
         options: [strict, suffixes, .at, .json], example: "pinlatch lint --strict Info.plist", action: run)
 
-    private static let strict: Option = Option("--strict", help: "Exit with 1 if there is a warning")
-    private static let suffixes: Option = Option(
+    private static let strict: Option = .init("--strict", help: "Exit with 1 if there is a warning")
+    private static let suffixes: Option = .init(
         "--public-suffixes", value: "FILE", help: "Use this public suffix list in place of the system's")
 
     private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
         let path: String = arguments.operands.first ?? ""
-        let lint: PolicyLint = PolicyLint(
+        let lint = PolicyLint(
             contentsOf: try .file(path),
             publicSuffixes: try arguments.value(suffixes) { try PublicSuffixList(contentsOf: .file($0)) } ?? .system,
             at: try arguments.time() ?? Date())

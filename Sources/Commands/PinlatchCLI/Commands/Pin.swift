@@ -6,7 +6,7 @@ import PinlatchSupport
 
 /// `pinlatch pin`.
 struct PinCommand {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "pin", summary: "Print the pins of certificates, keys, requests or a server's verified chain",
         operands: .zeroOrMore("FILE|URL"),
         options: [
@@ -66,7 +66,7 @@ struct PinCommand {
         var found: [Listing] = []
         for source in sources {
             if let server = source.server {
-                let probe: ServerProbe = try ServerProbe(policy: policy, configuration: configuration)
+                let probe = try ServerProbe(policy: policy, configuration: configuration)
                 let keys = try await probe.chain(of: server.url).certificates.map(ListedKey.init)
                 found.append(Listing(source: source.text, keys: keys, issuers: Self.keysAfterFirst(of: keys)))
             } else {
@@ -102,7 +102,7 @@ struct PinCommand {
     }
 
     private static func firstLine(ofFile path: String) throws -> String {
-        var line: Data = try Data(readingFile: .file(path), limit: 64 << 10).prefix { $0 != 0x0A }
+        var line = try Data(readingFile: .file(path), limit: 64 << 10).prefix { $0 != 0x0A }
         if line.last == 0x0D { line = line.dropLast() }
         return try Arguments.text(line, of: "the passphrase")
     }
@@ -120,7 +120,7 @@ struct PinCommand {
             return nil
         }
         if arguments.has(.json) { throw CommandFailure("give \(Option.plist) or \(Option.json), not both") }
-        let hosts: Set<HostName> = Set(servers.map(\.host))
+        let hosts = Set<HostName>(servers.map(\.host))
         guard let host = named ?? (hosts.count == 1 ? hosts.first : nil) else {
             throw CommandFailure("\(Option.plist) needs \(Option.entryHost) HOST to name its entry")
         }
@@ -172,12 +172,12 @@ extension ListedKey {
 }
 
 extension Option {
-    fileprivate static let newKey: Option = Option(
+    fileprivate static let newKey: Option = .init(
         "--new-key", value: "FILE", help: "Make a spare P-256 key in a new file, and print its pin too")
-    fileprivate static let passphraseFile: Option = Option(
+    fileprivate static let passphraseFile: Option = .init(
         "--passphrase-file", value: "FILE", help: "Its first line opens encrypted private keys")
-    fileprivate static let plist: Option = Option("--plist", help: "Print an entry for Pinlatch > Domains")
+    fileprivate static let plist: Option = .init("--plist", help: "Print an entry for Pinlatch > Domains")
     fileprivate static let authorities = Option("--with-cas", help: "Put the keys of a chain's CAs in the entry too")
-    fileprivate static let entryHost: Option = Option(
+    fileprivate static let entryHost: Option = .init(
         "--host", value: "HOST", help: "The entry's host, if no URL gives it")
 }

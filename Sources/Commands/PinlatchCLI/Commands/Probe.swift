@@ -5,15 +5,15 @@ import PinlatchFetch
 
 /// `pinlatch probe`.
 enum Probe {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "probe", summary: "Show what a server offers, whether the policy takes it, and what exception would",
         operands: .one("URL"), options: [.policy, .roots, .at, .resolve, .proxy, .json],
         example: "pinlatch probe --policy Info.plist https://legacy.example.com/", action: run)
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
-        let target: URLArgument = try URLArgument(arguments.operands.first ?? "")
+        let target = try URLArgument(arguments.operands.first ?? "")
         let origin: Origin = try RequestTarget(target.url).origin
-        let probe: ServerProbe = try ServerProbe(
+        let probe = try ServerProbe(
             policy: arguments.policy(warningOn: console),
             configuration: arguments.clientConfiguration(reportingOn: console))
         let report: ProbeReport

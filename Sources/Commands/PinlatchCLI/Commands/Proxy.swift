@@ -7,17 +7,17 @@ import PinlatchTesting
 
 /// `pinlatch proxy`.
 enum Proxy {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "proxy", summary: "Run a rogue-CA proxy on loopback, to see whether an app can be intercepted",
         options: [listen, caOut, upstreamRoots, .resolve],
         example: "pinlatch proxy --listen 127.0.0.1:8080 --ca-out rogue.pem", action: run)
 
-    private static let listen: Option = Option(
+    private static let listen: Option = .init(
         "--listen", value: "ADDRESS:PORT", help: "A loopback address; by default a free port of 127.0.0.1")
-    private static let caOut: Option = Option(
+    private static let caOut: Option = .init(
         "--ca-out", value: "FILE", help: "Where to write the rogue CA's certificate, for the app to trust"
     ).required()
-    private static let upstreamRoots: Option = Option(
+    private static let upstreamRoots: Option = .init(
         "--upstream-roots", value: "FILE", help: "Verify real servers by these roots in place of the system's")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
@@ -25,8 +25,8 @@ enum Proxy {
         let caFile: OutputFile = try arguments.required(caOut) { try OutputFile($0) }
         let addresses: [(String, String)] = try arguments.values(.resolve, ResolveArgument.init)
             .map { ("\($0.host):\($0.port)", $0.address.description) }
-        let stop: StopSignal = StopSignal()
-        let proxy: RogueProxy = try RogueProxy(
+        let stop = StopSignal()
+        let proxy = try RogueProxy(
             upstreamRoots: arguments.value(upstreamRoots) { try X509Certificate.all(contentsOf: .file($0)) },
             resolve: Dictionary(addresses) { $1 }, address: address, port: port,
             onEvent: { console.output.line(describe($0, for: console.output)) })

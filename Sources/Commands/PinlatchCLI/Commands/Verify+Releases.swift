@@ -13,7 +13,7 @@ extension Verify {
         var faults: [String] = []
         for (path, url) in files {
             do throws(PolicyError) {
-                let policy: TransportPolicy = try TransportPolicy(contentsOf: url, at: now)
+                let policy = try TransportPolicy(contentsOf: url, at: now)
                 for warning in policy.warnings { console.note(warning.description(in: path)) }
                 loaded.append((path, policy))
             } catch {

@@ -6,25 +6,25 @@ import PinlatchSupport
 
 /// `pinlatch verify`.
 enum Verify {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "verify", summary: "Judge a certificate chain under one policy or several, with no network",
         options: [host, chain, staple, scts, .policy.repeating(), .roots, .at, .json],
         example: "pinlatch verify --host api.example.com --chain next.pem --policy v1.plist --policy v2.plist",
         action: run)
 
-    private static let host: Option = Option("--host", value: "HOST", help: "The name or address to judge it for")
+    private static let host: Option = .init("--host", value: "HOST", help: "The name or address to judge it for")
         .required()
-    private static let chain: Option = Option("--chain", value: "FILE", help: "PEM or DER, the server's own first")
+    private static let chain: Option = .init("--chain", value: "FILE", help: "PEM or DER, the server's own first")
         .required()
-    private static let staple: Option = Option(
+    private static let staple: Option = .init(
         "--staple", value: "FILE", help: "The OCSP response to be stapled, in DER")
-    private static let scts: Option = Option(
+    private static let scts: Option = .init(
         "--scts", value: "FILE", help: "The SCT list for the TLS extension, as bytes")
 
     private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
         let host: HostName = try arguments.required(host) { try HostName($0) }
         let chain: [X509Certificate] = try arguments.required(chain) { try X509Certificate.all(contentsOf: .file($0)) }
-        let evidence: HandshakeEvidence = HandshakeEvidence(
+        let evidence = HandshakeEvidence(
             sctList: try arguments.value(scts, contents), ocspResponse: try arguments.value(staple, contents))
         let roots: TrustRoots = try arguments.roots()
         let now: Date = try arguments.time() ?? Date()
@@ -32,9 +32,9 @@ enum Verify {
         var status: ExitStatus = .success
         var results: [JSON] = []
         for (path, policy) in try policies(in: arguments, at: now, warningOn: console) {
-            let evaluator: TrustEvaluator = TrustEvaluator(policy: policy, roots: roots, onEvent: { console.note($0) })
+            let evaluator = TrustEvaluator(policy: policy, roots: roots, onEvent: { console.note($0) })
             // What would happen at later times is no event.
-            let silent: TrustEvaluator = TrustEvaluator(policy: policy, roots: roots)
+            let silent = TrustEvaluator(policy: policy, roots: roots)
             noteUnused(evidence, under: policy.rules(for: host), on: console)
             let subject: String = "\(host) under \(path?.printable ?? "the default rules")"
             var fields: [String: JSON]
@@ -67,7 +67,7 @@ enum Verify {
 
     /// An empty file would pass for a server that sends nothing, and text is what no server sends.
     private static func contents(ofFile path: String) throws -> Data {
-        let contents: Data = try Data(readingFile: .file(path))
+        let contents = try Data(readingFile: .file(path))
         guard !contents.isEmpty else { throw CommandFailure("\(path.printable) is empty; fetch it again") }
         guard !contents.allSatisfy({ (0x20...0x7e).contains($0) || [0x09, 0x0a, 0x0d].contains($0) }) else {
             throw CommandFailure(

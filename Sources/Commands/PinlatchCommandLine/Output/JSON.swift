@@ -26,14 +26,14 @@ package indirect enum JSON: Encodable, Sendable {
 
     /// The text is ASCII, since JSON lets through characters that can drive a terminal, such as U+009B.
     package func text() throws -> String {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
         var ascii: [UInt8] = []
         for unit in String(decoding: try encoder.encode(self), as: UTF8.self).utf16 {
             if unit < 0x7F {
                 ascii.append(UInt8(unit))
             } else {
-                let digits: String = String(unit, radix: 16)
+                let digits = String(unit, radix: 16)
                 ascii += ("\\u" + String(repeating: "0", count: 4 - digits.count) + digits).utf8
             }
         }

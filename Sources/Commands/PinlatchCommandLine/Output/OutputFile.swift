@@ -29,7 +29,7 @@ package struct OutputFile: Sendable {
 
     package func write(_ fill: (_ write: (Data) async throws -> Void) async throws -> Void) async throws {
         if let file { return try await file.replace(fill) }
-        let queue: BlockingQueue = BlockingQueue()
+        let queue = BlockingQueue()
         let descriptor: Int32 = try await queue.runToEnd {
             let opened: Int32 = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
             guard opened >= 0 else { throw UnwritableFile(path: path, code: errno) }

@@ -10,7 +10,7 @@ package final class ProgressBar: Sendable {
 
     private let stream: ConsoleStream
     /// Nil while nothing is shown.
-    private let lastDrawn: Locked<ContinuousClock.Instant?> = Locked(nil)
+    private let lastDrawn: Locked<ContinuousClock.Instant?> = .init(nil)
 
     package init(on stream: ConsoleStream) {
         self.stream = stream
@@ -32,9 +32,9 @@ package final class ProgressBar: Sendable {
 
     package static func text(_ count: Int64, of total: Int64?) -> String {
         guard let total, total > 0, (0...total).contains(count) else { return size(count) }
-        let share: Double = Double(count) / Double(total)
-        let filled: Int = Int(share * Double(cells))
-        let bar: String = String(repeating: "#", count: filled) + String(repeating: "-", count: cells - filled)
+        let share = Double(count) / Double(total)
+        let filled = Int(share * Double(cells))
+        let bar = String(repeating: "#", count: filled) + String(repeating: "-", count: cells - filled)
         return "[\(bar)] \(Int(share * 100))%  \(size(count)) of \(size(total))"
     }
 

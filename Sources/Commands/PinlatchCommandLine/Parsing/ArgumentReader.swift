@@ -5,7 +5,7 @@ import PinlatchSupport
 struct ArgumentReader {
     private let command: Command
     private var words: ArraySlice<Data>
-    private var arguments: Arguments = Arguments()
+    private var arguments: Arguments = .init()
 
     init(_ command: Command, words: ArraySlice<Data>) {
         self.command = command
@@ -56,7 +56,7 @@ struct ArgumentReader {
 
     private func option(named name: String) throws(CommandFailure) -> Option {
         if let option = command.options.first(where: { $0.names.contains(name) }) { return option }
-        let shown: String = String(name.prefix { !$0.isWhitespace })
+        let shown = String(name.prefix { !$0.isWhitespace })
         throw CommandFailure(
             "unknown option \(shown.printable)\(shown.suggestion(among: command.options.flatMap(\.names)))")
     }

@@ -9,6 +9,7 @@ extension Command {
             list =
                 "Commands:\n\(Self.columns(commands.map { ($0.name, $0.summary) }))\n\n"
                 + "`\(path) help COMMAND` lists a command's options."
+                + (path == name ? " `\(path) --version` prints the version." : "")
         case .action:
             usage.append("[OPTIONS]")
             list = "Options:\n" + Self.columns(options.map(Self.row))

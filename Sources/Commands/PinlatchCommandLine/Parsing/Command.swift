@@ -26,12 +26,20 @@ package struct Command: Sendable {
         _ name: String, summary: String, operands: Operands = .none, options: [Option] = [], example: String,
         action: @escaping Action
     ) {
-        (self.name, self.summary, self.example) = (name, summary, example)
-        (self.operands, self.options, body) = (operands, options + [.help], .action(action))
+        self.name = name
+        self.summary = summary
+        self.example = example
+        self.operands = operands
+        self.options = options + [.help]
+        body = .action(action)
     }
 
     package init(_ name: String, summary: String, example: String, commands: [Command]) {
-        (self.name, self.summary, self.example) = (name, summary, example)
-        (operands, options, body) = (.none, [.help], .group(commands))
+        self.name = name
+        self.summary = summary
+        self.example = example
+        operands = .none
+        options = [.help]
+        body = .group(commands)
     }
 }

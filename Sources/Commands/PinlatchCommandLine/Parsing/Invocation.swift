@@ -3,17 +3,25 @@ import PinlatchSupport
 
 /// What a command line asks for.
 package enum Invocation {
+    /// Text to print: help, or the version.
     case help(String)
     case run(Command.Action, Arguments)
 
+    /// The release that the first section of CHANGELOG.md describes.
+    package static let version: String = "0.2.0-dev"
+
     package init(of program: Command, words: [Data]) throws(CommandFailure) {
+        guard words != [Data("--version".utf8)] else {
+            self = .help("\(program.name) \(Self.version)")
+            return
+        }
         try self.init(program, path: program.name, words: words[...], wantsHelp: false)
     }
 
     private init(_ command: Command, path: String, words: ArraySlice<Data>, wantsHelp: Bool) throws(CommandFailure) {
         switch command.body {
         case .action(let action):
-            var reader: ArgumentReader = ArgumentReader(command, words: words)
+            var reader = ArgumentReader(command, words: words)
             do {
                 let arguments: Arguments? = wantsHelp ? nil : try reader.read()
                 self = arguments.map { .run(action, $0) } ?? .help(command.helpText(path: path))

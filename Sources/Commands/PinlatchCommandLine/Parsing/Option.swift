@@ -32,6 +32,6 @@ package struct Option: Hashable, Sendable, CustomStringConvertible {
 
     var synopsis: String { description + (valueName.map { " " + $0 } ?? "") }
 
-    package static let json: Option = Option("--json", help: "Print the result as JSON")
-    static let help: Option = Option("--help", "-h", help: "Show this help")
+    package static let json: Option = .init("--json", help: "Print the result as JSON")
+    static let help: Option = .init("--help", "-h", help: "Show this help")
 }

@@ -11,7 +11,7 @@ extension Command {
         for descriptor in STDIN_FILENO...STDERR_FILENO where fcntl(descriptor, F_GETFD) < 0 {
             _ = open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY)
         }
-        let console: Console = Console(program: name)
+        let console = Console(program: name)
         var status: ExitStatus = .success
         do {
             switch try Invocation(of: self, words: Self.processArguments) {

@@ -3,7 +3,7 @@ import Foundation
 /// Catches the signals that ask a program to stop, from the moment that it is made.
 package struct StopSignal: Sendable {
     /// Writing to a pipe is one of the few things that a signal handler may do.
-    private static let pipe: Pipe = Pipe()
+    private static let pipe: Pipe = .init()
     private static let writingEnd: Int32 = pipe.fileHandleForWriting.fileDescriptor
 
     package init(_ numbers: [Int32] = [SIGINT, SIGTERM]) {
@@ -11,7 +11,7 @@ package struct StopSignal: Sendable {
         _ = fcntl(Self.writingEnd, F_SETFL, O_NONBLOCK)
         for number in numbers {
             signal(number) { number in
-                var byte: UInt8 = UInt8(truncatingIfNeeded: number)
+                var byte = UInt8(truncatingIfNeeded: number)
                 _ = write(StopSignal.writingEnd, &byte, 1)
             }
         }

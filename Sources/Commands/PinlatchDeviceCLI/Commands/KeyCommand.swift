@@ -4,7 +4,7 @@ import PinlatchKeys
 
 /// `pinlatch-device key`.
 enum KeyCommand {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "key", summary: "Make a device key, and get its public half or a certificate request",
         example: "pinlatch-device key create --out device.key",
         commands: [
@@ -23,14 +23,14 @@ enum KeyCommand {
                 action: printRequest),
         ])
 
-    private static let out: Option = Option("--out", value: "FILE", help: "A new file for the key").required()
-    private static let software: Option = Option(
+    private static let out: Option = .init("--out", value: "FILE", help: "A new file for the key").required()
+    private static let software: Option = .init(
         "--software", help: "Use no TPM; whoever reads the file can copy the key")
-    private static let subject: Option = Option(
+    private static let subject: Option = .init(
         "--subject", value: "NAME", help: "As CN=a,O=b or as /O=b/CN=a"
     ).required()
-    private static let dns: Option = Option("--dns", value: "HOST", help: "An alternative DNS name").repeating()
-    private static let uri: Option = Option("--uri", value: "URI", help: "An alternative URI").repeating()
+    private static let dns: Option = .init("--dns", value: "HOST", help: "An alternative DNS name").repeating()
+    private static let uri: Option = .init("--uri", value: "URI", help: "An alternative URI").repeating()
 
     private static func create(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let file: URL = try arguments.required(out) { try .file($0) }

@@ -4,19 +4,19 @@ import PinlatchKeys
 
 /// `pinlatch-device request`.
 enum Request {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "request", summary: "Request each URL as `pinlatch fetch` does, signed with a device key",
         operands: .oneOrMore("URL"), options: [key, keyID, cover, .tpm, .passphraseFile] + Fetch.options,
         example: "pinlatch-device request https://api.example.com/orders --key device.key -d @order.json", action: run)
 
-    private static let key: Option = Option("--key", value: "FILE", help: "The key that signs").required()
-    private static let keyID: Option = Option(
+    private static let key: Option = .init("--key", value: "FILE", help: "The key that signs").required()
+    private static let keyID: Option = .init(
         "--key-id", value: "ID", help: "The server's name for the key; by default, the hash of its public half")
-    private static let cover: Option = Option("--cover", value: "NAME", help: "Sign this header too").repeating()
+    private static let cover: Option = .init("--cover", value: "NAME", help: "Sign this header too").repeating()
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let deviceKey: DeviceKey = try await KeyFile(arguments.required(key) { $0 }, arguments).deviceKey()
-        let signer: RequestSigningMiddleware = try RequestSigningMiddleware(
+        let signer = try RequestSigningMiddleware(
             key: deviceKey, keyID: arguments.value(keyID) { $0 }, covering: arguments.values(cover) { $0 })
         return try await Fetch(arguments, console, middleware: [signer]).run()
     }

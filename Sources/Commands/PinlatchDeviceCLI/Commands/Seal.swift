@@ -4,7 +4,7 @@ import PinlatchKeys
 
 /// `pinlatch-device seal`.
 enum Seal {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "seal", summary: "Encrypt standard input to a public key, with HPKE",
         options: [recipient, .info, sender, .tpm, .passphraseFile],
         example: "pinlatch-device seal --to device.pub --info orders < order.json > order.sealed", action: run)
@@ -12,10 +12,10 @@ enum Seal {
     /// A message is held in memory, since none of it may be released before its tag is checked.
     static let messageLimit: Int = 256 << 20
 
-    private static let recipient: Option = Option(
+    private static let recipient: Option = .init(
         "--to", value: "PUBLIC.pem", help: "The recipient's P-256 or X25519 public key"
     ).required()
-    private static let sender: Option = Option(
+    private static let sender: Option = .init(
         "--key", value: "FILE", help: "Prove that this key sealed it; the recipient gives --from")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
@@ -30,11 +30,33 @@ enum Seal {
             throw CommandFailure("a sealed message is binary; send the output to a file or a pipe")
         }
         let senderKey: HPKE.PrivateKey? = try await arguments.value(sender) { try KeyFile($0, arguments) }?.hpkeKey()
-        var context: HPKE.Sender = try await HPKE.Sender(
+        var context = try await HPKE.Sender(
             recipientKey: recipientKey, info: arguments.info, authenticatedBy: senderKey)
         let ciphertext: Data = try context.seal(SecretBytes.standardInput(limit: messageLimit))
         console.output.write(context.encapsulatedKey)
         console.output.write(ciphertext)
+        return .success
+    }
+}
+
+/// `pinlatch-device open`.
+enum Open {
+    static let command: Command = .init(
+        "open", summary: "Decrypt what `seal` made, from standard input",
+        options: [key, .info, sender, .tpm, .passphraseFile],
+        example: "pinlatch-device open --key device.key --info orders < order.sealed > order.json", action: run)
+
+    private static let key: Option = .init("--key", value: "FILE", help: "The recipient's private key").required()
+    private static let sender: Option = .init(
+        "--from", value: "PUBLIC.pem", help: "Refuse a message that this key did not seal")
+
+    private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
+        let senderKey: HPKE.PublicKey? = try arguments.value(sender, HPKE.PublicKey.init(file:))
+        let recipient: HPKE.PrivateKey = try await KeyFile(arguments.required(key) { $0 }, arguments).hpkeKey()
+        // The extra room is for the encapsulated key and the tag.
+        let sealed: Data = try SecretBytes.standardInput(limit: Seal.messageLimit + (1 << 20)).data
+        console.output.write(
+            content: try await HPKE.open(sealed, with: recipient, info: arguments.info, authenticatedBy: senderKey))
         return .success
     }
 }

@@ -6,23 +6,23 @@ import PinlatchSupport
 
 /// `pinlatch-device verify-attestation`.
 enum VerifyAttestation {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "verify-attestation", summary: "Judge an App Attest object, in binary or base64, against Apple's roots",
         operands: .one("FILE"), options: [appID, keyID, clientDataHash, environment, time],
         example: "pinlatch-device verify-attestation key.cbor --app-id ABCDE12345.com.example.app "
             + "--key-id \"$ID\" --client-data-hash \"$HASH\" --environment production", action: run)
 
-    private static let appID: Option = Option(
+    private static let appID: Option = .init(
         "--app-id", value: "TEAM.BUNDLE", help: "The team's ID and the bundle's"
     ).required()
-    private static let keyID: Option = Option("--key-id", value: "BASE64", help: "What generateKey returned").required()
-    private static let clientDataHash: Option = Option(
+    private static let keyID: Option = .init("--key-id", value: "BASE64", help: "What generateKey returned").required()
+    private static let clientDataHash: Option = .init(
         "--client-data-hash", value: "BASE64", help: "What the app passed to attestKey, of any length"
     ).required()
-    private static let environment: Option = Option(
+    private static let environment: Option = .init(
         "--environment", value: "NAME", help: "development or production"
     ).required()
-    private static let time: Option = Option(
+    private static let time: Option = .init(
         "--at", value: "TIME", help: "Judge as at this ISO 8601 time; an object is good for five minutes")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
@@ -44,7 +44,7 @@ enum VerifyAttestation {
 
     /// A CBOR map starts with a byte that is not ASCII, so no attestation is also base64.
     private static func object(in file: URL) throws -> Data {
-        let contents: Data = try Data(readingFile: file, limit: 1 << 20)
+        let contents = try Data(readingFile: file, limit: 1 << 20)
         return Data(base64Encoded: contents.filter { !" \t\r\n".utf8.contains($0) }) ?? contents
     }
 

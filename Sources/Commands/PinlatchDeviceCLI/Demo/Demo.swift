@@ -4,11 +4,11 @@ import PinlatchCommandLine
 
 /// `pinlatch-device demo`.
 struct Demo {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "demo", summary: "On loopback: enrol a device, sign a request, and see a replay and a changed body refused",
         options: [tpm], example: "pinlatch-device demo", action: run)
 
-    private static let tpm: Option = Option(
+    private static let tpm: Option = .init(
         "--tpm", value: "TCTI", help: "Enrol this TPM in place of a fake Apple device")
 
     let device: any DemoDevice
@@ -19,7 +19,7 @@ struct Demo {
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let device: any DemoDevice =
             arguments.has(tpm) ? try await DemoTPM(arguments.device()) : try await DemoAppleDevice()
-        let server: DemoServer = try DemoServer(trusting: device.configuration)
+        let server = try DemoServer(trusting: device.configuration)
         defer { server.stop() }
         console.output.line("The device is \(device.summary).")
         console.output.line("The server is \(try server.url("/")), on loopback, and its key is pinned.\n")
@@ -29,11 +29,11 @@ struct Demo {
 
     private func play() async throws {
         let challenge: Data = try await show("Ask for a challenge", post("/challenge", device.introduction))
-        let answer: DemoServer.Enrolment = DemoServer.Enrolment(
+        let answer = DemoServer.Enrolment(
             attestation: try await device.attest(challenge: challenge, server: server.url("/")), challenge: challenge)
         try await show("Enrol the key", post("/enrol", JSONEncoder().encode(answer)))
 
-        let order: Data = Data(#"{"to":"bob","amount":10}"#.utf8)
+        let order = Data(#"{"to":"bob","amount":10}"#.utf8)
         var copy: PinnedRequest = try post("/pay", order)
         try await show("Send a signed request", device.post(order, to: copy.url, on: server))
         copy.headers = server.lastSignature

@@ -53,7 +53,7 @@ struct DemoTPM: DemoDevice {
     init(_ tpm: TPMDevice) async throws {
         service = DeviceAttestService(tpm: tpm)
         let introduction: Data = try await service.introduction()
-        let hash: SPKIHash = SPKIHash(digest: try EnrolmentIntroduction(encoding: introduction).endorsementKey.sha256())
+        let hash = SPKIHash(digest: try EnrolmentIntroduction(encoding: introduction).endorsementKey.sha256())
         self.introduction = introduction
         key = try await service.generateKey()
         summary = "the TPM at \(tpm.tcti), whose endorsement key \(hash) is on the server's allow-list"

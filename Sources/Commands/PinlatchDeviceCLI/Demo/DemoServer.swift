@@ -24,13 +24,13 @@ struct DemoServer {
         authority = try TestAuthority()
         identity = try authority.issue(for: Self.host)
         // The verifier needs the URL, whose port is known only once the server listens.
-        let verifier: Locked<DeviceVerifier?> = Locked(nil)
+        let verifier = Locked<DeviceVerifier?>(nil)
         server = try TestServer(identity: identity) { request in
             verifier.current.map { Self.waitForAnswer(to: request, by: $0) } ?? TestResponse(status: 503)
         }
         var configuration: VerifierConfiguration = configuration
         configuration.publicURL = try url("/")
-        let made: DeviceVerifier = try DeviceVerifier(store: MemoryAttestationStore(), configuration: configuration)
+        let made = try DeviceVerifier(store: MemoryAttestationStore(), configuration: configuration)
         verifier.withLock { $0 = made }
     }
 
@@ -43,12 +43,12 @@ struct DemoServer {
     func url(_ path: String) throws -> URL { try server.url(host: Self.host, path: path) }
 
     func pinnedClient(middleware: [any PinnedMiddleware] = []) throws -> PinnedClient {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = TrustRoots([authority.certificate])
         configuration.addressOverrides = [try AddressOverride(host: Self.host, address: server.address)]
         configuration.proxy = .direct
         configuration.middleware = middleware
-        let rules: DomainPolicy = DomainPolicy(pins: [Pin(key: identity.key.hash)])
+        let rules = DomainPolicy(pins: [Pin(key: identity.key.hash)])
         return try PinnedClient(policy: TransportPolicy(domains: [Self.host: rules]), configuration: configuration)
     }
 
@@ -56,8 +56,8 @@ struct DemoServer {
 
     /// A `TestServer` calls its handler on a thread of its own, which may block.
     private static func waitForAnswer(to request: ReceivedRequest, by verifier: DeviceVerifier) -> TestResponse {
-        let response: Locked<TestResponse> = Locked(TestResponse(status: 500))
-        let done: DispatchSemaphore = DispatchSemaphore(value: 0)
+        let response = Locked<TestResponse>(TestResponse(status: 500))
+        let done = DispatchSemaphore(value: 0)
         Task {
             let answer: TestResponse = await answer(request, by: verifier)
             response.withLock { $0 = answer }

@@ -4,7 +4,7 @@ import PinlatchKeychain
 
 /// `pinlatch-device keychain add`.
 enum KeychainAdd {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "add", summary: "Keep standard input as an item; the first makes the store", operands: .one("NAME"),
         options: KeychainOptions.making + [
             kind, KeychainOptions.attribute, protection, KeychainOptions.itemPassphrase, itemPIN,
@@ -14,15 +14,15 @@ enum KeychainAdd {
     /// The kinds whose values are plain bytes or PEM.
     static let kinds: [KeychainItem.Kind] = [.password, .key, .certificate]
 
-    private static let kind: Option = Option(
+    private static let kind: Option = .init(
         "--kind", value: "KIND", help: "password (the default), key or certificate")
-    private static let protection: Option = Option(
+    private static let protection: Option = .init(
         "--protection", value: "CLASS", help: "Such as after-first-unlock; when-unlocked if there is a passphrase")
-    private static let itemPIN: Option = Option("--item-pin", help: "Have the TPM check the item's own, as a PIN")
+    private static let itemPIN: Option = .init("--item-pin", help: "Have the TPM check the item's own, as a PIN")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let chosen: KeychainItem.Kind? = try arguments.value(kind) { try KeychainOptions.choice($0, among: kinds) }
-        let addition: KeychainAddition = try KeychainAddition(
+        let addition = try KeychainAddition(
             value(of: chosen ?? .password), named: arguments.operands[0],
             attributes: KeychainOptions.attributes(arguments),
             protection: arguments.value(protection) { try KeychainOptions.choice($0, among: KeychainProtection.all) },

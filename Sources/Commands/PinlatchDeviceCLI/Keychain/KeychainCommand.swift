@@ -4,7 +4,7 @@ import PinlatchKeychain
 
 /// `pinlatch-device keychain`.
 enum KeychainCommand {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "keychain", summary: "Keep secrets in an encrypted store",
         example: "pinlatch-device keychain add api-token --store app.db --passphrase-file passphrase < token",
         commands: [
@@ -12,10 +12,10 @@ enum KeychainCommand {
             changePassphrase, lock,
         ])
 
-    private static let required: Option = Option(
+    private static let required: Option = .init(
         "--protection", value: "CLASS", help: "Refuse an item that is in any other class")
 
-    private static let get: Command = Command(
+    private static let get: Command = .init(
         "get", summary: "Print an item's value", operands: .one("NAME"),
         options: KeychainOptions.opening + [required, KeychainOptions.itemPassphrase],
         example: "pinlatch-device keychain get api-token --store app.db --passphrase-file passphrase"
@@ -34,7 +34,7 @@ enum KeychainCommand {
         return .success
     }
 
-    private static let delete: Command = Command(
+    private static let delete: Command = .init(
         "delete", summary: "Delete an item", operands: .one("NAME"), options: KeychainOptions.opening,
         example: "pinlatch-device keychain delete api-token --store app.db --passphrase-file passphrase"
     ) { arguments, _ in
@@ -42,11 +42,11 @@ enum KeychainCommand {
         return .success
     }
 
-    private static let newPassphrase: Option = Option(
+    private static let newPassphrase: Option = .init(
         "--new-passphrase-file", value: "FILE", help: "Read the new passphrase or PIN from this file"
     ).required()
 
-    private static let changePassphrase: Command = Command(
+    private static let changePassphrase: Command = .init(
         "change-passphrase", summary: "Change an access group's passphrase or PIN",
         options: KeychainOptions.opening + [newPassphrase],
         example:
@@ -59,7 +59,7 @@ enum KeychainCommand {
         return .success
     }
 
-    private static let lock: Command = Command(
+    private static let lock: Command = .init(
         "lock", summary: "Take an access group's keys out of the kernel keyring", options: KeychainOptions.opening,
         example: "pinlatch-device keychain lock --store app.db"
     ) { arguments, _ in

@@ -5,16 +5,16 @@ import PinlatchSupport
 
 /// `pinlatch-device keychain list`.
 enum KeychainList {
-    static let command: Command = Command(
+    static let command: Command = .init(
         "list", summary: "Print the names of the items that match",
         options: KeychainOptions.opening + [kind, KeychainOptions.attribute, .json],
         example: "pinlatch-device keychain list --store app.db --passphrase-file passphrase --attribute service=api",
         action: run)
 
-    private static let kind: Option = Option("--kind", value: "KIND", help: "Only items of this kind")
+    private static let kind: Option = .init("--kind", value: "KIND", help: "Only items of this kind")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
-        let query: KeychainQuery = try KeychainQuery(
+        let query = try KeychainQuery(
             kind: arguments.value(kind) { try KeychainOptions.choice($0, among: KeychainItem.Kind.all) },
             attributes: KeychainOptions.attributes(arguments))
         let items: [KeychainItem] = try await KeychainOptions.keychain(arguments).items(matching: query)

@@ -9,19 +9,19 @@ enum KeychainOptions {
     /// For the commands that make a store if there is none.
     static let making: [Option] = opening + [pin, always]
 
-    static let attribute: Option = Option("--attribute", value: "KEY=VALUE", help: "An attribute of the item")
+    static let attribute: Option = .init("--attribute", value: "KEY=VALUE", help: "An attribute of the item")
         .repeating()
-    static let itemPassphrase: Option = Option(
+    static let itemPassphrase: Option = .init(
         "--item-passphrase-file", value: "FILE", help: "Read the item's own passphrase or PIN from this file")
 
-    private static let store: Option = Option("--store", value: "FILE", help: "The keychain's file").required()
-    private static let group: Option = Option("--group", value: "NAME", help: "The access group, in place of default")
-    private static let keyFile: Option = Option(
+    private static let store: Option = .init("--store", value: "FILE", help: "The keychain's file").required()
+    private static let group: Option = .init("--group", value: "NAME", help: "The access group, in place of default")
+    private static let keyFile: Option = .init(
         "--key-file", value: "FILE", help: "32 or more random bytes that open the class always")
-    private static let tpm: Option = Option(
+    private static let tpm: Option = .init(
         "--tpm", value: "TCTI", help: "Use this TPM, such as \(TPMDevice.system.tcti); none by default")
-    private static let pin: Option = Option("--tpm-pin", help: "Have the TPM check the passphrase, as a PIN")
-    private static let always: Option = Option(
+    private static let pin: Option = .init("--tpm-pin", help: "Have the TPM check the passphrase, as a PIN")
+    private static let always: Option = .init(
         "--tpm-always", help: "Let the TPM open the class always, and all names, with no passphrase")
 
     static func keychain(_ arguments: Arguments) async throws -> Keychain {
@@ -38,7 +38,7 @@ enum KeychainOptions {
     static func file(_ arguments: Arguments) throws -> URL { try arguments.required(store, URL.file) }
 
     static func configuration(_ arguments: Arguments) throws -> KeychainConfiguration {
-        var configuration: KeychainConfiguration = KeychainConfiguration(
+        var configuration = KeychainConfiguration(
             keyFile: try arguments.value(keyFile, URL.file), tpm: arguments.has(tpm) ? try arguments.device() : nil)
         if let name = try arguments.value(group, { $0 }) { configuration.accessGroup = name }
         configuration.passphraseIsTPMPIN = arguments.has(pin)

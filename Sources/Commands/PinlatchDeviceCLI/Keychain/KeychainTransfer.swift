@@ -5,7 +5,7 @@ import PinlatchSupport
 
 /// `pinlatch-device keychain export` and `import`.
 enum KeychainTransfer {
-    static let export: Command = Command(
+    static let export: Command = .init(
         "export", summary: "Print an encrypted copy of all but the device-only items",
         options: KeychainOptions.opening + [exportPassphrase, salvage],
         example: "pinlatch-device keychain export --store app.db --passphrase-file passphrase > backup"
@@ -24,7 +24,7 @@ enum KeychainTransfer {
         return .success
     }
 
-    static let `import`: Command = Command(
+    static let `import`: Command = .init(
         "import", summary: "Add the items of an export, from standard input",
         options: KeychainOptions.making + [exportPassphrase, replace],
         example: "pinlatch-device keychain import --store new.db --passphrase-file passphrase < backup"
@@ -38,10 +38,10 @@ enum KeychainTransfer {
         return .success
     }
 
-    private static let exportPassphrase: Option = Option(
+    private static let exportPassphrase: Option = .init(
         "--export-passphrase-file", value: "FILE", help: "The export's passphrase, if it is not the store's")
-    private static let salvage: Option = Option("--salvage", help: "Skip and count damaged items, in place of failing")
-    private static let replace: Option = Option("--replace", help: "Replace items whose names are taken")
+    private static let salvage: Option = .init("--salvage", help: "Skip and count damaged items, in place of failing")
+    private static let replace: Option = .init("--replace", help: "Replace items whose names are taken")
 
     private static func passphrase(_ arguments: Arguments, or fallback: SecretBytes?) throws -> SecretBytes {
         guard let secret = try arguments.passphrase(exportPassphrase) ?? fallback else {

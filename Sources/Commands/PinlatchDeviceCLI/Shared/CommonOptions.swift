@@ -1,13 +1,14 @@
 import Foundation
 import PinlatchCommandLine
+import PinlatchDeviceOpenSSL
 import PinlatchKeys
 import PinlatchSupport
 
 extension Option {
-    static let tpm: Option = Option("--tpm", value: "TCTI", help: "Use this TPM in place of \(TPMDevice.system.tcti)")
-    static let passphraseFile: Option = Option(
+    static let tpm: Option = .init("--tpm", value: "TCTI", help: "Use this TPM in place of \(TPMDevice.system.tcti)")
+    static let passphraseFile: Option = .init(
         "--passphrase-file", value: "FILE", help: "Read the PIN or passphrase from this file")
-    static let info: Option = Option("--info", value: "TEXT", help: "What the message is for; both ends give the same")
+    static let info: Option = .init("--info", value: "TEXT", help: "What the message is for; both ends give the same")
 }
 
 extension Arguments {
@@ -27,4 +28,31 @@ extension Arguments {
 
     /// The bytes of `--info`, as they were given.
     var info: Data { bytes(.info).first ?? Data() }
+}
+
+extension KeyError: StatusError {
+    package var exitStatus: ExitStatus {
+        switch code {
+        case .wrongPIN, .lockedOut, .otherTPM, .cannotOpen: .refused
+        case .noTPM, .tpm, .unavailable: .network
+        default: .usage
+        }
+    }
+}
+
+extension SecretBytes {
+    /// All of standard input. More than `limit` bytes is an error.
+    static func standardInput(limit: Int) throws -> SecretBytes {
+        SecretBytes(try WipedBytes.reading(descriptor: STDIN_FILENO, named: "standard input", limit: limit))
+    }
+}
+
+extension ConsoleStream {
+    /// Writes the bytes as they are, except to a terminal, which a stranger's control characters could drive.
+    func write(content: Data) {
+        guard isTerminal else { return write(content) }
+        var text = TerminalText()
+        write(text.escape(content))
+        write(text.rest)
+    }
 }

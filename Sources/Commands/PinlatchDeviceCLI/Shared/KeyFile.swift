@@ -42,7 +42,7 @@ struct KeyFile {
 
 extension HPKE.PublicKey {
     init(file path: String) throws {
-        let text: Data = try Data(readingFile: .file(path), limit: 1 << 20)
+        let text = try Data(readingFile: .file(path), limit: 1 << 20)
         try self.init(pemRepresentation: String(decoding: text, as: UTF8.self))
     }
 }

@@ -3,20 +3,17 @@ import FoundationEssentials
 /// A receipt that has been verified.
 public struct AppAttestReceipt: Hashable, Sendable {
     /// Where a receipt came from.
-    public struct Kind: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Kind: NamedCode {
         /// Apple's word for it.
         public let rawValue: String
 
         /// The kind with this name.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// It came in an attestation.
-        public static let attestation: Self = Self(rawValue: "ATTEST")
+        public static let attestation: Self = .init(rawValue: "ATTEST")
         /// Apple's server gave it in exchange for an earlier one.
-        public static let refreshed: Self = Self(rawValue: "RECEIPT")
+        public static let refreshed: Self = .init(rawValue: "RECEIPT")
     }
 
     /// The receipt as Apple signed it. Keep it for the next refresh.

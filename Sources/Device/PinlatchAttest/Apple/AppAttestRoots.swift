@@ -8,7 +8,7 @@ public struct AppAttestRoots: Hashable, Sendable {
     let receiptKey: Data
 
     /// The keys of Apple App Attestation Root CA, and for receipts of Apple Root CA - G3.
-    public static let apple: Self = Self(
+    public static let apple: Self = .init(
         attestationKey: Data(
             base64Encoded: "MHYwEAYHKoZIzj0CAQYFK4EEACIDYgAERTHhmLW07ATaFQIEVwTtT4dyctdhNbJhFs/Ii2FdCgAHGbpp"
                 + "hY3+d8qjuDngIN3WVhQUBHAoMeQ/cLiP1sOUtgjqK9auYen1mMEvRq9Sk3Jm5X8U62H+xTD3FE9TgS41") ?? Data(),

@@ -15,9 +15,9 @@ extension AppAttestVerifier {
         throws(AttestationFailure) -> AppAttestAssertion
     {
         try AttestationFailure.checkSize(of: object, "the assertion", limit: Self.assertionSizeLimit)
-        let map: CBOR = try CBOR(object)
+        let map = try CBOR(object)
         let signature: Data = try map.bytes("signature", in: "the assertion")
-        let data: AuthenticatorData = try AuthenticatorData(
+        let data = try AuthenticatorData(
             map.bytes("authenticatorData", in: "the assertion"), hasCredential: false)
         try check(signature, by: publicKey, binds: data, to: clientData)
         try checkApp(of: data)
@@ -41,4 +41,15 @@ extension AppAttestVerifier {
                 .signature, "the key did not sign this data; pass the data's SHA-256 to generateAssertion")
         }
     }
+}
+
+/// An assertion that has been verified.
+public struct AppAttestAssertion: Hashable, Sendable {
+    /// Store it only if it is still above the stored one, in one atomic step, and refuse the assertion if not: two
+    /// copies could otherwise both pass.
+    public let counter: UInt32
+    /// How the app was distributed. Nil before OS 27.
+    public let validationCategory: ValidationCategory?
+    /// The app's bundle version. Nil before OS 27, and a Mac may leave it out.
+    public let bundleVersion: String?
 }

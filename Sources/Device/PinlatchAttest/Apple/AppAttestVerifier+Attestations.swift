@@ -12,9 +12,9 @@ extension AppAttestVerifier {
     public func verifyAttestation(_ object: Data, keyID: String?, clientDataHash: Data, at now: Date = Date())
         throws(AttestationFailure) -> AppAttestation
     {
-        let parts: AttestationObject = try AttestationObject(object)
+        let parts = try AttestationObject(object)
         try attestationRoot.check(parts.leaf, under: parts.authority, at: now)
-        let leaf: CredentialCertificate = try CredentialCertificate(parts.leaf)
+        let leaf = try CredentialCertificate(parts.leaf)
         try checkNonce(in: leaf, binds: parts.data, to: clientDataHash)
         let id: String = try checkedID(of: leaf.publicKey, in: parts.data, claimed: keyID)
         try checkApp(of: parts.data)
@@ -76,4 +76,22 @@ extension AppAttestVerifier {
         }
         return receipt
     }
+}
+
+/// An attestation that has been verified.
+public struct AppAttestation: Hashable, Sendable {
+    /// The key's ID in base64, as `generateKey` returned it on the device.
+    public let keyID: String
+    /// The key that signs the device's assertions.
+    public let publicKey: DevicePublicKey
+    /// The receipt that came with it. Apple exchanges that for one with a risk metric.
+    public let receipt: AppAttestReceipt
+    /// How the app was distributed. Nil before OS 27.
+    public let validationCategory: ValidationCategory?
+    /// The app's bundle version. Nil before OS 27, and a Mac may leave it out.
+    public let bundleVersion: String?
+    /// Such as `iphoneos` or `macosx`. Older systems name none. Apple doesn't document this field.
+    public let platform: String?
+    /// Such as `17.2.1`. Apple doesn't document this field.
+    public let osVersion: String?
 }

@@ -14,7 +14,7 @@ extension AppAttestVerifier {
         throws(AttestationFailure) -> AppAttestReceipt
     {
         try AttestationFailure.checkSize(of: receipt, "the receipt", limit: Self.receiptSizeLimit)
-        let fields: ReceiptFields = try ReceiptFields(signedContent(of: receipt, at: now))
+        let fields = try ReceiptFields(signedContent(of: receipt, at: now))
         try check(fields, isFor: publicKey)
         try checkDates(of: fields, at: now)
         return AppAttestReceipt(

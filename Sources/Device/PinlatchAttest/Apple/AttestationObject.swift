@@ -13,7 +13,7 @@ package struct AttestationObject {
 
     package init(_ object: Data) throws(AttestationFailure) {
         try AttestationFailure.checkSize(of: object, "the attestation", limit: Self.sizeLimit)
-        let map: CBOR = try CBOR(object)
+        let map = try CBOR(object)
         guard map[.text("fmt")] == .text("apple-appattest"), let statement = map[.text("attStmt")] else {
             throw .malformed("this is not an attestation of the format apple-appattest")
         }

@@ -7,17 +7,17 @@ public struct ValidationCategory: RawRepresentable, Hashable, Sendable, CustomSt
     public init(rawValue: UInt32) { self.rawValue = rawValue }
 
     /// A part of the operating system.
-    public static let operatingSystem: Self = Self(rawValue: 1)
+    public static let operatingSystem: Self = .init(rawValue: 1)
     /// Distributed by TestFlight.
-    public static let testFlight: Self = Self(rawValue: 2)
+    public static let testFlight: Self = .init(rawValue: 2)
     /// Signed with a development identity, which any member of the team may have.
-    public static let development: Self = Self(rawValue: 3)
+    public static let development: Self = .init(rawValue: 3)
     /// Distributed by the App Store.
-    public static let appStore: Self = Self(rawValue: 4)
+    public static let appStore: Self = .init(rawValue: 4)
     /// Distributed in an enterprise, or ad hoc.
-    public static let enterprise: Self = Self(rawValue: 5)
+    public static let enterprise: Self = .init(rawValue: 5)
     /// Signed with a Developer ID.
-    public static let developerID: Self = Self(rawValue: 6)
+    public static let developerID: Self = .init(rawValue: 6)
 
     /// The number, and its meaning if that is known.
     public var description: String { "\(rawValue)" + (Self.names[self].map { " (\($0))" } ?? "") }

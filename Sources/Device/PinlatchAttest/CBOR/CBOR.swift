@@ -23,7 +23,7 @@ package enum CBOR: Equatable, Sendable {
 
     /// Reads one item that fills `data`.
     package init(_ data: Data) throws(AttestationFailure) {
-        var reader: CBORReader = CBORReader(data)
+        var reader = CBORReader(data)
         self = try reader.item()
         try reader.finish()
     }

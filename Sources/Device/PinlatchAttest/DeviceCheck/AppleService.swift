@@ -8,7 +8,7 @@ struct AppleService: Sendable {
 
     /// A user may be waiting, so the waits are short.
     static let retry: RetryMiddleware = {
-        var retry: RetryMiddleware = RetryMiddleware(maximumDelay: .seconds(5))
+        var retry = RetryMiddleware(maximumDelay: .seconds(5))
         retry.statuses = [429, 500, 502, 503, 504]
         return retry
     }()
@@ -36,7 +36,7 @@ struct AppleService: Sendable {
         _ path: String, type: String, retry: RetryMiddleware, body: @escaping @Sendable (_ now: Date) throws -> Data
     ) async throws -> PinnedResponse {
         let token: String = try await credentials.token(at: client.configuration.now())
-        var request: PinnedRequest = PinnedRequest(
+        var request = PinnedRequest(
             baseURL.appending(path: path), method: .post,
             headers: ["Authorization": scheme + token, "Content-Type": type])
         let reply: PinnedResponse = try await send(request, retry: retry, body: body)

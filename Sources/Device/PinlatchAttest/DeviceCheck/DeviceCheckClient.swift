@@ -47,7 +47,7 @@ public struct DeviceCheckClient: Sendable {
     public func bits(forToken token: Data) async throws -> DeviceBits? {
         let reply: PinnedResponse = try await call("query_two_bits", token: token)
         if ["failed to find bit state", "bit state not found"].contains(reply.plainText) { return nil }
-        let decoder: JSONDecoder = JSONDecoder()
+        let decoder = JSONDecoder()
         decoder.keyDecodingStrategy = .convertFromSnakeCase
         guard let state = try? decoder.decode(State.self, from: reply.body),
             state.lastUpdateTime.wholeMatch(of: #/[0-9]{4}-(?:0[1-9]|1[0-2])/#.matchingSemantics(.unicodeScalar)) != nil
@@ -73,7 +73,7 @@ public struct DeviceCheckClient: Sendable {
         }
         let reply: PinnedResponse = try await service.post("v1/\(name)", type: "application/json", retry: retry) {
             now in
-            let encoder: JSONEncoder = JSONEncoder()
+            let encoder = JSONEncoder()
             encoder.keyEncodingStrategy = .convertToSnakeCase
             encoder.outputFormatting = .withoutEscapingSlashes
             return try encoder.encode(

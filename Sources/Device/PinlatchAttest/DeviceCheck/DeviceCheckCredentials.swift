@@ -26,7 +26,7 @@ public struct DeviceCheckCredentials: Sendable, CustomStringConvertible, CustomR
     /// The team's ID.
     public let teamID: String
     private let key: DeviceKey
-    private let current: Locked<Token?> = Locked(nil)
+    private let current: Locked<Token?> = .init(nil)
 
     /// Takes the contents of a `.p8` file. Throws `KeyError` for the key, and `AttestationSetupError` for an ID.
     public init(key: SecretBytes, keyID: String, teamID: String) async throws {
@@ -45,7 +45,9 @@ public struct DeviceCheckCredentials: Sendable, CustomStringConvertible, CustomR
                 throw AttestationSetupError("\(name) must be 10 capital letters and digits, as Apple's site shows it")
             }
         }
-        (self.key, self.keyID, self.teamID) = (key, keyID, teamID)
+        self.key = key
+        self.keyID = keyID
+        self.teamID = teamID
     }
 
     /// Names the key and the team.
@@ -57,7 +59,7 @@ public struct DeviceCheckCredentials: Sendable, CustomStringConvertible, CustomR
     /// The JWT to send. Of calls that make one at the same moment, all return the first that was finished.
     package func token(at now: Date, after refused: String? = nil) async throws -> String {
         if let token = current.current, token.serves(at: now, after: refused) { return token.text }
-        let fresh: Token = Token(text: try await sign(at: now), issuedAt: now, isReplacement: refused != nil)
+        let fresh = Token(text: try await sign(at: now), issuedAt: now, isReplacement: refused != nil)
         return current.withLock { current in
             if let token = current, token.serves(at: now, after: refused) { return token.text }
             current = fresh

@@ -4,34 +4,31 @@ import PinlatchKeys
 /// One of Apple's services refused a call, or gave a reply that can't be used.
 ///
 /// It repeats nothing of the request or of the reply's body, so it never holds a device token, a receipt or a JWT.
-public struct DeviceCheckError: LocalizedError, Hashable, CustomStringConvertible {
+public struct DeviceCheckError: PinlatchError, Hashable {
     /// The kind of a failure. Later releases may add kinds.
-    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Code: NamedCode {
         /// The code's name, such as `rate-limited`.
         public let rawValue: String
 
         /// The code with this name.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// The device's token is not valid. Only this code speaks against the device.
-        public static let badDeviceToken: Self = Self(rawValue: "bad-device-token")
+        public static let badDeviceToken: Self = .init(rawValue: "bad-device-token")
         /// The receipt is of the other environment.
-        public static let wrongEnvironment: Self = Self(rawValue: "wrong-environment")
+        public static let wrongEnvironment: Self = .init(rawValue: "wrong-environment")
         /// Another part of the request is not valid, such as its time or its receipt.
-        public static let badRequest: Self = Self(rawValue: "bad-request")
+        public static let badRequest: Self = .init(rawValue: "bad-request")
         /// Apple does not take the credentials, or they are not those of the receipt's team.
-        public static let unauthorized: Self = Self(rawValue: "unauthorized")
+        public static let unauthorized: Self = .init(rawValue: "unauthorized")
         /// The credentials don't allow the call.
-        public static let forbidden: Self = Self(rawValue: "forbidden")
+        public static let forbidden: Self = .init(rawValue: "forbidden")
         /// There were too many calls.
-        public static let rateLimited: Self = Self(rawValue: "rate-limited")
+        public static let rateLimited: Self = .init(rawValue: "rate-limited")
         /// The service is in trouble.
-        public static let unavailable: Self = Self(rawValue: "unavailable")
+        public static let unavailable: Self = .init(rawValue: "unavailable")
         /// The reply is too large, is a redirect, or is none that Apple documents.
-        public static let badReply: Self = Self(rawValue: "bad-reply")
+        public static let badReply: Self = .init(rawValue: "bad-reply")
     }
 
     /// The kind of failure.
@@ -73,9 +70,6 @@ public struct DeviceCheckError: LocalizedError, Hashable, CustomStringConvertibl
 
     /// The code, the status and the cause.
     public var description: String { "failed (\(code)): " + (status.map { "status \($0): " } ?? "") + reason }
-
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
 }
 
 extension ReceivedResponse<Data> {

@@ -15,7 +15,7 @@ extension DeviceVerifier {
         guard let publicURL else {
             throw AttestationSetupError("a signature covers the server's URL; set `publicURL` in the configuration")
         }
-        let signed: RequestSignature = try RequestSignature(
+        let signed = try RequestSignature(
             method: method, targetURI: publicURL.targetURI(for: target), headers: headers, body: body)
         try lifetimes.checkAge(created: signed.created, expires: signed.expires, at: configuration.now())
         let key: EnrolledKey = try await liveKey(id: signed.keyID)

@@ -13,7 +13,7 @@ public final class DeviceVerifier: Sendable {
     let configuration: VerifierConfiguration
     let lifetimes: Lifetimes
     let publicURL: PublicURL?
-    private let lastPruned: Locked<Date> = Locked(.distantPast)
+    private let lastPruned: Locked<Date> = .init(.distantPast)
 
     /// A verifier over a store, which other servers may share.
     public init(store: any AttestationStore, configuration: VerifierConfiguration) throws(AttestationSetupError) {
@@ -73,7 +73,7 @@ public final class DeviceVerifier: Sendable {
 }
 
 extension AttestationFailure {
-    static let revokedKey: Self = Self(.revoked, "the key has been revoked; make a new one, and enrol that")
+    static let revokedKey: Self = .init(.revoked, "the key has been revoked; make a new one, and enrol that")
 }
 
 extension EnrolledKey.Kind {

@@ -22,15 +22,18 @@ package struct RequestSignature: Sendable {
         else {
             throw AttestationFailure(.unsigned, "the request lacks Signature-Input or Signature; sign it (RFC 9421)")
         }
-        let input: SignatureInput = try SignatureInput(choosingFrom: inputs)
+        let input = try SignatureInput(choosingFrom: inputs)
         guard case .bytes(let signature)? = signatures.item(input.label, among: signatures.members)?.value else {
             throw AttestationFailure(.malformed, "Signature has no bytes under the label that Signature-Input uses")
         }
         try Self.checkDigest(of: body, in: headers)
         base = try input.base(method: method, targetURI: targetURI, headers: headers)
         self.signature = signature
-        (keyID, nonce, algorithm) = (input.keyID, input.nonce, input.algorithm)
-        (created, expires) = (input.created, input.expires)
+        keyID = input.keyID
+        nonce = input.nonce
+        algorithm = input.algorithm
+        created = input.created
+        expires = input.expires
     }
 
     /// The key decides the algorithm, and `alg` may only agree (RFC 9421 §3.2).

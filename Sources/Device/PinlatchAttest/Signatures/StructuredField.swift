@@ -32,7 +32,7 @@ struct StructuredField {
     init?(_ name: String, in headers: [(name: String, value: String)]) throws(AttestationFailure) {
         var bytes: [UInt8] = []
         guard try bytes.append(field: name, of: headers, limit: StructuredFieldParser.sizeLimit) else { return nil }
-        var parser: StructuredFieldParser = StructuredFieldParser(name: name, bytes: bytes)
+        var parser = StructuredFieldParser(name: name, bytes: bytes)
         members = try parser.dictionary()
         self.bytes = bytes
     }

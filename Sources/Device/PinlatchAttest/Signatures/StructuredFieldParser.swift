@@ -90,7 +90,8 @@ struct StructuredFieldParser {
         let digits: Range<Int> = skip {
             $0.isLetter || $0.isDigit || $0 == UInt8(ascii: "+") || $0 == UInt8(ascii: "/")
         }
-        let (given, needed): (Int, Int) = (skip { $0 == UInt8(ascii: "=") }.count, -digits.count & 3)
+        let given: Int = skip { $0 == UInt8(ascii: "=") }.count
+        let needed: Int = -digits.count & 3
         guard needed < 3, given == 0 || given == needed, take(":"),
             let data = Data(base64Encoded: Data(bytes[digits] + repeatElement(UInt8(ascii: "="), count: needed)))
         else { throw failure("base64 between colons") }

@@ -11,13 +11,13 @@ public struct EnrolledKey: Hashable, Sendable {
         public init(rawValue: String) { self.rawValue = rawValue }
 
         /// App Attest, in production.
-        public static let appAttest: Self = Self(rawValue: "app-attest")
+        public static let appAttest: Self = .init(rawValue: "app-attest")
         /// App Attest, in development.
-        public static let appAttestDevelopment: Self = Self(rawValue: "app-attest-development")
+        public static let appAttestDevelopment: Self = .init(rawValue: "app-attest-development")
         /// A TPM whose endorsement key is trusted.
-        public static let tpm: Self = Self(rawValue: "tpm")
+        public static let tpm: Self = .init(rawValue: "tpm")
         /// Nothing: the server registered the key itself.
-        public static let unattested: Self = Self(rawValue: "unattested")
+        public static let unattested: Self = .init(rawValue: "unattested")
     }
 
     /// What requests name the key by.

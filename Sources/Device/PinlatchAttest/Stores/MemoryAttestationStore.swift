@@ -12,7 +12,7 @@ public struct MemoryAttestationStore: AttestationStore {
         var bits: [[UInt8]: DeviceBits] = [:]
     }
 
-    private let tables: Locked<Tables> = Locked(Tables())
+    private let tables: Locked<Tables> = .init(Tables())
 
     /// An empty store. Its copies share its contents.
     public init() {}

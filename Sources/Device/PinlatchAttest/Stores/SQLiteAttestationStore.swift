@@ -14,7 +14,7 @@ public struct SQLiteAttestationStore: AttestationStore {
     public init(at file: URL) async throws {
         database = try await SQLiteStoreError.wrapping {
             let path: String = try file.localPath()
-            let database: SQLiteDatabase = try await SQLiteDatabase(
+            let database = try await SQLiteDatabase(
                 at: path, format: .attestationStore, createsIfMissing: true)
             try await database.read { try $0.checkAttestationStore(at: path) }
             return database
@@ -115,7 +115,7 @@ public struct SQLiteAttestationStore: AttestationStore {
     ) async throws -> Bool {
         try await write { transaction in
             guard let row = try SQLiteTable.keys.rows(is: .text(id), in: transaction).first else { return false }
-            var key: EnrolledKey = try EnrolledKey(row: row)
+            var key = try EnrolledKey(row: row)
             guard allows(key) else { return false }
             edit(&key)
             try SQLiteTable.keys.put(key.row, in: transaction)

@@ -1,8 +1,8 @@
 import PinlatchSQLite
 
 extension SQLiteFormat {
-    /// The application id is `PLAT` in ASCII. docs/attestation-store.md describes the tables.
-    package static let attestationStore: SQLiteFormat = SQLiteFormat(
+    /// The application id is `PLAT` in ASCII. docs/attestation-reference.md describes the tables.
+    package static let attestationStore: SQLiteFormat = .init(
         name: "attestation store", applicationID: 0x504c_4154, version: 1, schema: attestationSchema)
 
     /// A file must hold these very texts, so their spelling is part of the format.
@@ -25,7 +25,7 @@ extension SQLiteFormat {
 extension SQLiteTransaction {
     /// A lost index would lose a guarantee, such as that a public key has one row.
     func checkAttestationStore(at path: String) throws {
-        let present: Set<String> = Set(try rows("SELECT sql FROM sqlite_master").compactMap { $0.first?.text })
+        let present = Set<String>(try rows("SELECT sql FROM sqlite_master").compactMap { $0.first?.text })
         guard present.isSuperset(of: SQLiteFormat.attestationSchema) else {
             throw SQLiteStoreError(.damaged, "\(path) lacks a table or an index; restore it from a backup")
         }

@@ -3,36 +3,33 @@ import PinlatchSQLite
 import PinlatchSupport
 
 /// A `SQLiteAttestationStore` could not be opened, read or written. No client is at fault.
-public struct SQLiteStoreError: LocalizedError, Hashable, CustomStringConvertible {
+public struct SQLiteStoreError: PinlatchError, Hashable {
     /// The kind of a failure. Later releases may add kinds.
-    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Code: NamedCode {
         /// The code's name, such as `newer-format`.
         public let rawValue: String
 
         /// The code with this name.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// Pinlatch was built without the trait `SQLite`, or OpenSSL failed.
-        public static let unavailable: Self = Self(rawValue: "unavailable")
+        public static let unavailable: Self = .init(rawValue: "unavailable")
         /// The file has another owner, or others may use it.
-        public static let exposed: Self = Self(rawValue: "exposed")
+        public static let exposed: Self = .init(rawValue: "exposed")
         /// The file is not an attestation store.
-        public static let unknownFormat: Self = Self(rawValue: "unknown-format")
+        public static let unknownFormat: Self = .init(rawValue: "unknown-format")
         /// A later release wrote the file.
-        public static let newerFormat: Self = Self(rawValue: "newer-format")
+        public static let newerFormat: Self = .init(rawValue: "newer-format")
         /// The file is empty or cut short.
-        public static let truncated: Self = Self(rawValue: "truncated")
+        public static let truncated: Self = .init(rawValue: "truncated")
         /// The file, or a row of it, is not as it was written.
-        public static let damaged: Self = Self(rawValue: "damaged")
+        public static let damaged: Self = .init(rawValue: "damaged")
         /// Another process held the file's lock for 30 seconds.
-        public static let busy: Self = Self(rawValue: "busy")
+        public static let busy: Self = .init(rawValue: "busy")
         /// The system refused, or the file was moved while open.
-        public static let file: Self = Self(rawValue: "file")
+        public static let file: Self = .init(rawValue: "file")
         /// A value passes 1 MiB, or a date is not a number.
-        public static let badArgument: Self = Self(rawValue: "bad-argument")
+        public static let badArgument: Self = .init(rawValue: "bad-argument")
     }
 
     /// The kind of failure.
@@ -56,9 +53,6 @@ public struct SQLiteStoreError: LocalizedError, Hashable, CustomStringConvertibl
 
     /// The code and the cause.
     public var description: String { "failed (\(code)): \(reason)" }
-
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
 
     /// Lets nothing out but this error and `CancellationError`.
     static func wrapping<Result>(_ body: () async throws -> Result) async throws -> Result {

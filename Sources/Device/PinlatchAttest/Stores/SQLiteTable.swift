@@ -11,9 +11,9 @@ struct SQLiteTable {
     /// Without the checksum.
     let columns: [String]
 
-    static let challenges: Self = Self(name: "challenges", columns: ["id", "state", "expiry"])
-    static let devices: Self = Self(name: "devices", columns: ["id", "bit0", "bit1", "month"])
-    static let keys: Self = Self(
+    static let challenges: Self = .init(name: "challenges", columns: ["id", "state", "expiry"])
+    static let devices: Self = .init(name: "devices", columns: ["id", "bit0", "bit1", "month"])
+    static let keys: Self = .init(
         name: "keys",
         columns: ["id", "account", "kind", "public_key", "device", "enrolled_at", "counter", "receipt", "revoked"])
 
@@ -56,7 +56,7 @@ struct SQLiteTable {
     }
 
     private func checksum(of values: [SQLiteValue]) throws -> SQLiteValue {
-        var whole: Data = Data()
+        var whole = Data()
         for value in values {
             let (type, bytes): (String, Data) =
                 switch value {

@@ -8,7 +8,7 @@ package struct CertifyStatement {
     package let name: Data
 
     package init(encoding: Data) throws {
-        var reader: WireReader = WireReader(encoding, of: "the TPM's statement")
+        var reader = WireReader(encoding, of: "the TPM's statement")
         // TPM_GENERATED_VALUE. A restricted key signs anything for a caller, unless it begins like this.
         guard try reader.number(4) == 0xff54_4347 else {
             throw AttestationFailure(.signature, "the statement was not made by the TPM: it lacks the magic number")

@@ -12,7 +12,7 @@ extension EndorsementTrust {
             let challenge: Data = try EnrolmentChallenge(
                 nonce: nonce, hiding: secret, for: device.signer.name, to: device.endorsement
             ).encoding()
-            let state: EnrolmentState = try EnrolmentState(
+            let state = try EnrolmentState(
                 introduction: introduction, challengeHash: challenge.sha256(),
                 proofHash: EnrolmentChallenge.proof(of: secret, for: challenge).sha256())
             return (challenge, try state.encoding())
@@ -25,14 +25,14 @@ extension EndorsementTrust {
         -> (key: DevicePublicKey, device: String)
     {
         try refusingEnrolment(at: .malformed) {
-            let kept: EnrolmentState = try EnrolmentState(encoding: state)
-            let answer: EnrolmentAttestation = try EnrolmentAttestation(encoding: attestation)
+            let kept = try EnrolmentState(encoding: state)
+            let answer = try EnrolmentAttestation(encoding: attestation)
             let device: Introduced = try judge(kept.introduction, at: now)
             try need(challenge.sha256() == kept.challengeHash, .challenge, "this is not the challenge that was issued")
             try need(
                 device.signer.key.isValidSignature(answer.signature, for: answer.statement), .signature,
                 "the statement is not signed by the attestation key that was introduced")
-            let statement: CertifyStatement = try CertifyStatement(encoding: answer.statement)
+            let statement = try CertifyStatement(encoding: answer.statement)
             try need(
                 statement.qualifyingData == EnrolmentAttestation.qualifier(challenge: challenge, server: server),
                 .challenge,

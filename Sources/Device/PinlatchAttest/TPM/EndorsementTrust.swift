@@ -32,7 +32,7 @@ public struct EndorsementTrust: Sendable {
 
     /// The introduced key and its hash, if it is trusted. Nothing shows yet that the device holds it.
     func trustedKey(in introduction: EnrolmentIntroduction, at now: Date) throws -> (EndorsementKey, hash: Data) {
-        let key: EndorsementKey = try EndorsementKey(subjectPublicKeyInfo: introduction.endorsementKey)
+        let key = try EndorsementKey(subjectPublicKeyInfo: introduction.endorsementKey)
         let hash: Data = try key.subjectPublicKeyInfo.sha256()
         if keyHashes.contains(SPKIHash(digest: hash)) { return (key, hash) }
         let unlisted: String = "the endorsement key \(SPKIHash(digest: hash)) is not in `keyHashes`"
@@ -50,7 +50,7 @@ public struct EndorsementTrust: Sendable {
         guard let leaf = chain.first else { throw Self.refusal(unlisted + ", and came with no certificate") }
         try checkPath(from: leaf, through: chain.dropFirst(), at: now)
         try Self.checkProfile(of: leaf)
-        let certified: EndorsementKey = try EndorsementKey(subjectPublicKeyInfo: leaf.subjectPublicKeyInfo())
+        let certified = try EndorsementKey(subjectPublicKeyInfo: leaf.subjectPublicKeyInfo())
         guard certified == key else { throw Self.refusal("the EK certificate is for another key") }
         return (certified, hash)
     }

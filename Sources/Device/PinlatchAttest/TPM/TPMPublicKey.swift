@@ -19,13 +19,15 @@ package struct TPMPublicKey {
     package let name: Data
     private let attributes: UInt32
 
-    private static let (ecc, sha256, null, ecdsa, p256): (UInt16, UInt16, UInt16, UInt16, UInt16) = (
-        0x23, 0x0b, 0x10, 0x18, 0x03
-    )
+    private static let ecc: UInt16 = 0x23
+    private static let sha256: UInt16 = 0x0b
+    private static let null: UInt16 = 0x10
+    private static let ecdsa: UInt16 = 0x18
+    private static let p256: UInt16 = 0x03
 
     /// Nil for a key of another algorithm.
     package init?(encoding: Data, of subject: String) throws {
-        var reader: WireReader = WireReader(encoding, of: subject)
+        var reader = WireReader(encoding, of: subject)
         guard try reader.short() == Self.ecc, try reader.short() == Self.sha256 else { return nil }
         attributes = UInt32(try reader.number(4))
         // The policy. Whoever may use the key, it stays in the TPM.

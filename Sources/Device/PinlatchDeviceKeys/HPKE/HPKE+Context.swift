@@ -17,7 +17,7 @@ extension HPKE {
             let kdf: LabeledKDF = suite.kdf
             let mode: UInt8 = agreed.count == 2 ? 2 : 0
             let noPSK: Data = try kdf.extract("psk_id_hash", from: Data()).data
-            let schedule: Data = Data([mode]) + noPSK + (try kdf.extract("info_hash", from: info).data)
+            let schedule = Data([mode]) + noPSK + (try kdf.extract("info_hash", from: info).data)
             let secret: WipedBytes = try kdf.extract("secret", from: Data(), salt: shared)
             self.suite = suite
             key = try kdf.expand(secret, "key", info: schedule, count: suite.aead.keySize)

@@ -16,13 +16,16 @@ extension HPKE {
 
         /// A device key's public half.
         public init(_ device: DevicePublicKey) {
-            (rawRepresentation, kem, key) = (device.x963Representation, .p256, device.key)
+            rawRepresentation = device.x963Representation
+            kem = .p256
+            key = device.key
         }
 
         /// Reads the 32 bytes of an X25519 key.
         public init(x25519 raw: Data) throws(KeyError) {
             key = try failing(as: .badKey) { try AsymmetricKey(x25519PublicKey: raw) }
-            (rawRepresentation, kem) = (Data(raw), .x25519)
+            rawRepresentation = Data(raw)
+            kem = .x25519
         }
 
         /// Reads text that has one `PUBLIC KEY` block, of either kind.
@@ -58,7 +61,7 @@ extension HPKE {
         public func hash(into hasher: inout Hasher) { hasher.combine(rawRepresentation) }
 
         /// All of an X25519 SubjectPublicKeyInfo before its key (RFC 8410 §4).
-        private static let x25519Header: Data = Data([
+        private static let x25519Header: Data = .init([
             0x30, 0x2a, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x6e, 0x03, 0x21, 0x00,
         ])
     }
@@ -75,7 +78,10 @@ extension HPKE {
         private let source: Source
 
         /// A device key, in a TPM or in software.
-        public init(_ device: DeviceKey) { (publicKey, source) = (PublicKey(device.publicKey), .device(device)) }
+        public init(_ device: DeviceKey) {
+            publicKey = PublicKey(device.publicKey)
+            source = .device(device)
+        }
 
         /// An X25519 key from its 32 bytes. Any 32 random bytes are one; see `SecretBytes.random(count:)`.
         public init(x25519 raw: SecretBytes) throws(KeyError) {
@@ -96,7 +102,8 @@ extension HPKE {
         }
 
         package init(inMemory key: AsymmetricKey) throws(KeyError) {
-            (publicKey, source) = (try PublicKey(key), .memory(key))
+            publicKey = try PublicKey(key)
+            source = .memory(key)
         }
 
         /// Shows the public half only.

@@ -12,8 +12,8 @@ extension HPKE {
             self.aead = aead
         }
 
-        static let p256: Self = Self(kem: .p256, aead: .aes256GCM)
-        static let x25519: Self = Self(kem: .x25519, aead: .chaCha20Poly1305)
+        static let p256: Self = .init(kem: .p256, aead: .aes256GCM)
+        static let x25519: Self = .init(kem: .x25519, aead: .chaCha20Poly1305)
 
         /// RFC 9180 §5.1 and §7.3.
         var kdf: LabeledKDF {
@@ -38,7 +38,7 @@ extension HPKE {
 
         /// ExtractAndExpand (RFC 9180 §4.1).
         func sharedSecret(from agreed: [WipedBytes], context: Data) throws(OpenSSLError) -> WipedBytes {
-            let kdf: LabeledKDF = LabeledKDF(suiteID: Data("KEM".utf8) + [0, rawValue])
+            let kdf = LabeledKDF(suiteID: Data("KEM".utf8) + [0, rawValue])
             let key: WipedBytes = try kdf.extract("eae_prk", from: WipedBytes(joining: agreed))
             return try kdf.expand(key, "shared_secret", info: context, count: 32)
         }
@@ -55,7 +55,7 @@ extension HPKE {
         }
 
         func expand(_ key: WipedBytes, _ label: String, info: Data, count: Int) throws(OpenSSLError) -> WipedBytes {
-            let length: Data = Data([UInt8(truncatingIfNeeded: count >> 8), UInt8(truncatingIfNeeded: count)])
+            let length = Data([UInt8(truncatingIfNeeded: count >> 8), UInt8(truncatingIfNeeded: count)])
             return try KeyDerivation.expand(key, info: length + prefix(label) + info, count: count)
         }
 

@@ -17,7 +17,7 @@ public enum HPKE {
         _ message: Data, to recipient: PublicKey, info: Data = Data(), authenticating header: Data = Data(),
         authenticatedBy sender: PrivateKey? = nil
     ) async throws -> Data {
-        var context: Sender = try await Sender(recipientKey: recipient, info: info, authenticatedBy: sender)
+        var context = try await Sender(recipientKey: recipient, info: info, authenticatedBy: sender)
         return try context.encapsulatedKey + context.seal(message, authenticating: header)
     }
 
@@ -27,7 +27,7 @@ public enum HPKE {
         authenticatedBy sender: PublicKey? = nil
     ) async throws -> Data {
         let size: Int = key.publicKey.kem.publicKeySize
-        var context: Recipient = try await Recipient(
+        var context = try await Recipient(
             privateKey: key, info: info, encapsulatedKey: sealed.prefix(size), authenticatedBy: sender)
         return try context.open(sealed.dropFirst(size), authenticating: header)
     }

@@ -13,7 +13,7 @@ extension DeviceKey {
             throw KeyError(
                 .badArgument, "a sealed secret has at most 1 MiB; seal a key, and encrypt the rest with that")
         }
-        var sender: HPKE.Sender = try await HPKE.Sender(
+        var sender = try await HPKE.Sender(
             recipientKey: HPKE.PublicKey(publicKey), info: Self.sealingLabel, authenticatedBy: HPKE.PrivateKey(self))
         return try Self.sealingHeader + sender.encapsulatedKey + sender.seal(secret, authenticating: context)
     }
@@ -30,14 +30,14 @@ extension DeviceKey {
                     : "this is not a sealed secret; give what `seal` returned")
         }
         let size: Int = HPKE.Suite.p256.kem.publicKeySize
-        var recipient: HPKE.Recipient = try await HPKE.Recipient(
+        var recipient = try await HPKE.Recipient(
             privateKey: HPKE.PrivateKey(self), info: Self.sealingLabel, encapsulatedKey: body.prefix(size),
             authenticatedBy: HPKE.PublicKey(publicKey))
         return SecretBytes(try recipient.openWiped(body.dropFirst(size), authenticating: context))
     }
 
     /// A tag, and the format's version.
-    private static let sealingHeader: Data = Data("PLS".utf8) + [1]
+    private static let sealingHeader: Data = .init("PLS".utf8) + [1]
     /// Keeps sealed secrets apart from the app's own HPKE messages.
-    private static let sealingLabel: Data = Data("Pinlatch sealed secret 1".utf8)
+    private static let sealingLabel: Data = .init("Pinlatch sealed secret 1".utf8)
 }

@@ -107,3 +107,32 @@ extension SecretBytes {
 extension WipedBytes {
     func count(of marker: String) -> Int { withUncopiedData { $0.pieces(between: marker).count - 1 } }
 }
+
+/// Where a device key's private half is kept. Neither kind ever stands in for the other.
+public struct KeyStorage: Hashable, Sendable {
+    /// The TPM, or nil for software.
+    package let device: TPMDevice?
+
+    /// The machine's TPM.
+    public static let tpm: Self = .init(device: .system)
+
+    /// This TPM.
+    public static func tpm(_ device: TPMDevice) -> Self { Self(device: device) }
+
+    /// The process's memory, and the key's file. Whoever can read either can copy the key.
+    public static let software: Self = .init(device: nil)
+}
+
+/// What keeps a private key and uses it. Its calls may block.
+package protocol KeyHolder: Sendable {
+    var publicKey: DevicePublicKey { get }
+    /// What its file holds.
+    var pem: WipedBytes { get }
+
+    /// ECDSA, in DER. The digest may be of any hash.
+    func signature(ofDigest digest: Data) throws(KeyError) -> Data
+    /// The same for a caller that holds up a client's thread, and so goes ahead of others that wait.
+    func urgentSignature(ofDigest digest: Data) throws(KeyError) -> Data
+    /// ECDH: the x coordinate, in 32 bytes.
+    func sharedSecret(with peer: DevicePublicKey) throws(KeyError) -> WipedBytes
+}

@@ -14,7 +14,7 @@ extension DeviceKey {
     public func certificateRequest(subject: String, dnsNames: [String] = [], uris: [String] = []) async throws
         -> CertificateRequest
     {
-        let name: SubjectName = try SubjectName(subject)
+        let name = try SubjectName(subject)
         let alternatives: [RequestDraft.AlternativeName] = try dnsNames.map(Self.dnsName) + uris.map(Self.uri)
         guard !name.attributes.isEmpty || !alternatives.isEmpty else {
             throw KeyError(.badArgument, "the request names nobody; give a subject such as CN=till-7")
@@ -52,4 +52,13 @@ extension DeviceKey {
         }
         return .uri(text)
     }
+}
+
+/// A signed request for a certificate (PKCS #10, RFC 2986). It holds no secret.
+public struct CertificateRequest: Hashable, Sendable {
+    /// The request in DER.
+    public let derRepresentation: Data
+
+    /// The request in PEM, as most CAs take it.
+    public var pemRepresentation: String { PEMBlock(label: "CERTIFICATE REQUEST", der: derRepresentation).text }
 }

@@ -58,7 +58,7 @@ struct SubjectName {
         let special: Unit? =
             units.first == .plain("#") ? units.first : units.first { !$0.isEscaped && reserved.utf8.contains($0.byte) }
         if let special {
-            let character: Unicode.Scalar = Unicode.Scalar(special.byte)
+            let character = Unicode.Scalar(special.byte)
             throw problem("has \(character) in its \(type); write \\\(character) if it is part of the value")
         }
         guard !units.isEmpty else { throw problem("has an empty \(type); give it a value, or leave it out") }

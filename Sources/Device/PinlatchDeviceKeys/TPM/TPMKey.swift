@@ -81,7 +81,8 @@
         {
             let primary: TPMConnection.Handle = try tpm.storagePrimary()
             defer { tpm.flush(primary) }
-            let (found, expected): (String, String?) = (try tpm.name(of: primary).hex, parent.current)
+            let found: String = try tpm.name(of: primary).hex
+            let expected: String? = parent.current
             guard expected == nil || expected == found else { throw Self.otherTPM("") }
             let key: TPMConnection.Handle
             do { key = try tpm.load(file.key, under: primary) } catch let error as TPMError

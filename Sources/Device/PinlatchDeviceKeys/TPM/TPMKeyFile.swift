@@ -5,7 +5,7 @@
     import PinlatchTPM
     import PinlatchPolicy
 
-    /// A `TSS2 PRIVATE KEY` file, as OpenSSL's tpm2 provider reads and writes it. See docs/tpm.md.
+    /// A `TSS2 PRIVATE KEY` file, as OpenSSL's tpm2 provider reads and writes it. See docs/device-keys.md.
     ///
     /// A TPM gives one answer to a damaged key and to another TPM's. So a line after the block, which other readers skip,
     /// holds the parent's name and a checksum.
@@ -90,10 +90,26 @@
         /// A key takes under 1 KiB. The rest is room for certificates in the same file.
         private static let sizeLimit: Int = 64 << 10
         /// The OID 2.23.133.10.1.3.
-        private static let loadableKey: Data = Data([0x06, 0x06, 0x67, 0x81, 0x05, 0x0a, 0x01, 0x03])
+        private static let loadableKey: Data = .init([0x06, 0x06, 0x67, 0x81, 0x05, 0x0a, 0x01, 0x03])
         /// `[0] EXPLICIT BOOLEAN`, up to its value.
-        private static let emptyAuth: Data = Data([0xa0, 0x03, 0x01, 0x01])
+        private static let emptyAuth: Data = .init([0xa0, 0x03, 0x01, 0x01])
         /// The INTEGER `TPM_RH_OWNER`, which stands for that hierarchy's P-256 primary.
-        private static let owner: Data = Data([0x02, 0x04, 0x40, 0x00, 0x00, 0x01])
+        private static let owner: Data = .init([0x02, 0x04, 0x40, 0x00, 0x00, 0x01])
+    }
+
+    /// The DER around what a TPM returns.
+    package enum TPMEncoding {
+        static func sequence(_ elements: Data...) -> Data { Data(elements.joined()).tagged(0x30) }
+
+        static func octets(_ bytes: Data) -> Data { bytes.tagged(0x04) }
+
+        /// From an unsigned big-endian number of any width.
+        static func integer(_ number: Data) -> Data {
+            let digits: Data = number.drop { $0 == 0 }
+            return (Data(count: digits.first.map { $0 < 0x80 } == true ? 0 : 1) + digits).tagged(0x02)
+        }
+
+        /// ECDSA's two numbers, as X.509 and TLS want them.
+        package static func signature(r: Data, s: Data) -> Data { sequence(integer(r), integer(s)) }
     }
 #endif

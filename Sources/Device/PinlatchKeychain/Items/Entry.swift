@@ -43,7 +43,7 @@ extension Entry {
     init(imported item: KeychainItem, payload: WipedBytes) throws(KeychainError) {
         guard !item.isDeviceOnly else { throw Fields.malformed }
         if item.hasAccessControl {
-            let sealed: SealedSecret = try SealedSecret(decoding: payload)
+            let sealed = try SealedSecret(decoding: payload)
             guard let count = sealed.countUnderPassphrase else { throw Fields.malformed }
             try Self.checkValue(count: count)
         } else {
@@ -55,8 +55,8 @@ extension Entry {
     init(_ addition: KeychainAddition, byDefault protection: KeychainProtection, _ configuration: KeychainConfiguration)
         async throws
     {
-        let now: Date = Date()
-        let item: KeychainItem = KeychainItem(
+        let now = Date()
+        let item = KeychainItem(
             name: addition.name, kind: addition.value.kind, attributes: addition.attributes,
             protection: addition.protection ?? protection, created: now, modified: now)
         try await self.init(item, holding: addition.value, addition.accessControl, configuration)
@@ -75,12 +75,13 @@ extension Entry {
             throw KeychainError(.unenforceable, "an item's PIN, or a TPM's key, needs a TPM; configure one")
         }
         var item: KeychainItem = described
-        (item.access, item.holdsTPMKey) = (control.method, value.holdsTPMKey)
+        item.access = control.method
+        item.holdsTPMKey = value.holdsTPMKey
         guard let secret = control.secret else {
             self.init(item: item, payload: value.bytes.wiped)
             return
         }
-        let sealed: SealedSecret = try await SealedSecret(
+        let sealed = try await SealedSecret(
             value.bytes.wiped, by: control.method == .pin ? .tpmWithPIN : .passphrase, with: secret,
             context: Self.context(of: item), configuration)
         self.init(item: item, payload: sealed.encoded)

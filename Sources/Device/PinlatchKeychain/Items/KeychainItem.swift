@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchDeviceOpenSSL
 
 /// All that is known of an item, except its value.
 public struct KeychainItem: Hashable, Sendable {
@@ -8,15 +9,15 @@ public struct KeychainItem: Hashable, Sendable {
         public let description: String
 
         /// A password or a token.
-        public static let password: Self = Self(description: "password")
+        public static let password: Self = .init(description: "password")
         /// A key's bytes.
-        public static let key: Self = Self(description: "key")
+        public static let key: Self = .init(description: "key")
         /// A `DeviceKey`.
-        public static let deviceKey: Self = Self(description: "device-key")
+        public static let deviceKey: Self = .init(description: "device-key")
         /// One certificate.
-        public static let certificate: Self = Self(description: "certificate")
+        public static let certificate: Self = .init(description: "certificate")
         /// A client's certificates and their private key.
-        public static let identity: Self = Self(description: "identity")
+        public static let identity: Self = .init(description: "identity")
 
         package static let all: [Self] = [password, key, deviceKey, certificate, identity]
     }
@@ -64,5 +65,34 @@ public struct KeychainItem: Hashable, Sendable {
                 "an item has at most \(Self.attributeLimit) attributes, with keys and values of at most "
                     + "\(Self.textLimit) bytes")
         }
+    }
+}
+
+extension KeychainItem {
+    var encoded: WipedBytes {
+        let texts: [any ContiguousBytes] = [name, kind.description, protection.description].map { Data($0.utf8) }
+        let numbers: [any ContiguousBytes] = [
+            created.timeIntervalSinceReferenceDate.bitPattern, modified.timeIntervalSinceReferenceDate.bitPattern,
+            UInt64(access.rawValue), holdsTPMKey ? 1 : 0,
+        ].map(Fields.number)
+        let pairs: [any ContiguousBytes] = attributes.flatMap { [Data($0.key.utf8), Data($0.value.utf8)] }
+        return Fields.join(texts + numbers + pairs)
+    }
+
+    init(decoding bytes: WipedBytes) throws(KeychainError) {
+        var fields = Fields(bytes)
+        name = try fields.text()
+        kind = try fields.choice(among: Kind.all)
+        protection = try fields.choice(among: KeychainProtection.all)
+        created = Date(timeIntervalSinceReferenceDate: Double(bitPattern: try fields.number()))
+        modified = Date(timeIntervalSinceReferenceDate: Double(bitPattern: try fields.number()))
+        access = try fields.code()
+        holdsTPMKey = try fields.number() != 0
+        attributes = [:]
+        while !fields.isAtEnd {
+            let key: String = try fields.text()
+            attributes[key] = try fields.text()
+        }
+        try check()
     }
 }

@@ -1,3 +1,5 @@
+import PinlatchDeviceKeys
+
 /// A protection class: when an item's value can be read. A class that the group can't enforce is refused.
 public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
     /// The raw value is the key's place among the group's.
@@ -14,11 +16,11 @@ public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
     let tier: Tier
 
     /// With the key file or the TPM, and no passphrase.
-    public static let always: Self = Self("always", .always)
+    public static let always: Self = .init("always", .always)
     /// Once the passphrase has been given, also in the user's other processes.
-    public static let afterFirstUnlock: Self = Self("after-first-unlock", .afterFirstUnlock)
+    public static let afterFirstUnlock: Self = .init("after-first-unlock", .afterFirstUnlock)
     /// From `unlock` until `lock` or the timeout.
-    public static let whenUnlocked: Self = Self("when-unlocked", .whenUnlocked)
+    public static let whenUnlocked: Self = .init("when-unlocked", .whenUnlocked)
     /// As `always`, and only with this TPM.
     public static let alwaysThisDeviceOnly: Self = always.deviceOnly
     /// As `afterFirstUnlock`, and only with this TPM.
@@ -26,7 +28,7 @@ public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
     /// As `whenUnlocked`, and only with this TPM.
     public static let whenUnlockedThisDeviceOnly: Self = whenUnlocked.deviceOnly
     /// As `whenUnlockedThisDeviceOnly`, in a group whose passphrase is a TPM's PIN.
-    public static let whenPasscodeSet: Self = Self("when-passcode-set", .whenUnlocked, isDeviceOnly: true)
+    public static let whenPasscodeSet: Self = .init("when-passcode-set", .whenUnlocked, isDeviceOnly: true)
 
     package static let all: [Self] = [
         always, afterFirstUnlock, whenUnlocked, alwaysThisDeviceOnly, afterFirstUnlockThisDeviceOnly,
@@ -34,8 +36,31 @@ public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
     ]
 
     private init(_ name: String, _ tier: Tier, isDeviceOnly: Bool = false) {
-        (description, self.tier, self.isDeviceOnly) = (name, tier, isDeviceOnly)
+        description = name
+        self.tier = tier
+        self.isDeviceOnly = isDeviceOnly
     }
 
     private var deviceOnly: Self { Self(description + "-this-device-only", tier, isDeviceOnly: true) }
+}
+
+/// A secret of an item's own, which each read or change of it needs, on top of its class.
+public struct KeychainAccessControl: Sendable {
+    enum Method: UInt8, Sendable {
+        case unrestricted = 0
+        case passphrase = 1
+        case pin = 2
+    }
+
+    let method: Method
+    let secret: SecretBytes?
+
+    /// The class alone decides.
+    public static let unrestricted: Self = .init(method: .unrestricted, secret: nil)
+
+    /// A passphrase, stretched with scrypt. It still protects the item after an export and import.
+    public static func passphrase(_ passphrase: SecretBytes) -> Self { Self(method: .passphrase, secret: passphrase) }
+
+    /// A PIN that the TPM checks, and that counts towards its lockout. It makes the item device-only.
+    public static func pin(_ pin: SecretBytes) -> Self { Self(method: .pin, secret: pin) }
 }

@@ -9,11 +9,13 @@ public struct KeychainQuery: Hashable, Sendable {
 
     /// A query for what is given.
     public init(name: String? = nil, kind: KeychainItem.Kind? = nil, attributes: [String: String] = [:]) {
-        (self.name, self.kind, self.attributes) = (name, kind, attributes)
+        self.name = name
+        self.kind = kind
+        self.attributes = attributes
     }
 
     /// Every item of the access group.
-    public static let all: Self = Self()
+    public static let all: Self = .init()
 
     static let everyItem: [String] = ["item"]
 

@@ -9,7 +9,9 @@ public struct KeychainValue: Sendable {
     let holdsTPMKey: Bool
 
     init(_ kind: KeychainItem.Kind, _ bytes: SecretBytes, holdsTPMKey: Bool = false) {
-        (self.kind, self.bytes, self.holdsTPMKey) = (kind, bytes, holdsTPMKey)
+        self.kind = kind
+        self.bytes = bytes
+        self.holdsTPMKey = holdsTPMKey
     }
 
     /// A password or a token.

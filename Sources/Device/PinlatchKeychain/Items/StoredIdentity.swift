@@ -36,7 +36,7 @@ extension StoredIdentity {
     }
 
     init(decoding bytes: WipedBytes) throws {
-        var fields: Fields = Fields(bytes)
+        var fields = Fields(bytes)
         isDeviceKey = try fields.number() != 0
         pem = SecretBytes(try fields.next())
         var certificates: [X509Certificate] = []

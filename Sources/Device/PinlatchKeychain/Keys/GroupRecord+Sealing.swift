@@ -3,12 +3,12 @@ import PinlatchDeviceKeys
 import PinlatchDeviceOpenSSL
 
 extension GroupRecord {
-    /// A new group, with every guard that is given.
+    /// A new group, with every protector that is given.
     static func make(id: Data, passphrase: SecretBytes?, _ configuration: KeychainConfiguration) async throws
         -> (record: GroupRecord, keys: GroupKeys)
     {
-        let keys: GroupKeys = try GroupKeys(.random(count: GroupKeys.size(upTo: .whenUnlocked)), upTo: .whenUnlocked)
-        var record: GroupRecord = GroupRecord(id: id, salt: try WipedBytes.random(count: 16).data)
+        let keys = try GroupKeys(.random(count: GroupKeys.size(upTo: .whenUnlocked)), upTo: .whenUnlocked)
+        var record = GroupRecord(id: id, salt: try WipedBytes.random(count: 16).data)
         record.cacheCheck = try cacheCheck(of: keys.limited(to: .afterFirstUnlock).bytes)
         let keyFile: SecretBytes? = try await KeyFile.read(configuration.keyFile)
         // This slot gives the metadata's keys too, so beside a passphrase a TPM gets it only on request.

@@ -2,9 +2,9 @@ import FoundationEssentials
 import PinlatchDeviceKeys
 import PinlatchDeviceOpenSSL
 
-/// What the store holds of an access group: its keys, sealed under each of its guards.
+/// What the store holds of an access group: its keys, sealed under each of its protectors.
 struct GroupRecord: Equatable, Sendable {
-    static let damage: KeychainError = KeychainError(
+    static let damage: KeychainError = .init(
         .damaged, "the access group's keys were changed or lost; restore the store from a backup")
 
     /// A hash of the group's name.
@@ -12,21 +12,24 @@ struct GroupRecord: Equatable, Sendable {
     /// Random, so that two groups of one name differ.
     let salt: Data
     /// Tells the group's keys from anything else in the cache.
-    var cacheCheck: Data = Data()
+    var cacheCheck: Data = .init()
     /// The keys up to `always`, under the key file or the TPM.
     var unattended: SealedSecret?
     /// All of the keys, under the passphrase or PIN.
     var attended: SealedSecret?
     /// The other half of each device-only class's key, under the TPM.
     var device: SealedSecret?
-    /// An HMAC of the rest, so that no guard can be added, dropped or exchanged.
-    private var tag: Data = Data()
+    /// An HMAC of the rest, so that no protector can be added, dropped or exchanged.
+    private var tag: Data = .init()
 
-    init(id: Data, salt: Data) { (self.id, self.salt) = (id, salt) }
+    init(id: Data, salt: Data) {
+        self.id = id
+        self.salt = salt
+    }
 
     init(id: Data, stored: Data) throws {
         guard let body = try stored.removingChecksum() else { throw Self.damage }
-        var fields: Fields = Fields(WipedBytes(copying: body))
+        var fields = Fields(WipedBytes(copying: body))
         func slot() throws -> SealedSecret? {
             let field: WipedBytes = try fields.next()
             return field.count == 0 ? nil : try SealedSecret(decoding: field)
@@ -34,7 +37,9 @@ struct GroupRecord: Equatable, Sendable {
         self.id = try fields.next().data
         salt = try fields.next().data
         cacheCheck = try fields.next().data
-        (unattended, attended, device) = try (slot(), slot(), slot())
+        unattended = try slot()
+        attended = try slot()
+        device = try slot()
         tag = try fields.next().data
         guard self.id == id, fields.isAtEnd else { throw Self.damage }
     }
@@ -49,7 +54,7 @@ struct GroupRecord: Equatable, Sendable {
 
     /// The keys, if they are the ones that signed this record.
     func verified(_ bytes: WipedBytes, upTo tier: KeychainProtection.Tier) throws -> GroupKeys {
-        let keys: GroupKeys = try GroupKeys(bytes, upTo: tier)
+        let keys = try GroupKeys(bytes, upTo: tier)
         guard try signed(with: keys).tag.equalsInConstantTime(tag) else { throw Self.damage }
         return keys
     }

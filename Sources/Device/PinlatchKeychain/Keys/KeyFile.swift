@@ -18,7 +18,7 @@ enum KeyFile {
             guard fstat(descriptor, &status) == 0 else {
                 throw UnreadableFile(path: path, reason: String(errno: errno))
             }
-            let contents: SecretBytes = SecretBytes(
+            let contents = SecretBytes(
                 try WipedBytes.reading(descriptor: descriptor, named: path, limit: 1 << 20))
             try check(status, of: path)
             guard contents.count >= 32 else {

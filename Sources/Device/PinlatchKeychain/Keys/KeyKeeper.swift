@@ -10,17 +10,22 @@ final class KeyKeeper: Sendable {
         var deviceSecret: WipedBytes?
         var timer: Expiry?
 
-        mutating func lock() { (keys, timer) = (keys?.limited(to: .afterFirstUnlock), nil) }
+        mutating func lock() {
+            keys = keys?.limited(to: .afterFirstUnlock)
+            timer = nil
+        }
     }
 
     /// As it was at the opening. Only its passphrase can have changed since.
     let record: GroupRecord
     let cache: UnlockCache
     private let configuration: KeychainConfiguration
-    private let state: Locked<State> = Locked(State())
+    private let state: Locked<State> = .init(State())
 
     init(_ record: GroupRecord, cache: UnlockCache, _ configuration: KeychainConfiguration) {
-        (self.record, self.cache, self.configuration) = (record, cache, configuration)
+        self.record = record
+        self.cache = cache
+        self.configuration = configuration
     }
 
     var held: GroupKeys? {
@@ -64,7 +69,7 @@ final class KeyKeeper: Sendable {
     }
 
     func keys(of items: [KeychainItem]) async throws -> ClassKeys {
-        var found: ClassKeys = ClassKeys()
+        var found = ClassKeys()
         for protection in Set(items.map(\.protection)) { found.keys[protection] = try await key(of: protection) }
         return found
     }

@@ -32,7 +32,7 @@ struct SealedSecret: Equatable, Sendable {
     }
 
     init(decoding bytes: WipedBytes) throws(KeychainError) {
-        var fields: Fields = Fields(bytes)
+        var fields = Fields(bytes)
         method = try fields.code()
         parameters = try fields.next().data
         sealed = try fields.next().data
@@ -77,7 +77,7 @@ struct SealedSecret: Equatable, Sendable {
                 ? KeychainError(.wrongKeyFile, "the key file is not that of \(owner); give the one it was made with")
                 : KeychainError(.wrongPassphrase, "the passphrase is not that of \(owner)")
         case .tpm, .tpmWithPIN:
-            let key: DeviceKey = try await DeviceKey(
+            let key = try await DeviceKey(
                 pemRepresentation: SecretBytes(parameters), in: .tpm(configuration.requireTPM()), pin: credential)
             return try await key.unseal(sealed, context: context).wiped
         }

@@ -9,13 +9,14 @@ struct UnlockCache: Sendable {
         let timer: Expiry?
     }
 
-    private static let inProcess: Locked<[String: Kept]> = Locked([:])
+    private static let inProcess: Locked<[String: Kept]> = .init([:])
 
     let name: String
     private let configuration: KeychainConfiguration
 
     init(name: String, _ configuration: KeychainConfiguration) {
-        (self.name, self.configuration) = (name, configuration)
+        self.name = name
+        self.configuration = configuration
     }
 
     func store(_ keys: WipedBytes) {

@@ -3,7 +3,7 @@ import PinlatchDeviceOpenSSL
 
 /// The one encoding of records: each field is its length, in four bytes with the high one first, and then its bytes.
 struct Fields {
-    static let malformed: KeychainError = KeychainError(.damaged, "a record is malformed; restore from a backup")
+    static let malformed: KeychainError = .init(.damaged, "a record is malformed; restore from a backup")
 
     private let bytes: WipedBytes
     private var offset: Int = 0
@@ -21,7 +21,7 @@ struct Fields {
 
     /// Quicker, for fields that need no wiping.
     static func join(plain fields: [Data]) -> Data {
-        var joined: Data = Data(capacity: 128)
+        var joined = Data(capacity: 128)
         for field in fields {
             joined.append(length(field.count))
             joined.append(field)
@@ -71,4 +71,15 @@ struct Fields {
     }
 
     private static func value(of field: WipedBytes) -> UInt64 { field.data.reduce(0) { $0 << 8 | UInt64($1) } }
+}
+
+/// A checksum stops no attacker. It tells damage from a wrong passphrase, and before a TPM counts the try.
+extension Data {
+    func appendingChecksum() throws(OpenSSLError) -> Data { self + (try sha256()) }
+
+    /// Nil if the checksum is wrong.
+    func removingChecksum() throws(OpenSSLError) -> Data? {
+        let body = Data(dropLast(32))
+        return try body.sha256() == suffix(32) ? body : nil
+    }
 }

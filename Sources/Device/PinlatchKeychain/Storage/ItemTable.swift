@@ -10,7 +10,9 @@ struct ItemTable {
     private let index: KeyedIndex
 
     init(_ transaction: SQLiteTransaction, group: Data, keys: MetadataKeys) throws {
-        (self.transaction, self.group, attributeKey) = (transaction, group, keys.attributes)
+        self.transaction = transaction
+        self.group = group
+        attributeKey = keys.attributes
         index = try KeyedIndex(transaction: transaction, key: keys.index)
     }
 
@@ -48,7 +50,7 @@ struct ItemTable {
             guard let found = try unlessDamaged({ try row(id) }),
                 let sealed = try unlessDamaged({ try sealedValue(of: found) })
             else { continue }
-            let name: Data = Data(found.item.name.utf8)
+            let name = Data(found.item.name.utf8)
             if let other = newest[name], other.row.item.modified > found.item.modified { continue }
             newest[name] = (found, sealed)
         }
@@ -63,9 +65,9 @@ struct ItemTable {
     }
 
     func insert(_ entry: Entry, classKey: WipedBytes) throws {
-        let row: ItemRow = ItemRow(group: group, id: try WipedBytes.random(count: 16).data, item: entry.item)
+        let row = ItemRow(group: group, id: try WipedBytes.random(count: 16).data, item: entry.item)
         let attributes: Data = try attributeKey.encrypt(entry.item.encoded, context: attributeContext(row.id))
-        let sealed: SealedValue = try SealedValue(entry.payload, as: row, classKey: classKey)
+        let sealed = try SealedValue(entry.payload, as: row, classKey: classKey)
         try transaction.change(
             "INSERT INTO items VALUES (?, ?, ?, ?, ?)",
             [row.id, group, attributes, sealed.rowKey, sealed.value].map(SQLiteValue.blob))
@@ -91,4 +93,25 @@ struct ItemTable {
     }
 
     private func attributeContext(_ id: Data) -> Data { ItemRow.context(of: "attributes", group: group, id: id) }
+}
+
+/// An item's place in the store. Each write of an item takes a new, random identity.
+struct ItemRow: Sendable {
+    static let changed: KeychainError = .init(
+        .changedItem,
+        "an item's row was changed, or swapped with another; restore a backup, or salvage the rest by an export")
+
+    let group: Data
+    let id: Data
+    let item: KeychainItem
+
+    /// The authenticated data of a column, which ties it to its group and its row.
+    static func context(of column: String, group: Data, id: Data) -> Data {
+        Fields.join(plain: [Data(column.utf8), group, id])
+    }
+
+    /// The same for a column that the class protects, tied to the class too.
+    func context(of column: String) -> Data {
+        Self.context(of: "\(column) \(item.protection)", group: group, id: id)
+    }
 }

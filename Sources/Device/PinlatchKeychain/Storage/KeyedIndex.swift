@@ -8,7 +8,7 @@ import PinlatchSQLite
 /// that quietly goes missing. The count of all items is kept even at zero and every query reads it, so an index that
 /// was emptied does not pass for an empty group.
 struct KeyedIndex {
-    static let changed: KeychainError = KeychainError(
+    static let changed: KeychainError = .init(
         .changedIndex,
         "the index and the items disagree, so a row was changed or lost; restore a backup, or salvage by an export"
     )
@@ -19,7 +19,8 @@ struct KeyedIndex {
     private let everyItem: Data
 
     init(transaction: SQLiteTransaction, key: WipedBytes) throws {
-        (self.transaction, self.key) = (transaction, key)
+        self.transaction = transaction
+        self.key = key
         everyItem = try Self.token(for: KeychainQuery.everyItem, key: key)
     }
 

@@ -5,7 +5,7 @@ import PinlatchSupport
 
 /// `PLKX`, a byte for the version, one field with the sealed items, and a checksum.
 enum ExportFormat {
-    private static let tag: Data = Data("PLKX".utf8)
+    private static let tag: Data = .init("PLKX".utf8)
     private static let version: UInt8 = 1
     private static let header: Data = tag + [version]
     /// An export is held in memory whole, several times over.
@@ -20,7 +20,7 @@ enum ExportFormat {
         guard plaintext.count <= limit else {
             throw KeychainError(.badArgument, "an export holds at most \(limit.byteSize); use several access groups")
         }
-        let sealed: SealedSecret = try await SealedSecret(
+        let sealed = try await SealedSecret(
             plaintext, by: .passphrase, with: passphrase, context: header, configuration)
         return try await BlockingQueue().run { try (header + Fields.join([sealed.encoded]).data).appendingChecksum() }
     }
@@ -32,10 +32,11 @@ enum ExportFormat {
         let plaintext: WipedBytes = try await sealed.open(
             with: passphrase, of: "the export", context: header, KeychainConfiguration())
         return try await BlockingQueue().run {
-            var (fields, entries): (Fields, [Entry]) = (Fields(plaintext), [])
+            var fields = Fields(plaintext)
+            var entries: [Entry] = []
             var names: Set<Data> = []
             while !fields.isAtEnd {
-                let item: KeychainItem = try KeychainItem(decoding: fields.next())
+                let item = try KeychainItem(decoding: fields.next())
                 guard names.insert(Data(item.name.utf8)).inserted else { throw Fields.malformed }
                 entries.append(try Entry(imported: item, payload: fields.next()))
             }
@@ -51,13 +52,13 @@ enum ExportFormat {
             throw KeychainError(
                 .newerFormat, "the export has format \(found), and this release reads \(version); upgrade Pinlatch")
         }
-        var fields: Fields = Fields(WipedBytes(copying: export.dropFirst(header.count).dropLast(32)))
+        var fields = Fields(WipedBytes(copying: export.dropFirst(header.count).dropLast(32)))
         guard let field = try? fields.next() else {
             throw KeychainError(.truncated, "the export is cut short, at \(export.count) bytes; copy it again")
         }
-        let changed: KeychainError = KeychainError(.damaged, "the export was changed; copy it again")
+        let changed = KeychainError(.damaged, "the export was changed; copy it again")
         guard export.starts(with: header), fields.isAtEnd, try export.removingChecksum() != nil else { throw changed }
-        let sealed: SealedSecret = try SealedSecret(decoding: field)
+        let sealed = try SealedSecret(decoding: field)
         guard sealed.method == .passphrase else { throw changed }
         return sealed
     }

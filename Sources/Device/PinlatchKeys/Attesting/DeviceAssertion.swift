@@ -11,7 +11,8 @@ package struct DeviceAssertion: Sendable {
 
     package init?(encoding: Data) {
         guard encoding.starts(with: Self.tag), (8...72).contains(encoding.count - Self.headSize) else { return nil }
-        (head, signature) = (Data(encoding.prefix(Self.headSize)), Data(encoding.dropFirst(Self.headSize)))
+        head = Data(encoding.prefix(Self.headSize))
+        signature = Data(encoding.dropFirst(Self.headSize))
     }
 
     package var created: Date { Date(timeIntervalSince1970: head[4..<9].reduce(0) { $0 * 256 + Double($1) }) }
@@ -21,9 +22,9 @@ package struct DeviceAssertion: Sendable {
     package func message(for clientData: Data) throws -> Data { try head + clientData.sha256() }
 
     package static func encoding(by key: DeviceKey, for clientData: Data, at time: Date = Date()) async throws -> Data {
-        let seconds: UInt64 = UInt64(exactly: time.timeIntervalSince1970.rounded(.down)) ?? 0
+        let seconds = UInt64(exactly: time.timeIntervalSince1970.rounded(.down)) ?? 0
         let created: [UInt8] = [32, 24, 16, 8, 0].map { (shift: UInt64) in UInt8(truncatingIfNeeded: seconds >> shift) }
-        let head: Data = try Data(tag + created) + SecretBytes.random(count: nonceSize).data
+        let head = try Data(tag + created) + SecretBytes.random(count: nonceSize).data
         return try await head + key.signature(for: head + failing(as: .unavailable) { try clientData.sha256() })
     }
 

@@ -17,7 +17,7 @@
                 for der in try [leaf] + intermediates.map(\.der) + LoadedEndorsement.storedIntermediates(in: tpm)
                 where !chain.contains(der) { chain.append(der) }
             }
-            let message: EnrolmentIntroduction = EnrolmentIntroduction(
+            let message = EnrolmentIntroduction(
                 endorsementKey: loaded.key.subjectPublicKeyInfo, attestationKey: signerArea,
                 certificates: Array(chain.prefix(EnrolmentIntroduction.certificateLimit)))
             return try failing(as: .badArgument) { try message.encoding() }
@@ -48,10 +48,10 @@
         /// firmware version in what it signs. The label keeps it apart from other programs' keys and their credentials.
         package static func attestationKey(in tpm: TPMConnection) throws -> TPMConnection.Handle {
             // ECC with SHA-256 names; restricted, signs, noDA, userWithAuth and confined; no policy.
-            let head: Data = Data(shorts: [0x23, 0x0b, 0x0005, 0x0472, 0])
+            let head = Data(shorts: [0x23, 0x0b, 0x0005, 0x0472, 0])
             // No cipher; ECDSA with SHA-256; P-256; no KDF.
-            let details: Data = Data(shorts: [0x10, 0x18, 0x0b, 0x03, 0x10])
-            let unique: Data = Data("Pinlatch attestation key 1".utf8).sized + Data().sized
+            let details = Data(shorts: [0x10, 0x18, 0x0b, 0x03, 0x10])
+            let unique = Data("Pinlatch attestation key 1".utf8).sized + Data().sized
             return try tpm.ownerPrimary(PublicArea(encoding: (head + details + unique).sized))
         }
 
@@ -59,7 +59,7 @@
             _ challenge: EnrolmentChallenge, for signer: TPMConnection.Handle, session: TPMConnection.Session,
             in tpm: TPMConnection
         ) throws -> WipedBytes {
-            let loaded: LoadedEndorsement = try LoadedEndorsement(in: tpm, kind: endorsement, certificate: certificate)
+            let loaded = try LoadedEndorsement(in: tpm, kind: endorsement, certificate: certificate)
             defer { tpm.flush(loaded.handle) }
             do {
                 return try tpm.activate(

@@ -1,10 +1,11 @@
 import FoundationEssentials
 import Glibc
+import PinlatchDeviceOpenSSL
 import PinlatchSupport
 
 /// Proves to a server that a key is in a genuine TPM, as Apple's `DCAppAttestService` does for the Secure Enclave.
 ///
-/// It keeps nothing between calls. They throw `KeyError`, or `CancellationError`. See docs/enrolment.md.
+/// It keeps nothing between calls. They throw `KeyError`, or `CancellationError`. See docs/attestation-reference.md.
 public struct DeviceAttestService: Sendable {
     let tpm: TPMDevice
     let endorsement: EndorsementKind?
@@ -70,6 +71,27 @@ public struct DeviceAttestService: Sendable {
         guard key.storage.device != nil else { throw softwareKey }
     }
 
-    private static let softwareKey: KeyError = KeyError(
+    private static let softwareKey: KeyError = .init(
         .wrongStorage, "this is a software key, which no TPM can vouch for; make one with `generateKey`")
+}
+
+/// The algorithm of an endorsement key. A TPM has a different key of each kind. Later releases may add kinds.
+public struct EndorsementKind: Hashable, Sendable, CustomStringConvertible {
+    /// The kind's name, such as `P-256`.
+    public let description: String
+
+    /// RSA with 2,048 bits, which nearly every TPM has a certificate for.
+    public static let rsa2048: Self = .init(description: "RSA 2048")
+    /// NIST P-256.
+    public static let p256: Self = .init(description: "P-256")
+    /// NIST P-384.
+    public static let p384: Self = .init(description: "P-384")
+
+    package static let all: Set<Self> = [.rsa2048, .p256, .p384]
+
+    /// As the templates in the TCG's EK Credential Profile have it.
+    package var suite: CredentialSuite { self == .p384 ? .sha384AES256 : .sha256AES128 }
+
+    /// The curve's name, and the bytes in a coordinate. Nil for RSA.
+    package var curve: (name: String, width: Int)? { self == .rsa2048 ? nil : (description, self == .p384 ? 48 : 32) }
 }

@@ -9,7 +9,7 @@ package struct EndorsementKey: Sendable, Equatable {
     package let subjectPublicKeyInfo: Data
 
     package init(subjectPublicKeyInfo der: Data) throws {
-        let read: AsymmetricKey = try AsymmetricKey(subjectPublicKeyInfo: der)
+        let read = try AsymmetricKey(subjectPublicKeyInfo: der)
         guard let kind = EndorsementKind.all.first(where: { $0.description == read.kind.description }) else {
             throw MalformedBytes("the endorsement key is \(read.kind), not RSA 2048, P-256 or P-384")
         }
@@ -36,9 +36,9 @@ package struct EndorsementKey: Sendable, Equatable {
     package static func == (left: Self, right: Self) -> Bool { left.subjectPublicKeyInfo == right.subjectPublicKeyInfo }
 
     /// All of a SubjectPublicKeyInfo before a modulus of 2,048 bits, and the exponent after it (RFC 3279 §2.3.1).
-    private static let rsaHead: Data = Data([
+    private static let rsaHead: Data = .init([
         0x30, 0x82, 0x01, 0x22, 0x30, 0x0d, 0x06, 0x09, 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 0x01, 0x01, 0x01, 0x05,
         0x00, 0x03, 0x82, 0x01, 0x0f, 0x00, 0x30, 0x82, 0x01, 0x0a, 0x02, 0x82, 0x01, 0x01, 0x00,
     ])
-    private static let rsaTail: Data = Data([0x02, 0x03, 0x01, 0x00, 0x01])
+    private static let rsaTail: Data = .init([0x02, 0x03, 0x01, 0x00, 0x01])
 }

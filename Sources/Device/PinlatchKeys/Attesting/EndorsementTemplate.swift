@@ -20,13 +20,13 @@
         var isLowRange: Bool { index < 0x01c0_0012 }
 
         func publicArea() throws -> PublicArea {
-            let number: Data = Data(count: isLowRange ? kind.curve?.width ?? 256 : 0).sized
+            let number = Data(count: isLowRange ? kind.curve?.width ?? 256 : 0).sized
             return try PublicArea(encoding: (head + (kind == .rsa2048 ? number : number + number)).sized)
         }
 
         /// Nil if the key is not of this template.
         func key(in area: PublicArea) throws -> EndorsementKey? {
-            var reader: WireReader = WireReader(area.encoding.dropFirst(2), of: "the endorsement key")
+            var reader = WireReader(area.encoding.dropFirst(2), of: "the endorsement key")
             guard (try? reader.bytes(head.count)) == head else { return nil }
             guard let curve = kind.curve else { return try EndorsementKey(kind, number: reader.sized()) }
             return try EndorsementKey(kind, number: reader.point(width: curve.width))
@@ -34,7 +34,8 @@
 
         /// A `TPMT_PUBLIC` up to its `unique` field.
         private var head: Data {
-            let (type, hash): (UInt16, UInt16) = (kind == .rsa2048 ? 0x01 : 0x23, kind == .p384 ? 0x0c : 0x0b)
+            let type: UInt16 = kind == .rsa2048 ? 0x01 : 0x23
+            let hash: UInt16 = kind == .p384 ? 0x0c : 0x0b
             // Restricted, decrypts, confined and adminWithPolicy.
             let attributes: [UInt16] = [0x0003, isLowRange ? 0x00b2 : 0x00f2]
             let policy: [UInt16] = isLowRange ? Self.policyA : kind == .p384 ? Self.policyB384 : Self.policyB256

@@ -10,7 +10,9 @@ package struct EnrolmentFormat: Sendable {
     private static let version: UInt8 = 1
 
     package init(_ name: String, tag: String, limit: Int) {
-        (self.name, self.tag, self.limit) = (name, Data(tag.utf8), limit)
+        self.name = name
+        self.tag = Data(tag.utf8)
+        self.limit = limit
     }
 
     package func encoding(of fields: [Data]) throws(MalformedBytes) -> Data {
@@ -22,7 +24,7 @@ package struct EnrolmentFormat: Sendable {
     /// The fields, of which there are as many as `counts` allows.
     package func fields(in encoding: Data, counts: ClosedRange<Int>) throws(MalformedBytes) -> [Data] {
         try checkSize(of: encoding)
-        var reader: WireReader = WireReader(encoding, of: name)
+        var reader = WireReader(encoding, of: name)
         guard try reader.bytes(tag.count) == tag else {
             throw MalformedBytes("this is not \(name) of a TPM's enrolment; pass on the bytes as they were made")
         }

@@ -13,10 +13,12 @@ package struct EnrolmentIntroduction: Sendable {
 
     /// The longest chains, Intel's, have five below their root.
     package static let certificateLimit: Int = 8
-    private static let format: EnrolmentFormat = EnrolmentFormat("the introduction", tag: "PLI", limit: 16_384)
+    private static let format: EnrolmentFormat = .init("the introduction", tag: "PLI", limit: 16_384)
 
     package init(endorsementKey: Data, attestationKey: Data, certificates: [Data]) {
-        (self.endorsementKey, self.attestationKey, self.certificates) = (endorsementKey, attestationKey, certificates)
+        self.endorsementKey = endorsementKey
+        self.attestationKey = attestationKey
+        self.certificates = certificates
     }
 
     package init(encoding: Data) throws(MalformedBytes) {
@@ -37,10 +39,12 @@ package struct EnrolmentChallenge: Sendable {
     /// The contents of a `TPM2B_ENCRYPTED_SECRET`.
     package var seed: Data
 
-    private static let format: EnrolmentFormat = EnrolmentFormat("the challenge", tag: "PLC", limit: 1024)
+    private static let format: EnrolmentFormat = .init("the challenge", tag: "PLC", limit: 1024)
 
     package init(nonce: Data, credential: Data, seed: Data) {
-        (self.nonce, self.credential, self.seed) = (nonce, credential, seed)
+        self.nonce = nonce
+        self.credential = credential
+        self.seed = seed
     }
 
     package init(encoding: Data) throws(MalformedBytes) {
@@ -68,7 +72,7 @@ package struct EnrolmentAttestation: Sendable {
     package var signature: Data
     package var proof: Data
 
-    private static let format: EnrolmentFormat = EnrolmentFormat("the attestation", tag: "PLT", limit: 2048)
+    private static let format: EnrolmentFormat = .init("the attestation", tag: "PLT", limit: 2048)
 
     /// What the TPM is given as qualifying data. It names the server, or another could relay its challenge.
     package static func qualifier(challenge: Data, server: RequestTarget) throws(OpenSSLError) -> Data {
@@ -76,7 +80,10 @@ package struct EnrolmentAttestation: Sendable {
     }
 
     package init(key: Data, statement: Data, signature: Data, proof: Data) {
-        (self.key, self.statement, self.signature, self.proof) = (key, statement, signature, proof)
+        self.key = key
+        self.statement = statement
+        self.signature = signature
+        self.proof = proof
     }
 
     package init(encoding: Data) throws(MalformedBytes) {

@@ -38,7 +38,8 @@
                 throw KeyError(.tpm, "the TPM made no endorsement key of this kind; choose another `endorsement`")
             }
             (handle, key) = found
-            (needsPolicy, certificate) = (template.isLowRange, nil)
+            needsPolicy = template.isLowRange
+            certificate = nil
         }
 
         /// Nil if none of the templates gives the certificate's key.
@@ -51,7 +52,8 @@
             for template in templates where template.kind == wanted.kind {
                 guard let found = try Self.find(template, matching: wanted, in: tpm) else { continue }
                 (handle, key) = found
-                (needsPolicy, certificate) = (template.isLowRange, try parsed.der())
+                needsPolicy = template.isLowRange
+                certificate = try parsed.der()
                 return
             }
             return nil

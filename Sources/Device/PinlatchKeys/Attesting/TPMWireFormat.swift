@@ -6,7 +6,7 @@ extension WireReader {
 
     /// A `TPMS_ECC_POINT`, as an uncompressed point. A TPM may leave out leading zeros.
     package mutating func point(width: Int) throws(MalformedBytes) -> Data {
-        var point: Data = Data([4])
+        var point = Data([4])
         for _ in 0..<2 {
             let number: Data = try sized()
             guard number.count <= width else { throw MalformedBytes("\(subject) has a point that is too long") }

@@ -11,7 +11,7 @@ extension RequestBody {
         }
         if let data { return try failing(as: .unavailable) { try data.sha256() } }
         // A cancelled call returns at once, and this then stops the reading.
-        let isAwaited: Locked<Bool> = Locked(true)
+        let isAwaited = Locked<Bool>(true)
         defer { isAwaited.withLock { $0 = false } }
         return try await BlockingQueue().run {
             let digest: RunningDigest = try failing(as: .unavailable) { try RunningDigest() }

@@ -66,7 +66,7 @@ public struct RequestSigningMiddleware: PinnedMiddleware {
     }
 
     private func signed(_ request: PinnedRequest) async throws -> PinnedRequest {
-        let draft: SignatureDraft = try SignatureDraft(
+        let draft = try SignatureDraft(
             method: request.method, url: request.url, headers: request.headers, covering: covered, keyID: keyID,
             algorithm: SignatureDraft.algorithm, created: now(), nonce: SecretBytes.random(count: 16).data.hex)
         let der: Data = try await key.signature(for: draft.base)

@@ -53,7 +53,7 @@ package struct SignatureDraft: Sendable {
         sign: (_ base: Data) async throws -> Data
     ) async throws -> HeaderFields {
         var headers: HeaderFields = ["Content-Digest": contentDigest(sha256: try body.sha256())]
-        let draft: SignatureDraft = try SignatureDraft(
+        let draft = try SignatureDraft(
             method: method, url: url, headers: headers, covering: ["content-digest"], keyID: keyID,
             algorithm: algorithm, created: created, nonce: nonce)
         draft.add(signature: try await sign(draft.base), to: &headers)

@@ -6,7 +6,7 @@ import PinlatchCurl
 /// Give them as plain text, never escaped. Unlike `URLQueryItem`, this escapes `+`, which most servers read as a space.
 public struct URLParameters: Sendable, ExpressibleByDictionaryLiteral {
     /// The names and values, not escaped.
-    public private(set) var items: [(name: String, value: String)]
+    package private(set) var items: [(name: String, value: String)]
 
     /// The given names and values.
     public init(_ items: [(name: String, value: String)] = []) {

@@ -13,7 +13,7 @@ public struct ClientConfiguration: Sendable {
     public var now: @Sendable () -> Date = { Date() }
 
     /// Where signed updates are kept, and when they are looked for.
-    public var updates: UpdateSettings = UpdateSettings()
+    public var updates: UpdateSettings = .init()
 
     /// The proxy. The default follows `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
     public var proxy: ProxySetting = .environment
@@ -33,7 +33,7 @@ public struct ClientConfiguration: Sendable {
     public var keepsCookies: Bool = false
 
     /// The time limits for requests that have none of their own.
-    public var timeouts: TimeLimits = TimeLimits()
+    public var timeouts: TimeLimits = .init()
     /// The most bytes of a response body that are collected in memory, after decompression. The default is 64 MiB.
     public var maximumBodySize: Int = 64 << 20
 

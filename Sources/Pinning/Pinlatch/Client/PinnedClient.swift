@@ -5,8 +5,9 @@ import FoundationEssentials
 /// Make one and share it: it pools connections. It needs no shutdown; dropping it ends its thread and closes its
 /// sockets.
 ///
-/// A request throws `Refusal` when the policy forbids it, `RequestError` when it is malformed, `CancellationError`
-/// when its task is cancelled, `UnexpectedResponse` when a reply is not what the call expects, and `NetworkError` otherwise.
+/// A request throws `Refusal` when the policy forbids it, `RequestError` for the app's own mistake, `NetworkError` when
+/// the exchange fails, `UnexpectedResponse` when a reply is not what the call expects, `UpdateRejection` while a stored
+/// update is damaged, and `CancellationError`. An error from the app's own body or middleware comes back as it is.
 public final class PinnedClient: Sendable {
     private let transport: Transport
     private let keeper: PolicyKeeper
@@ -60,7 +61,7 @@ public final class PinnedClient: Sendable {
     /// Looks for a signed update now. One that is accepted is in force, and stored, when this returns.
     ///
     /// - Throws: `UpdateRejection` for an update that is no good, and what a request throws if none can be fetched.
-    ///   Either way the policy is as it was, and an event is raised.
+    ///   Either way nothing that was fetched is in force, and an event is raised.
     @discardableResult
     public func refreshPolicy() async throws -> UpdateOutcome { try await keeper.refresh() }
 
@@ -89,7 +90,7 @@ public final class PinnedClient: Sendable {
 
     /// Sends a request and collects the response, decompressed. Each redirect is judged by its own host's rules.
     public func send(_ request: PinnedRequest) async throws -> PinnedResponse {
-        let exchange: Exchange = try Exchange(request, isStreamed: false, configuration: transport.configuration)
+        let exchange = try Exchange(request, isStreamed: false, configuration: transport.configuration)
         let response: StreamedResponse = try await follow(request, in: exchange)
         if let whole = response.body.whole { return response.map { _ in whole } }
         let collected: Data = try await response.body.collect(upTo: exchange.bodyLimit ?? 0)

@@ -19,7 +19,7 @@ enum Redirect {
     static func next(after request: PinnedRequest, response: StreamedResponse) throws -> PinnedRequest? {
         let status: Int = response.status
         guard (301...303).contains(status) || status == 307 || status == 308 else { return nil }
-        let locations: Set<String> = Set(response.headers.values(for: "Location"))
+        let locations = Set<String>(response.headers.values(for: "Location"))
         guard let location = locations.first else { return nil }
 
         let origin: Origin = try RequestTarget(request.url).origin
@@ -37,7 +37,10 @@ enum Redirect {
         next.url = url
         next.redirectors.append(origin)
         let becomesGet: Bool = status == 303 ? request.method != .head : status <= 302 && request.method == .post
-        if becomesGet { (next.method, next.body) = (.get, nil) }
+        if becomesGet {
+            next.method = .get
+            next.body = nil
+        }
         let crosses: Bool = nextOrigin != origin
         guard next.body?.isRepeatable != false else { throw failure("a streamed body can't be sent again") }
         if crosses, let body = next.body, body.data?.isEmpty != true, !request.allowsBodyAcrossOrigins {

@@ -3,9 +3,9 @@ import PinlatchSupport
 
 extension NetworkError.Code {
     /// The server demands a client certificate, and the policy has no identity for it.
-    public static let clientCertificateRequired: Self = Self(rawValue: "client-certificate-required")
+    public static let clientCertificateRequired: Self = .init(rawValue: "client-certificate-required")
     /// The server did not accept the client's certificate.
-    public static let clientCertificateRejected: Self = Self(rawValue: "client-certificate-rejected")
+    public static let clientCertificateRejected: Self = .init(rawValue: "client-certificate-rejected")
 }
 
 /// What came of a server's request for a client certificate, kept in order to explain a failed connection.
@@ -17,7 +17,7 @@ final class CertificateExchange: Sendable {
         case couldNotAnswer(String)
     }
 
-    private let state: Locked<State> = Locked(.notAsked)
+    private let state: Locked<State> = .init(.notAsked)
 
     /// Presents the identity, if there is one. False ends the handshake.
     func answer(with identity: ClientIdentity?, on connection: ClientConnection) -> Bool {

@@ -36,7 +36,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
     private let term: PolicyTerm
     /// Whatever policy is in force, or nil if it never changes.
     private let termInForce: Locked<PolicyTerm>?
-    private let record: Locked<Record> = Locked(Record())
+    private let record: Locked<Record> = .init(Record())
     private var origin: Origin { route.origin }
 
     init(along route: Route, rules: HostRules, term: PolicyTerm, termInForce: Locked<PolicyTerm>? = nil) {
@@ -87,7 +87,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge {
 
     func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         guard term.isCurrent else { return bar(.policyReplaced) }
-        let presented: PresentedChain = PresentedChain(server)
+        let presented = PresentedChain(server)
         let judgement: Judgement = term.evaluator.judge(presented, by: rules, at: term.now())
         switch judgement.result {
         case .success(let verdict):

@@ -14,7 +14,7 @@ final class PolicyTerm: Sendable {
 
     private let observer: FailureObserver?
     private let pools: Locked<[ConnectionPool]>
-    private let hasEnded: Locked<Bool> = Locked(false)
+    private let hasEnded: Locked<Bool> = .init(false)
 
     init(_ policy: TransportPolicy, configuration: ClientConfiguration, observer: FailureObserver? = nil) {
         self.observer = observer

@@ -11,7 +11,7 @@ public struct ProxySetting: Sendable {
     private(set) var bypass: String = ""
 
     /// No proxy, whatever the environment says.
-    public static let direct: ProxySetting = ProxySetting()
+    public static let direct: ProxySetting = .init()
 
     /// The proxy that the process's environment names, if any.
     public static var environment: ProxySetting { ProxySetting(environment: ProcessInfo.trustedEnvironment) }

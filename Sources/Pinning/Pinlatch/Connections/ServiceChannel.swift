@@ -5,9 +5,12 @@ struct ServiceChannel: Sendable {
 
     /// Takes only what it needs to find and trust a server, so that a setting added later stays out by default.
     init(configuration app: ClientConfiguration) {
-        var bare: ClientConfiguration = ClientConfiguration()
-        (bare.roots, bare.now, bare.proxy) = (app.roots, app.now, app.proxy)
-        (bare.addressOverrides, bare.allowsHTTP2) = (app.addressOverrides, app.allowsHTTP2)
+        var bare = ClientConfiguration()
+        bare.roots = app.roots
+        bare.now = app.now
+        bare.proxy = app.proxy
+        bare.addressOverrides = app.addressOverrides
+        bare.allowsHTTP2 = app.allowsHTTP2
         bare.onEvent = { _ in }
         configuration = bare
     }

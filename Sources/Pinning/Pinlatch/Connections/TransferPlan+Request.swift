@@ -18,7 +18,9 @@ extension TransferPlan {
         headers = fields.filter { !HeaderFields.areEqual($0.name, "Content-Length") }
             .map { ($0.name, $0.value.withoutBlanks) }
 
-        (connectTimeout, idleTimeout, deadline) = (exchange.limits.connect, exchange.limits.idle, exchange.deadline)
+        connectTimeout = exchange.limits.connect
+        idleTimeout = exchange.limits.idle
+        deadline = exchange.deadline
         streamsResponse = exchange.bodyLimit == nil
         bodyLimit = exchange.bodyLimit ?? .max
         // Pausing doesn't bound a decoder's memory, and a range of a compressed body can't be decoded.

@@ -10,7 +10,7 @@ final class Transport: Sendable {
     private let engine: TransferEngine
     private let observer: FailureObserver
     private let term: Locked<PolicyTerm>
-    private let cookies: Locked<CookieJar?> = Locked(nil)
+    private let cookies: Locked<CookieJar?> = .init(nil)
 
     init(policy: TransportPolicy, configuration: ClientConfiguration, observer: @escaping FailureObserver)
         throws(NetworkError)
@@ -26,7 +26,7 @@ final class Transport: Sendable {
     var executor: any TaskExecutor { engine.executor }
 
     func replacePolicy(_ policy: TransportPolicy) {
-        let next: PolicyTerm = PolicyTerm(policy, configuration: configuration, observer: observer)
+        let next = PolicyTerm(policy, configuration: configuration, observer: observer)
         term.withLock { term in
             term.end(on: engine)
             term = next
@@ -36,21 +36,21 @@ final class Transport: Sendable {
     func clearCookies() { cookies.withLock { $0 = nil } }
 
     func send(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
-        let target: RequestTarget = try RequestTarget(request.url)
+        let target = try RequestTarget(request.url)
         let proxy: ProxyServer? = try configuration.proxy.server(for: target.origin)
-        var plan: TransferPlan = try TransferPlan(request, to: target, in: exchange)
+        var plan = try TransferPlan(request, to: target, in: exchange)
         plan.route(to: target.origin, through: proxy, by: configuration)
         if configuration.keepsCookies { plan.cookies = try cookieJar() }
         let route = Route(to: target.origin, through: proxy?.origin, redirectedBy: exchange.redirectors)
         var wasSent: Bool = false
         do {
             let (result, tls) = try await perform(plan, along: route, wasSent: &wasSent)
-            var response: StreamedResponse = StreamedResponse(
+            var response = StreamedResponse(
                 url: request.url, status: result.head.status, headers: HeaderFields(result.head.fields),
                 body: ResponseBody(result.body, from: target.origin.host))
-            (response.httpVersion, response.tls, response.timings) = (
-                result.head.version, tls, TransferTimings(of: result)
-            )
+            response.httpVersion = result.head.version
+            response.tls = tls
+            response.timings = TransferTimings(of: result)
             return response
         } catch let failure as TransferFailure {
             throw failure.error(for: target.origin.host)
@@ -59,6 +59,7 @@ final class Transport: Sendable {
                 wasSent
                 ? " again; a first attempt had gone out on an accepted connection"
                 : exchange.redirectors.isEmpty ? "" : " to \(refusal.host)"
+            refusal.wasUnderWay = wasSent
             refusal.remedy += " Nothing was sent\(scope)."
             term.current.publish([TrustEvent(refused: refusal)], port: route.port(of: refusal.host))
             throw refusal

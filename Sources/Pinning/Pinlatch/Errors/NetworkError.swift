@@ -3,9 +3,9 @@ import PinlatchCurl
 import PinlatchSupport
 
 /// A request failed for a reason other than the policy. A rule that was broken is a `Refusal` instead.
-public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
+public struct NetworkError: PinlatchError, Hashable {
     /// The kind of a failure. Later releases may add kinds.
-    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Code: NamedCode {
         /// The code's name, such as `timed-out`.
         public let rawValue: String
 
@@ -14,33 +14,30 @@ public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
             self.rawValue = rawValue
         }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// The host's name has no address.
-        public static let hostNotFound: Self = Self(rawValue: "host-not-found")
+        public static let hostNotFound: Self = .init(rawValue: "host-not-found")
         /// Nothing accepted the connection.
-        public static let cannotConnect: Self = Self(rawValue: "cannot-connect")
+        public static let cannotConnect: Self = .init(rawValue: "cannot-connect")
         /// The proxy can't be found, or would not open a tunnel.
-        public static let proxy: Self = Self(rawValue: "proxy")
+        public static let proxy: Self = .init(rawValue: "proxy")
         /// The handshake broke down for a reason that is no rule of the policy.
-        public static let tls: Self = Self(rawValue: "tls")
+        public static let tls: Self = .init(rawValue: "tls")
         /// The connect, idle or total time limit was passed.
-        public static let timedOut: Self = Self(rawValue: "timed-out")
+        public static let timedOut: Self = .init(rawValue: "timed-out")
         /// The connection ended before the whole response had come. The server may have acted on the request.
-        public static let connectionLost: Self = Self(rawValue: "connection-lost")
+        public static let connectionLost: Self = .init(rawValue: "connection-lost")
         /// The reply is not valid HTTP.
-        public static let badResponse: Self = Self(rawValue: "bad-response")
+        public static let badResponse: Self = .init(rawValue: "bad-response")
         /// The response headers pass their limit.
-        public static let headersTooLarge: Self = Self(rawValue: "headers-too-large")
+        public static let headersTooLarge: Self = .init(rawValue: "headers-too-large")
         /// The response body passes `maximumBodySize`.
-        public static let bodyTooLarge: Self = Self(rawValue: "body-too-large")
+        public static let bodyTooLarge: Self = .init(rawValue: "body-too-large")
         /// There were more redirects than the limit.
-        public static let tooManyRedirects: Self = Self(rawValue: "too-many-redirects")
+        public static let tooManyRedirects: Self = .init(rawValue: "too-many-redirects")
         /// A redirect can't be followed: its target is unusable, or it would take the body to another origin.
-        public static let badRedirect: Self = Self(rawValue: "bad-redirect")
+        public static let badRedirect: Self = .init(rawValue: "bad-redirect")
         /// This machine is out of descriptors, threads or memory, or its libcurl can't be used.
-        public static let unavailable: Self = Self(rawValue: "unavailable")
+        public static let unavailable: Self = .init(rawValue: "unavailable")
     }
 
     /// The kind of failure.
@@ -75,7 +72,16 @@ public struct NetworkError: LocalizedError, Hashable, CustomStringConvertible {
 
     /// The code, the host and the cause.
     public var description: String { "failed (\(code)): " + (host.map { "\($0): " } ?? "") + reason }
+}
 
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
+extension TransferFailure {
+    /// The error that the app sees.
+    func error(for host: HostName) -> any Error {
+        switch kind {
+        case .cancelled: CancellationError()
+        case .badUpload: cause ?? RequestError(detail)
+        case .withdrawn: cause ?? NetworkError(self, host: host)
+        default: NetworkError(self, host: host)
+        }
+    }
 }

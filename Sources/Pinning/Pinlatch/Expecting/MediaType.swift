@@ -10,16 +10,18 @@ struct MediaType: Hashable, Sendable, CustomStringConvertible {
         let pieces: [String] = Self.pieces(of: text)
         let names: [String] = pieces[0].split(separator: "/", omittingEmptySubsequences: false).map(String.init)
         guard names.count == 2, names.allSatisfy(PinnedRequest.isToken) else { return nil }
-        let charsets: Set<String> = Set(
+        let charsets = Set<String>(
             pieces.dropFirst().map { $0.lowercased() }.filter { $0.hasPrefix("charset=") }
                 .map { String($0.dropFirst("charset=".count)) })
         guard charsets.count <= 1 else { return nil }
-        (type, subtype, charset) = (names[0].lowercased(), names[1].lowercased(), charsets.first)
+        type = names[0].lowercased()
+        subtype = names[1].lowercased()
+        charset = charsets.first
     }
 
     /// Nil if the response states no type, a malformed one, or several that differ.
     init?(of headers: HeaderFields) {
-        let stated: Set<MediaType?> = Set(headers.values(for: "Content-Type").map(MediaType.init))
+        let stated = Set<MediaType?>(headers.values(for: "Content-Type").map(MediaType.init))
         guard stated.count == 1, case let only?? = stated.first else { return nil }
         self = only
     }

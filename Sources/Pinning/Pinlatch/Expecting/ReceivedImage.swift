@@ -9,9 +9,9 @@ public struct ReceivedImage: Hashable, Sendable {
         fileprivate let signature: [UInt8]
 
         /// JPEG: the start-of-image marker and the first byte of the next marker.
-        public static let jpeg: Self = Self(mediaType: "image/jpeg", signature: [0xFF, 0xD8, 0xFF])
+        public static let jpeg: Self = .init(mediaType: "image/jpeg", signature: [0xFF, 0xD8, 0xFF])
         /// PNG (RFC 2083 §3.1).
-        public static let png: Self = Self(
+        public static let png: Self = .init(
             mediaType: "image/png", signature: [0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A])
     }
 

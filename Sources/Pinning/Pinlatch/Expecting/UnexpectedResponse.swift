@@ -5,9 +5,9 @@ import PinlatchSupport
 ///
 /// `description` and `reason` are the library's words and the caller's, and are fit to show. What the server wrote is
 /// only in the properties whose names start with `server`.
-public struct UnexpectedResponse: LocalizedError, Hashable, CustomStringConvertible {
+public struct UnexpectedResponse: PinlatchError, Hashable {
     /// The expectation that failed. Later releases may add kinds.
-    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Code: NamedCode {
         /// The code's name, such as `media-type`.
         public let rawValue: String
 
@@ -16,23 +16,20 @@ public struct UnexpectedResponse: LocalizedError, Hashable, CustomStringConverti
             self.rawValue = rawValue
         }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// The status is outside the range.
-        public static let status: Self = Self(rawValue: "status")
+        public static let status: Self = .init(rawValue: "status")
         /// `Content-Type` is missing, malformed, or none of the media types.
-        public static let mediaType: Self = Self(rawValue: "media-type")
+        public static let mediaType: Self = .init(rawValue: "media-type")
         /// The body is too large, after decompression.
-        public static let size: Self = Self(rawValue: "size")
+        public static let size: Self = .init(rawValue: "size")
         /// The body doesn't start as a file of its media type does.
-        public static let signature: Self = Self(rawValue: "signature")
+        public static let signature: Self = .init(rawValue: "signature")
         /// The body is not the text or the JSON that was expected.
-        public static let decoding: Self = Self(rawValue: "decoding")
+        public static let decoding: Self = .init(rawValue: "decoding")
     }
 
     /// The most bytes that `serverBody` holds: 16 KiB.
-    public static let serverBodyLimit: Int = 16 << 10
+    package static let serverBodyLimit: Int = 16 << 10
     private static let serverDetailLimit: Int = 1 << 10
 
     /// The expectation that failed.
@@ -79,9 +76,6 @@ public struct UnexpectedResponse: LocalizedError, Hashable, CustomStringConverti
 
     /// The code, the host and the reason.
     public var description: String { "unexpected response (\(code)): " + (host.map { "\($0): " } ?? "") + reason }
-
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
 }
 
 extension ReceivedResponse {

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchCurl
 
 /// A request for `PinnedClient` to send.
 public struct PinnedRequest: Sendable {
@@ -47,5 +48,24 @@ public struct PinnedRequest: Sendable {
     public init(_ url: URL, method: RequestMethod, headers: HeaderFields = [:], body: RequestBody) {
         self.init(url, method: method, headers: headers)
         self.body = body
+    }
+}
+
+/// How far the bodies of a hop have got. A redirect or a retry starts again from zero.
+public struct TransferProgress: Hashable, Sendable {
+    /// The bytes of the request's body that have been handed to the connection.
+    public let sent: Int64
+    /// The length of the request's body, if it is known.
+    public let expectedToSend: Int64?
+    /// The bytes of the response's body that have come, after any decompression.
+    public let received: Int64
+    /// The length of the response's body, if the server gave one that holds for those bytes.
+    public let expectedToReceive: Int64?
+
+    init(_ counts: ByteCounts) {
+        sent = counts.sent
+        expectedToSend = counts.expectedToSend
+        received = counts.received
+        expectedToReceive = counts.expectedToReceive
     }
 }

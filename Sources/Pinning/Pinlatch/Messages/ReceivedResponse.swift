@@ -1,4 +1,6 @@
 import FoundationEssentials
+import PinlatchCurl
+import PinlatchOpenSSL
 
 /// A response with its whole body in memory.
 public typealias PinnedResponse = ReceivedResponse<Data>
@@ -21,7 +23,7 @@ public struct ReceivedResponse<Body: Sendable>: Sendable {
     /// The connection's version, suite and verified chain. Nil for http, and for a response that the app made up.
     public internal(set) var tls: TLSDetails?
     /// How long the last hop took.
-    public internal(set) var timings: TransferTimings = TransferTimings()
+    public internal(set) var timings: TransferTimings = .init()
 
     /// Makes up a response, as a middleware or a test may.
     public init(url: URL, status: Int, headers: HeaderFields = [:], body: Body) {
@@ -35,7 +37,51 @@ public struct ReceivedResponse<Body: Sendable>: Sendable {
     public func map<Other>(_ transform: (Body) throws -> Other) rethrows -> ReceivedResponse<Other> {
         var other: ReceivedResponse<Other> = .init(
             url: url, status: status, headers: headers, body: try transform(body))
-        (other.httpVersion, other.tls, other.timings) = (httpVersion, tls, timings)
+        other.httpVersion = httpVersion
+        other.tls = tls
+        other.timings = timings
         return other
+    }
+}
+
+/// The TLS connection that a response came over.
+public struct TLSDetails: Sendable {
+    /// The version that was negotiated.
+    public let version: TLSProtocolVersion
+    /// The suite's IANA name, such as `TLS_AES_128_GCM_SHA256`.
+    public let cipherSuite: String
+    /// The path that passed the policy.
+    public let chain: ValidatedChain
+
+    var hasForwardSecrecy: Bool { !cipherSuite.hasPrefix("TLS_RSA_") }
+
+    init(of connection: ClientConnection, chain: ValidatedChain) {
+        version = TLSProtocolVersion(wireValue: connection.version)
+        cipherSuite = connection.suite
+        self.chain = chain
+    }
+}
+
+/// When each stage of a hop ended, counted from when it had its turn. On a pooled connection the first three are zero.
+public struct TransferTimings: Hashable, Sendable {
+    /// The host's address was known.
+    public private(set) var nameLookup: Duration = .zero
+    /// The TCP connection was open.
+    public private(set) var connect: Duration = .zero
+    /// The TLS handshake was done, and with it the verdict. Zero for http.
+    public private(set) var handshake: Duration = .zero
+    /// The status and headers had come.
+    public private(set) var responseHead: Duration = .zero
+    /// The whole body had come. Nil for a streamed response.
+    public private(set) var total: Duration?
+    /// Whether the connection was opened for this request.
+    public private(set) var isNewConnection: Bool = false
+}
+
+extension TransferTimings {
+    init(of result: TransferResult) {
+        self.init(
+            nameLookup: result.times.nameLookup, connect: result.times.connect, handshake: result.times.handshake,
+            responseHead: result.times.head, total: result.times.total, isNewConnection: result.isNewConnection)
     }
 }

@@ -44,7 +44,7 @@ public struct RequestBody: Sendable {
     public static func stream<Chunks: AsyncSequence & Sendable>(
         _ chunks: Chunks, length: Int64? = nil, contentType: String? = nil
     ) -> RequestBody where Chunks.Element == Data {
-        let isUsed: Locked<Bool> = Locked(false)
+        let isUsed = Locked<Bool>(false)
         let producer: UploadProducer = { channel in
             let wasUsed: Bool = isUsed.withLock { isUsed in
                 defer { isUsed = true }
@@ -64,7 +64,7 @@ public struct RequestBody: Sendable {
     /// The bytes, if they are all in memory.
     public var data: Data? {
         guard case .parts(let parts) = content else { return nil }
-        var whole: Data = Data()
+        var whole = Data()
         for part in parts {
             guard case .data(let data) = part else { return nil }
             whole = whole.isEmpty ? data : whole + data
@@ -91,6 +91,18 @@ public struct RequestBody: Sendable {
         }
     }
 
-    private static let spent: RequestError = RequestError(
+    private static let spent: RequestError = .init(
         "a streamed body can be sent only once; make a new one, or send data or a file")
+}
+
+extension RequestBody {
+    /// A value as `application/json`. Throws the encoder's error.
+    public static func json(_ value: some Encodable, encoder: JSONEncoder = JSONEncoder()) throws -> RequestBody {
+        .data(try encoder.encode(value), contentType: "application/json")
+    }
+
+    /// Names and values as `application/x-www-form-urlencoded`.
+    public static func form(_ parameters: URLParameters) -> RequestBody {
+        .data(Data(parameters.encoded.utf8), contentType: "application/x-www-form-urlencoded")
+    }
 }

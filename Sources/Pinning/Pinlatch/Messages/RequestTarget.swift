@@ -31,7 +31,7 @@ package struct RequestTarget: Sendable {
             throw RequestError("the URL holds a space, a control character or Unicode; percent-encode it")
         }
         let scheme: ArraySlice<UInt8> = bytes.prefix { $0 != UInt8(ascii: ":") }
-        let name: String = String(decoding: scheme, as: UTF8.self)
+        let name = String(decoding: scheme, as: UTF8.self)
         let isSecure: Bool = name.isEqual(ignoringCase: "https")
         guard isSecure || name.isEqual(ignoringCase: "http"), bytes[scheme.endIndex...].starts(with: "://".utf8) else {
             throw RequestError("the URL must start with https:// or http://")
@@ -39,7 +39,7 @@ package struct RequestTarget: Sendable {
         let rest: ArraySlice<UInt8> = bytes[scheme.endIndex...].dropFirst(3).prefix { $0 != UInt8(ascii: "#") }
         let authority: ArraySlice<UInt8> = rest.prefix { $0 != UInt8(ascii: "/") && $0 != UInt8(ascii: "?") }
         origin = try Self.origin(of: authority, isSecure: isSecure)
-        let tail: String = String(decoding: rest[authority.endIndex...], as: UTF8.self)
+        let tail = String(decoding: rest[authority.endIndex...], as: UTF8.self)
         resource = tail.utf8.first == UInt8(ascii: "/") ? tail : "/" + tail
     }
 
@@ -52,12 +52,12 @@ package struct RequestTarget: Sendable {
         }
         let searchStart: Int = authority.lastIndex(of: UInt8(ascii: "]")) ?? authority.startIndex
         let colon: Int = authority[searchStart...].firstIndex(of: UInt8(ascii: ":")) ?? authority.endIndex
-        let digits: String = String(decoding: authority[colon...].dropFirst(), as: UTF8.self)
+        let digits = String(decoding: authority[colon...].dropFirst(), as: UTF8.self)
         guard digits.utf8.allSatisfy({ (0x30...0x39).contains($0) }),
             let port = digits.isEmpty ? (isSecure ? 443 : 80) : Int(digits), (1...65535).contains(port)
         else { throw RequestError("the URL's port must be a number from 1 to 65535") }
         do {
-            let host: HostName = try HostName(String(decoding: authority[..<colon], as: UTF8.self))
+            let host = try HostName(String(decoding: authority[..<colon], as: UTF8.self))
             return Origin(isSecure: isSecure, host: host, port: port)
         } catch {
             throw RequestError("the URL's host can't be used: \(error)")

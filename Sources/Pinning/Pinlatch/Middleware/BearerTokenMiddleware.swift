@@ -16,7 +16,7 @@ public struct BearerTokenMiddleware: PinnedMiddleware, CustomStringConvertible {
     ///     token goes over http only if this says `http`.
     ///   - token: Called for each hop to that origin, perhaps by several at once. Its error fails the request.
     public init(origin: URL, token: @escaping @Sendable () async throws -> String) throws(RequestError) {
-        let target: RequestTarget = try RequestTarget(origin)
+        let target = try RequestTarget(origin)
         guard target.resource == "/" else {
             throw RequestError("a token is bound to a whole origin; remove the path and query from its URL")
         }

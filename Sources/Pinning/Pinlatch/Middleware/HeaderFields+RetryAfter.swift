@@ -27,13 +27,13 @@ extension Date {
             let day = Int(words[0]), var year = Int(words[2]), let hour = Int(words[3]), let minute = Int(words[4]),
             let second = Int(words[5]), (1...31).contains(day), year <= 9999, hour < 24, minute < 60, second <= 60
         else { return nil }
-        var calendar: Calendar = Calendar(identifier: .gregorian)
+        var calendar = Calendar(identifier: .gregorian)
         calendar.timeZone = .gmt
         if words[2].count == 2 {
             let latest: Int = calendar.component(.year, from: now) + 50
             year = latest - (latest - year) % 100
         }
-        let parts: DateComponents = DateComponents(
+        let parts = DateComponents(
             year: year, month: month + 1, day: day, hour: hour, minute: minute, second: second)
         guard let date = calendar.date(from: parts) else { return nil }
         self = date

@@ -62,7 +62,7 @@ public struct LoggingMiddleware: PinnedMiddleware {
     }
 
     private func text(of headers: HeaderFields, at base: URL) -> String {
-        let shown: Set<String> = Set(shownHeaders.map { $0.lowercased() }).subtracting(Self.secretFields)
+        let shown = Set<String>(shownHeaders.map { $0.lowercased() }).subtracting(Self.secretFields)
         return headers.map { name, value in
             // A broken name may be a whole line with its secret.
             guard PinnedRequest.isToken(name) else { return " [\(Self.hidden)]" }

@@ -26,7 +26,10 @@ struct FailureReport: Sendable {
         collectors = ownCollectors.isEmpty ? rules.reporting?.urls ?? [] : ownCollectors
         guard !collectors.isEmpty else { return nil }
 
-        (self.refusal, self.port, self.isEnforced, self.date) = (refusal, port, isEnforced, date)
+        self.refusal = refusal
+        self.port = port
+        self.isEnforced = isEnforced
+        self.date = date
         let limit: Int = ReportLimits.knownPins
         if let pinSet = refusal.pinSet {
             entry = (pinSet.domain, pinSet.includesSubdomains)
@@ -42,7 +45,7 @@ struct FailureReport: Sendable {
     /// Equal for repeats of one failure. It goes by keys, since an interceptor may mint a certificate per connection.
     /// `Hasher` is seeded at random, so a server can't aim at a collision.
     var fingerprint: Int {
-        var hasher: Hasher = Hasher()
+        var hasher = Hasher()
         hasher.combine([refusal.host, entry.domain])
         hasher.combine(port)
         hasher.combine(refusal.code)
@@ -53,7 +56,7 @@ struct FailureReport: Sendable {
     }
 
     func json() throws -> Data {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
         return try encoder.encode(self)
     }

@@ -9,8 +9,8 @@ final class Reporter: Sendable {
     private let channel: ServiceChannel
     private let now: @Sendable () -> Date
     private let timeLimit: Duration
-    private let ledger: Locked<ReportLedger> = Locked(ReportLedger())
-    private let drainers: Waiters = Waiters()
+    private let ledger: Locked<ReportLedger> = .init(ReportLedger())
+    private let drainers: Waiters = .init()
 
     init(configuration: ClientConfiguration) {
         channel = ServiceChannel(configuration: configuration)
@@ -27,7 +27,7 @@ final class Reporter: Sendable {
         }
         let fingerprint: Int = report.fingerprint
         for collector in report.collectors {
-            let delivery: ReportLedger.Delivery = ReportLedger.Delivery(fingerprint: fingerprint, collector: collector)
+            let delivery = ReportLedger.Delivery(fingerprint: fingerprint, collector: collector)
             guard ledger.withLock({ $0.begin(delivery, at: date) }) else { continue }
             // Detached, so that it has none of the request's task-local values.
             Task.detached { [self] in end(delivery, wasTaken: await send(report, to: collector, under: policy)) }
@@ -42,7 +42,7 @@ final class Reporter: Sendable {
     /// The channel raises no event and makes no report, so a failure here goes no further.
     private func send(_ report: FailureReport, to collector: URL, under policy: TransportPolicy) async -> Bool {
         guard let json = try? report.json() else { return false }
-        var request: PinnedRequest = PinnedRequest(
+        var request = PinnedRequest(
             collector, method: .post, body: .data(json, contentType: "application/json"))
         request.timeouts = TimeLimits(total: timeLimit)
         request.maximumBodySize = ReportLimits.replyBytes

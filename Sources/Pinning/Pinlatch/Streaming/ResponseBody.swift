@@ -30,7 +30,7 @@ public struct ResponseBody: AsyncSequence, Sendable {
 
     /// Reads the rest into memory. Past `limit` bytes it throws `NetworkError` with the code `bodyTooLarge`.
     public func collect(upTo limit: Int) async throws -> Data {
-        var whole: Data = Data()
+        var whole = Data()
         for try await chunk in self {
             guard whole.count + chunk.count <= limit else {
                 cancel()

@@ -19,14 +19,14 @@ final class PolicyKeeper: Sendable {
     }
 
     /// The keepers of this process that store updates. One that has stored an update tells the others to look.
-    private static let storing: Locked<[ObjectIdentifier: PolicyKeeper]> = Locked([:])
+    private static let storing: Locked<[ObjectIdentifier: PolicyKeeper]> = .init([:])
 
     private let schedule: UpdateSchedule
     private let configuration: ClientConfiguration
     private let publish: @Sendable (TransportPolicy) -> Void
     private let state: Locked<State>
     /// A copy of the state's, since a request must not wait while an update is verified.
-    private let loss: Locked<UpdateRejection?> = Locked(nil)
+    private let loss: Locked<UpdateRejection?> = .init(nil)
 
     /// `publish` gets each policy that comes into force, in order, and must not wait. Call `stop` at the end.
     init(

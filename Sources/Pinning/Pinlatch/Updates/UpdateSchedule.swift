@@ -19,8 +19,8 @@ final class UpdateSchedule: Sendable {
     private static let recoverySpacing: TimeInterval = 300
 
     private let configuration: ClientConfiguration
-    private let state: Locked<State> = Locked(State())
-    private let heldRequests: Waiters = Waiters()
+    private let state: Locked<State> = .init(State())
+    private let heldRequests: Waiters = .init()
 
     init(configuration: ClientConfiguration) {
         self.configuration = configuration

@@ -19,7 +19,7 @@ public struct UpdateSettings: Hashable, Sendable {
     /// How long after the start requests wait for an overdue check.
     package var startupWait: Duration = .seconds(2)
     package var firstRetry: Duration = .seconds(5)
-    package var timeLimits: TimeLimits = TimeLimits(idle: .seconds(30), total: .seconds(300))
+    package var timeLimits: TimeLimits = .init(idle: .seconds(30), total: .seconds(300))
     package var environment: [String: String]?
 
     /// Makes the settings.

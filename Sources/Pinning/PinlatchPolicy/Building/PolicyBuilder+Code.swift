@@ -1,7 +1,7 @@
 /// Adds values made in code, at the key paths that a property list would give them.
 extension PolicyBuilder {
     func add(_ settings: AppTransportSecurity) {
-        let root: Place = Place.root.key("NSAppTransportSecurity")
+        let root = Place.root.key("NSAppTransportSecurity")
         setExemptions(
             localNetworking: settings.allowsLocalNetworking == true ? root.key("NSAllowsLocalNetworking") : nil,
             arbitraryLoads: settings.allowsArbitraryLoads ? root.key("NSAllowsArbitraryLoads") : nil,

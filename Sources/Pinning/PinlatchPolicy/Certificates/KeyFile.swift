@@ -12,7 +12,7 @@ struct KeyFile {
         // A DER SEQUENCE with a long length is no text. Elsewhere, dropping the zero bytes reads UTF-16 as well.
         let isDER: Bool = file.starts(with: [0x30, 0x81]) || file.starts(with: [0x30, 0x82])
         var rest: Data = isDER ? Data() : file.filter { $0 != 0 }
-        var kept: Data = Data()
+        var kept = Data()
         var blocks: [Data] = []
         while let opening = rest.range(ofMarker: "-----BEGIN ".utf8) {
             guard let label = rest[opening.upperBound...].prefix(32).range(ofMarker: Self.labelEnd) else {
@@ -33,7 +33,7 @@ struct KeyFile {
         guard keyBlocks.count <= 1 else {
             throw CertificateError("the key file holds \(keyBlocks.count) private keys; keep only the certificate's")
         }
-        let text: String = String(decoding: keyBlocks.first ?? Data(), as: UTF8.self)
+        let text = String(decoding: keyBlocks.first ?? Data(), as: UTF8.self)
         guard !text.hasPrefix("-----BEGIN OPENSSH") else {
             throw CertificateError(
                 "the private key is in OpenSSH's format; convert a copy with `ssh-keygen -p -m PKCS8`")

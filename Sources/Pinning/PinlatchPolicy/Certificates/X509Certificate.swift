@@ -102,3 +102,13 @@ extension X509Certificate {
             subject: parsed.subject, issuer: parsed.issuer, notBefore: notBefore, notAfter: notAfter)
     }
 }
+
+/// A certificate, key or file of them that can't be read.
+public struct CertificateError: PinlatchError, Hashable {
+    /// What is wrong, and how to mend it.
+    public let description: String
+
+    package init(_ description: String) {
+        self.description = description
+    }
+}

@@ -52,3 +52,39 @@ public enum UnlistedDomains: String, CaseIterable, Sendable {
     /// It is refused.
     case refuse
 }
+
+/// Entries by host, written as a dictionary literal.
+///
+/// A `Dictionary` literal traps on a repeated key. This keeps both, and the policy reports them as an error.
+public struct DomainEntries<Entry: Sendable>: ExpressibleByDictionaryLiteral, Sendable {
+    private(set) var pairs: [(name: String, entry: Entry)]
+
+    /// Takes the entries of a literal.
+    public init(dictionaryLiteral elements: (String, Entry)...) {
+        pairs = elements
+    }
+
+    /// Takes the entries of a computed dictionary.
+    public init(_ dictionary: [String: Entry]) {
+        pairs = dictionary.sorted { $0.key < $1.key }.map { ($0.key, $0.value) }
+    }
+
+    /// Adds an entry.
+    public mutating func add(_ entry: Entry, for name: String) {
+        pairs.append((name, entry))
+    }
+}
+
+/// An entry of `Pinlatch > ClientIdentities`: the identity that a host may be shown.
+public struct DomainIdentity: Hashable, Sendable {
+    /// The certificate and key.
+    public var identity: ClientIdentity
+    /// Whether subdomains at any depth get it too, unless a nearer entry covers them.
+    public var includesSubdomains: Bool
+
+    /// Makes an entry.
+    public init(_ identity: ClientIdentity, includesSubdomains: Bool = false) {
+        self.identity = identity
+        self.includesSubdomains = includesSubdomains
+    }
+}

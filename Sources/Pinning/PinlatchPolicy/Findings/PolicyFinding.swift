@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// A mistake or a risk in a policy.
 public struct PolicyFinding: Hashable, Sendable, CustomStringConvertible {
     /// Whether a finding stops the policy from loading.
@@ -31,5 +33,21 @@ public struct PolicyFinding: Hashable, Sendable, CustomStringConvertible {
 extension PolicyFinding {
     package init(warningIn file: String?, keyPath: String, message: String) {
         self.init(severity: .warning, file: file, keyPath: keyPath, line: nil, message: message)
+    }
+}
+
+/// A policy that does not load, with everything that is wrong with it.
+public struct PolicyError: PinlatchError, Hashable {
+    /// The errors, of which there is at least one, and the warnings.
+    public let findings: [PolicyFinding]
+
+    /// The findings, one to a line.
+    public var description: String { findings.map(\.description).joined(separator: "\n") }
+}
+
+extension PolicyError {
+    /// A fault of the file as a whole.
+    package init(file: String?, line: Int? = nil, message: String) {
+        findings = [PolicyFinding(severity: .error, file: file, keyPath: "", line: line, message: message)]
     }
 }

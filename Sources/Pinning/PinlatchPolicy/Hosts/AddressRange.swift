@@ -10,7 +10,7 @@ struct AddressRange: Hashable {
 
     init?(_ text: String) {
         guard let slash = text.utf8.lastIndex(of: .ascii("/")) else { return nil }
-        let host: String = String(decoding: text.utf8[..<slash], as: UTF8.self)
+        let host = String(decoding: text.utf8[..<slash], as: UTF8.self)
         let digits: Substring.UTF8View = text.utf8[slash...].dropFirst()
         guard digits.allSatisfy(\.isDigit), var length = Int(String(decoding: digits, as: UTF8.self)),
             let address = (try? HostName(host))?.address
@@ -19,5 +19,28 @@ struct AddressRange: Hashable {
         if address.bitCount == 32, host.utf8.contains(.ascii(":")) { length -= 96 }
         guard (0...address.bitCount).contains(length) else { return nil }
         self.init(of: address, prefixLength: length)
+    }
+}
+
+/// Values by address range. A search costs one look-up for each prefix length in use.
+struct RangeTable<Value: Sendable>: Sendable {
+    private var values: [AddressRange: Value] = [:]
+    private var lengthsLongestFirst: [Int] = []
+
+    /// Adds a value, and returns the one that it replaces.
+    mutating func insert(_ value: Value, for range: AddressRange) -> Value? {
+        if !lengthsLongestFirst.contains(range.prefixLength) {
+            lengthsLongestFirst.append(range.prefixLength)
+            lengthsLongestFirst.sort(by: >)
+        }
+        return values.updateValue(value, forKey: range)
+    }
+
+    /// The value of the narrowest range that holds the address.
+    func value(covering address: HostAddress) -> Value? {
+        for length in lengthsLongestFirst where length <= address.bitCount {
+            if let value = values[AddressRange(of: address, prefixLength: length)] { return value }
+        }
+        return nil
     }
 }

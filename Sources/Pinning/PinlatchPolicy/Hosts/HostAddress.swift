@@ -77,6 +77,6 @@ struct HostAddress: Hashable, CustomStringConvertible {
         return bytes
     }
 
-    private static let mappedPrefix: [UInt8] = [UInt8](repeating: 0, count: 10) + [0xff, 0xff]
-    private static let loopback6: [UInt8] = [UInt8](repeating: 0, count: 15) + [1]
+    private static let mappedPrefix: [UInt8] = .init(repeating: 0, count: 10) + [0xff, 0xff]
+    private static let loopback6: [UInt8] = .init(repeating: 0, count: 15) + [1]
 }

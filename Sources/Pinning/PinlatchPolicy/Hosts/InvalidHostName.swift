@@ -1,7 +1,7 @@
 import FoundationEssentials
 
 /// Text that is not a host name or an IP address.
-public struct InvalidHostName: LocalizedError, Hashable, CustomStringConvertible {
+public struct InvalidHostName: PinlatchError, Hashable {
     enum Fault {
         case character, emptyLabel, tooLong, number, unicode, needsFoundation
     }
@@ -18,12 +18,9 @@ public struct InvalidHostName: LocalizedError, Hashable, CustomStringConvertible
     public var description: String {
         // What stands before an @ may be a password, and so may a path or a query.
         let host: Substring.UTF8View = text[...].utf8.split(separator: .ascii("@")).last ?? text[...].utf8
-        let shown: String = String(decoding: host.prefix { $0 != .ascii("?") }, as: UTF8.self)
+        let shown = String(decoding: host.prefix { $0 != .ascii("?") }, as: UTF8.self)
         return "\(shown.quoted) is not a host: \(advice)"
     }
-
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
 
     private var advice: String {
         switch fault {

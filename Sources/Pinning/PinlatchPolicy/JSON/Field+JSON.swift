@@ -16,7 +16,7 @@ extension Field {
         guard let entries = value.entries else { throw mistyped(expected: "an object") }
         let matches: [PlistValue.Entry] = entries.filter { $0.key == key }
         guard let entry = matches.last else { return nil }
-        let field: Field = Field(entry, in: self)
+        let field = Field(entry, in: self)
         guard matches.count == 1 else { throw field.fault("the key appears twice; keep one") }
         if case .unreadable = entry.value.content { return nil }
         return field

@@ -29,11 +29,11 @@ extension JSONReader {
             index += 1
             return text.append(byte)
         }
-        var value: UInt32 = UInt32(try codeUnit())
+        var value = UInt32(try codeUnit())
         if value >> 10 == 0x36, index + 1 < bytes.count, bytes[index] == .ascii("\\"), bytes[index + 1] == .ascii("u") {
             let start: Int = index
             index += 1
-            let trail: UInt32 = UInt32(try codeUnit())
+            let trail = UInt32(try codeUnit())
             if trail >> 10 == 0x37 { value = 0x10000 + ((value & 0x3ff) << 10 | trail & 0x3ff) } else { index = start }
         }
         UTF8.encode(Unicode.Scalar(value) ?? "\u{fffd}") { text.append($0) }

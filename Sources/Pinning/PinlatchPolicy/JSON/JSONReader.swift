@@ -23,7 +23,7 @@ struct JSONReader {
         }
         let bytes: [UInt8] = try XMLEncoding.utf8(from: [UInt8](file))
         return try ValueCounter.tree { (counter) throws(MalformedDocument) in
-            var reader: JSONReader = JSONReader(bytes: bytes, counter: counter)
+            var reader = JSONReader(bytes: bytes, counter: counter)
             let tree: PlistValue = try reader.document()
             return (tree, reader.counter)
         }
@@ -100,7 +100,7 @@ struct JSONReader {
             index += word.count
             return .unreadable("skipped")
         }
-        let text: String = String(decoding: word, as: UTF8.self)
+        let text = String(decoding: word, as: UTF8.self)
         let content: PlistValue.Content? =
             switch text {
             case "true": .boolean(true)

@@ -17,7 +17,7 @@ struct BinaryPlistReader {
 
     static func read(_ bytes: [UInt8]) throws(MalformedDocument) -> PlistValue {
         try ValueCounter.tree { (counter) throws(MalformedDocument) in
-            var reader: BinaryPlistReader = try BinaryPlistReader(bytes, counter: counter)
+            var reader = try BinaryPlistReader(bytes, counter: counter)
             let tree: PlistValue = try reader.object(Int(clamping: reader.number(at: bytes.count - 16, size: 8)))
             return (tree, reader.counter)
         }
@@ -40,7 +40,7 @@ struct BinaryPlistReader {
 
     private mutating func object(_ reference: Int) throws(MalformedDocument) -> PlistValue {
         guard reference < objectCount else { throw Self.damaged("it refers to an object that it doesn't hold") }
-        var position: Int = Int(clamping: number(at: tableStart + reference * offsetSize, size: offsetSize))
+        var position = Int(clamping: number(at: tableStart + reference * offsetSize, size: offsetSize))
         guard position >= Self.headerSize else { throw Self.damaged("an object lies in its header") }
         counter.add()
         let marker: UInt8 = bytes[try take(1, of: 1, from: &position)]
@@ -89,7 +89,7 @@ struct BinaryPlistReader {
         case 0x23:
             return .real(Double(bitPattern: try number(size: 8, from: &position)))
         case 0x33:
-            let date: Date = Date(
+            let date = Date(
                 timeIntervalSinceReferenceDate: Double(bitPattern: try number(size: 8, from: &position)))
             return date.isInCalendar ? .date(date) : .unreadable("an impossible date")
         case 0x40...0x4f:

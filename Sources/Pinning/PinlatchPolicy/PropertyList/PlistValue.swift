@@ -40,7 +40,7 @@ package struct PlistValue: Sendable {
         guard file.count <= PolicyLimits.bytes else {
             throw MalformedDocument("the policy is larger than the limit of \(PolicyLimits.bytes.byteSize)")
         }
-        let bytes: [UInt8] = [UInt8](file)
+        let bytes = [UInt8](file)
         self = bytes.starts(with: "bplist".utf8) ? try BinaryPlistReader.read(bytes) : try XMLPlistReader.read(bytes)
     }
 

@@ -6,9 +6,9 @@ struct XMLPlistReader {
     private var counter: ValueCounter
 
     static func read(_ bytes: [UInt8]) throws(MalformedDocument) -> PlistValue {
-        let xml: XMLTokenizer = try XMLTokenizer(bytes)
+        let xml = try XMLTokenizer(bytes)
         return try ValueCounter.tree { (counter) throws(MalformedDocument) in
-            var reader: XMLPlistReader = XMLPlistReader(xml: xml, counter: counter)
+            var reader = XMLPlistReader(xml: xml, counter: counter)
             let tree: PlistValue = try reader.document()
             return (tree, reader.counter)
         }
@@ -90,7 +90,7 @@ struct XMLPlistReader {
         case "date":
             return Date(iso8601: text.trimmed).map { .date($0) } ?? .unreadable("an impossible date")
         default:
-            let data: Data? = Data(lenientBase64: text.utf8.lazy.filter { !$0.isWhiteSpace })
+            let data = Data(lenientBase64: text.utf8.lazy.filter { !$0.isWhiteSpace })
             return data.map { .data([UInt8]($0)) } ?? .unreadable("<data> that is not base64")
         }
     }

@@ -4,7 +4,7 @@ struct PolicyKeys {
     let home: String
     let names: [String]
 
-    static let root: PolicyKeys = PolicyKeys(
+    static let root: PolicyKeys = .init(
         home: "at the top level", names: ["NSAppTransportSecurity", "TSKConfiguration", "Pinlatch"])
 
     /// The keys whose presence cancels `NSAllowsArbitraryLoads`.
@@ -12,27 +12,27 @@ struct PolicyKeys {
         "NSAllowsLocalNetworking", "NSAllowsArbitraryLoadsInWebContent", "NSAllowsArbitraryLoadsForMedia",
         "NSAllowsArbitraryLoadsInMedia",
     ]
-    static let transportSecurity: PolicyKeys = PolicyKeys(
+    static let transportSecurity: PolicyKeys = .init(
         home: "directly under NSAppTransportSecurity",
         names: ["NSExceptionDomains", "NSPinnedDomains", "NSAllowsArbitraryLoads", "NSRequiresNIAPTLSPackageVersion"]
             + overriders)
-    static let exception: PolicyKeys = PolicyKeys(
+    static let exception: PolicyKeys = .init(
         home: "in a domain's entry under NSAppTransportSecurity > NSExceptionDomains",
         names: [
             "NSIncludesSubdomains", "NSExceptionAllowsInsecureHTTPLoads", "NSExceptionMinimumTLSVersion",
             "NSExceptionRequiresForwardSecrecy", "NSRequiresCertificateTransparency",
             "NSExceptionRequiresNIAPTLSPackageVersion",
         ])
-    static let pinnedDomain: PolicyKeys = PolicyKeys(
+    static let pinnedDomain: PolicyKeys = .init(
         home: "in a domain's entry under NSAppTransportSecurity > NSPinnedDomains",
         names: ["NSIncludesSubdomains", "NSPinnedLeafIdentities", "NSPinnedCAIdentities"])
-    static let identity: PolicyKeys = PolicyKeys(
+    static let identity: PolicyKeys = .init(
         home: "in a dictionary in a list of pins", names: ["SPKI-SHA256-BASE64"])
 
-    static let trustKit: PolicyKeys = PolicyKeys(
+    static let trustKit: PolicyKeys = .init(
         home: "directly under TSKConfiguration",
         names: ["TSKPinnedDomains", "TSKSwizzleNetworkDelegates", "TSKIgnorePinningForUserDefinedTrustAnchors"])
-    static let trustKitDomain: PolicyKeys = PolicyKeys(
+    static let trustKitDomain: PolicyKeys = .init(
         home: "in a domain's entry under TSKConfiguration > TSKPinnedDomains",
         names: [
             "TSKPublicKeyHashes", "TSKIncludeSubdomains", "TSKEnforcePinning", "TSKExpirationDate", "TSKReportUris",
@@ -40,32 +40,32 @@ struct PolicyKeys {
             "TSKDisableDefaultReportUri", "TSKAdditionalTrustAnchors",
         ])
 
-    static let pinlatch: PolicyKeys = PolicyKeys(
+    static let pinlatch: PolicyKeys = .init(
         home: "directly under Pinlatch",
         names: [
             "FormatVersion", "Domains", "UnlistedDomains", "AdditionalAnchors", "ClientIdentities", "BlockedKeys",
             "CertificateTransparency", "Updates", "Serial", "Expires", "InsecureAllowsCleartext",
         ])
-    static let domain: PolicyKeys = PolicyKeys(
+    static let domain: PolicyKeys = .init(
         home: "in a domain's entry under Pinlatch > Domains",
         names: [
             "IncludesSubdomains", "Anchors", "Pins", "WhenPinsExpire", "ReportOnly", "InsecureDropsParentRules",
             "ReportURLs", "RequiresCertificateTransparency", "RevocationLists", "Stapling",
         ])
-    static let transparency: PolicyKeys = PolicyKeys(
+    static let transparency: PolicyKeys = .init(
         home: "under Pinlatch > CertificateTransparency", names: ["LogList", "WhenStale", "LogListDate"])
-    static let updates: PolicyKeys = PolicyKeys(home: "under Pinlatch > Updates", names: ["URL", "SigningKeys"])
-    static let pin: PolicyKeys = PolicyKeys(
+    static let updates: PolicyKeys = .init(home: "under Pinlatch > Updates", names: ["URL", "SigningKeys"])
+    static let pin: PolicyKeys = .init(
         home: "in a dictionary in Pins",
         names: ["SPKI-SHA256-BASE64", "Certificate", "Position", "NotBefore", "NotAfter"])
-    static let anchor: PolicyKeys = PolicyKeys(
+    static let anchor: PolicyKeys = .init(
         home: "in a dictionary in Anchors", names: ["Certificate", "NotBefore", "NotAfter"])
-    static let clientIdentity: PolicyKeys = PolicyKeys(
+    static let clientIdentity: PolicyKeys = .init(
         home: "in a host's entry under Pinlatch > ClientIdentities",
         names: ["Certificate", "PrivateKey", "IncludesSubdomains"])
 
     /// One of the app's own dictionaries.
-    static let nowhere: PolicyKeys = PolicyKeys(home: "nowhere", names: [])
+    static let nowhere: PolicyKeys = .init(home: "nowhere", names: [])
 
     private static let all: [PolicyKeys] = [
         root, transportSecurity, exception, pinnedDomain, identity, trustKit, trustKitDomain, pinlatch, domain, pin,
@@ -74,7 +74,7 @@ struct PolicyKeys {
 
     /// What is wrong with a key that doesn't belong among these, and what to write.
     func advice(for key: String) -> String {
-        let spelling: Spelling = Spelling(key)
+        let spelling = Spelling(key)
         let owner: PolicyKeys? = Self.all.first { $0.names.contains(key) }
         let near: String? = spelling.nearest(in: names)
         if let owner {

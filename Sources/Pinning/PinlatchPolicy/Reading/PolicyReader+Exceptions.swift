@@ -25,7 +25,7 @@ extension PolicyReader {
     }
 
     private func readException(_ entries: [PlistValue.Entry], in domain: Field) {
-        var rules: ConnectionRules = ConnectionRules(at: domain.place)
+        var rules = ConnectionRules(at: domain.place)
         var reach = Reach.host
         let isStrict: Bool = entries.contains(where: Self.holdsStrictRule)
         for (key, field) in modernized(lastOfEach(entries, in: domain, isBesideStrictRule: isStrict)) {

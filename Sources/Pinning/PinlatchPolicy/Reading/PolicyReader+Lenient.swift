@@ -26,7 +26,7 @@ extension PolicyReader {
         for (index, entry) in entries.enumerated() { last[entry.key] = index }
         var fields: [Field] = []
         for (index, entry) in entries.enumerated() where !log.isFull {
-            let field: Field = Field(entry, in: parent)
+            let field = Field(entry, in: parent)
             guard let winner = last[entry.key], winner != index else {
                 fields.append(field)
                 continue

@@ -33,7 +33,7 @@ extension PolicyReader {
     }
 
     private func readDomain(_ domain: Field) {
-        var policy: DomainPolicy = DomainPolicy()
+        var policy = DomainPolicy()
         var reach = Reach.host
         var keepsParentRules = false
         readFields(of: domain) { field in
@@ -133,7 +133,7 @@ extension PolicyReader {
             default: others(field)
             }
         }
-        let window: ValidityWindow = ValidityWindow(notBefore: notBefore, notAfter: notAfter)
+        let window = ValidityWindow(notBefore: notBefore, notAfter: notAfter)
         builder.check(window, at: item.place)
         return isSound ? window : nil
     }

@@ -23,7 +23,7 @@ extension PolicyReader {
         var seen: Set<String> = []
         for entry in entries {
             guard !log.isFull else { return false }
-            let field: Field = Field(entry, in: parent)
+            let field = Field(entry, in: parent)
             if !seen.insert(entry.key).inserted {
                 log.error(at: field.place, "the key appears twice, so one value would be lost; merge the two")
             }
@@ -39,7 +39,7 @@ extension PolicyReader {
         }
         guard builder.admit(domains: entries.count, at: parent.place) else { return }
         for entry in entries where !log.isFull {
-            let field: Field = Field(entry, in: parent)
+            let field = Field(entry, in: parent)
             if field.value.entries == nil {
                 wrongType(field, expected: "a <dict> of the domain's rules")
             } else {
@@ -148,7 +148,7 @@ extension PolicyReader {
     func hash(_ field: Field) -> SPKIHash? {
         guard let text = string(field, expected: "a <string> with the key's SHA-256 hash in base64") else { return nil }
         do {
-            let hash: SPKIHash = try SPKIHash(text)
+            let hash = try SPKIHash(text)
             builder.check(hash, at: field.place)
             return hash
         } catch {

@@ -16,7 +16,7 @@ extension PolicyReader {
     }
 
     private func readTrustKitDomain(_ domain: Field) {
-        var policy: DomainPolicy = DomainPolicy(whenPinsExpire: .unpin)
+        var policy = DomainPolicy(whenPinsExpire: .unpin)
         var hashes: Field?
         var expiry: Date?
         var reach = Reach.host
@@ -38,7 +38,7 @@ extension PolicyReader {
             }
         }
         policy.includesSubdomains = reach != .host
-        let window: ValidityWindow = ValidityWindow(notAfter: expiry)
+        let window = ValidityWindow(notAfter: expiry)
         policy.pins = hashes.map { list in pins(list) { hash($0).map { [Pin(key: $0, window: window)] } } }
 
         if exclusions.count > 1 {

@@ -74,7 +74,7 @@ final class PolicyReader {
         guard appKeyCount <= PolicyLimits.unknownKeys else {
             return field.value.isContainer && detector.holdsTightening(field.value)
         }
-        let spelling: Spelling = Spelling(field.key)
+        let spelling = Spelling(field.key)
         let items: [PlistValue] = field.value.items ?? [field.value]
         if spelling.isNear("BlockedKeys"), items.contains(where: Self.isHash) { return true }
         if field.value.isContainer, PolicyKeys.root.names.contains(where: spelling.isNear) { return true }
@@ -127,8 +127,8 @@ extension PlistValue {
 extension TransportPolicy {
     /// Reads an XML or binary property list. `file` is the name that findings and rules give as their source.
     package init(plist: Data, file: String?, access: FileAccess, at now: Date) throws(PolicyError) {
-        let root: PlistValue = try PlistValue(policy: plist, file: file)
-        let builder: PolicyBuilder = PolicyBuilder(file: file, now: now)
+        let root = try PlistValue(policy: plist, file: file)
+        let builder = PolicyBuilder(file: file, now: now)
         PolicyReader(builder: builder, access: access).readRoot(Field(root: root))
         self = try builder.finish()
     }

@@ -107,7 +107,7 @@ extension PlistValue {
         switch content {
         case .string(let text):
             guard text.utf8.count <= Spelling.longest else { return true }
-            let spelling: Spelling = Spelling(text)
+            let spelling = Spelling(text)
             return text.holdsBuildVariable
                 || (text.utf8.contains(.ascii("3")) && !spelling.contains("sslv3") && !spelling.contains("ssl3"))
                 || ["1.3", "772", "latest", "newest", "highest", "max"].contains(where: spelling.contains)

@@ -58,7 +58,7 @@ extension DomainTable {
         -> [DroppedRule]
     {
         guard var child = entry(covering: host) else { return [] }
-        var met: Set<DroppedRule.Kind> = Set(kinds(child.value))
+        var met = Set<DroppedRule.Kind>(kinds(child.value))
         var dropped: [DroppedRule] = []
         while let parent = entry(above: child.domain) {
             for kind in kinds(parent.value) where met.insert(kind).inserted {

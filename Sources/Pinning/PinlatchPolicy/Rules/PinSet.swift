@@ -15,7 +15,7 @@ public struct PinSet: Hashable, Sendable {
     /// Where the policy says so.
     public let source: RuleSource
     /// Where the entry has its failures reported.
-    public internal(set) var reportURLs: [URL] = []
+    package internal(set) var reportURLs: [URL] = []
     /// For a parent's pins that take over from a nearer entry's, the moment at which they do. Nil if they always apply.
     public internal(set) var appliesFrom: Date?
     /// The moment from which the set asks nothing more, or nil if it never unpins.

@@ -34,19 +34,19 @@ struct PolicyTables: Sendable {
     }
 
     let file: String?
-    var exceptions: DomainTable<ConnectionRules> = DomainTable()
-    var rangeExceptions: RangeTable<ConnectionRules> = RangeTable()
+    var exceptions: DomainTable<ConnectionRules> = .init()
+    var rangeExceptions: RangeTable<ConnectionRules> = .init()
     var localExemption: ConnectionRules?
     var generalExemption: ConnectionRules?
     /// `InsecureAllowsCleartext`.
     var cleartextExemption: ConnectionRules?
     /// The hosts that an exception was meant to keep on https, though a mistake left it out.
-    var shielded: DomainTable<Void> = DomainTable()
-    var identities: DomainTable<Identities> = DomainTable()
-    var trustKitDomains: DomainTable<Requirements> = DomainTable()
-    var domains: DomainTable<Requirements> = DomainTable()
+    var shielded: DomainTable<Void> = .init()
+    var identities: DomainTable<Identities> = .init()
+    var trustKitDomains: DomainTable<Requirements> = .init()
+    var domains: DomainTable<Requirements> = .init()
     /// Apart from `domains`: these are the secrets of one installation, and the rest of a policy may be published.
-    var clientIdentities: DomainTable<ClientIdentity> = DomainTable()
+    var clientIdentities: DomainTable<ClientIdentity> = .init()
     var unlistedRefusal: RuleSource?
     var additionalAnchors: [X509Certificate] = []
     var additionalAnchorsSource: RuleSource?

@@ -1,13 +1,13 @@
 import FoundationEssentials
 
 /// Where a host's failures are reported.
-public struct ReportRule: Hashable, Sendable {
+package struct ReportRule: Hashable, Sendable {
     /// The https URLs, of which there is at least one. If `Domains` and `TSKPinnedDomains` both give some, all of them.
-    public let urls: [URL]
+    package let urls: [URL]
     /// The name of the entry that asks for reports: the host itself, or a parent of it.
-    public let domain: HostName
+    package let domain: HostName
     /// Whether that entry covers subdomains.
-    public let includesSubdomains: Bool
+    package let includesSubdomains: Bool
 
     func adding(_ other: ReportRule?) -> ReportRule {
         guard let other else { return self }

@@ -8,13 +8,13 @@ public struct TLSProtocolVersion: Hashable, Comparable, Sendable, CustomStringCo
     }
 
     /// TLS 1.0, which only an exception allows.
-    public static let tls10: Self = Self(wireValue: 0x0301)
+    public static let tls10: Self = .init(wireValue: 0x0301)
     /// TLS 1.1, which only an exception allows.
-    public static let tls11: Self = Self(wireValue: 0x0302)
+    public static let tls11: Self = .init(wireValue: 0x0302)
     /// TLS 1.2, the default minimum.
-    public static let tls12: Self = Self(wireValue: 0x0303)
+    public static let tls12: Self = .init(wireValue: 0x0303)
     /// TLS 1.3.
-    public static let tls13: Self = Self(wireValue: 0x0304)
+    public static let tls13: Self = .init(wireValue: 0x0304)
 
     /// Older versions come first.
     public static func < (left: Self, right: Self) -> Bool { left.wireValue < right.wireValue }

@@ -17,7 +17,7 @@ extension Data {
 extension Date {
     /// Reads `2027-03-01`, which means 00:00 UTC, or a day and a time with its zone, as in `2027-03-01T09:30:00+01:00`.
     package init?(iso8601 text: String) {
-        guard text.utf8.count <= 64 else { return nil }
+        guard text.utf8.count <= 64, !text.hasPrefix("0000") else { return nil }
         // Foundation's reader takes neither a day alone, nor a time without seconds, nor a long fraction.
         let full: String = text.utf8.count == 10 ? text + "T00:00Z" : text
         let zone = full.dropFirst(16).drop { !"Z+-".contains($0) }

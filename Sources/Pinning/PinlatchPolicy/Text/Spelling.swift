@@ -29,7 +29,8 @@ struct Spelling {
 
     /// An edit adds, drops or changes a letter, or swaps two.
     private func matches(_ other: [UInt8], from start: Int, and otherStart: Int, edits: Int) -> Bool {
-        var (mine, theirs): (Int, Int) = (start, otherStart)
+        var mine: Int = start
+        var theirs: Int = otherStart
         guard abs((letters.count - mine) - (other.count - theirs)) <= edits else { return false }
         while mine < letters.count, theirs < other.count, letters[mine] == other[theirs] {
             mine += 1

@@ -108,6 +108,6 @@ extension ListedKey {
     }
 
     private static let begin: String = "-----BEGIN "
-    private static let needsPassphrase: CertificateError = CertificateError(
+    private static let needsPassphrase: CertificateError = .init(
         "the private key is encrypted; give its passphrase (--passphrase-file on the command line)")
 }

@@ -10,13 +10,13 @@ public struct ListedKey: Hashable, Sendable, CustomStringConvertible {
         public let rawValue: String
 
         /// An X.509 certificate.
-        public static let certificate: Self = Self(rawValue: "certificate")
+        public static let certificate: Self = .init(rawValue: "certificate")
         /// A certificate signing request.
-        public static let request: Self = Self(rawValue: "request")
+        public static let request: Self = .init(rawValue: "request")
         /// A bare public key.
-        public static let publicKey: Self = Self(rawValue: "public-key")
+        public static let publicKey: Self = .init(rawValue: "public-key")
         /// A private key.
-        public static let privateKey: Self = Self(rawValue: "private-key")
+        public static let privateKey: Self = .init(rawValue: "private-key")
     }
 
     /// The key's pin.
@@ -30,7 +30,9 @@ public struct ListedKey: Hashable, Sendable, CustomStringConvertible {
 
     init(_ record: PublicKeyRecord, in container: Container) throws(OpenSSLError) {
         hash = SPKIHash(digest: try record.subjectPublicKeyInfo.sha256())
-        (self.container, algorithm, subject) = (container, record.kind.description, record.subject)
+        self.container = container
+        algorithm = record.kind.description
+        subject = record.subject
     }
 
     /// The key of a certificate.
@@ -44,7 +46,7 @@ public struct ListedKey: Hashable, Sendable, CustomStringConvertible {
     public static func generate(writingTo url: URL) throws(CertificateError) -> ListedKey {
         do {
             let key: AsymmetricKey = try .generate(.ellipticCurve("P-256"))
-            let listed: ListedKey = try ListedKey(PublicKeyRecord(key), in: .privateKey)
+            let listed = try ListedKey(PublicKeyRecord(key), in: .privateKey)
             let pem: String = PEMBlock(label: "PRIVATE KEY", der: try key.privateKeyDER()).text
             try Data(pem.utf8).writeSecret(toNewFile: url.localPath())
             return listed
@@ -54,7 +56,7 @@ public struct ListedKey: Hashable, Sendable, CustomStringConvertible {
     }
 
     /// The subject, or for a key that has none, what kind of key it is.
-    public var label: String {
+    package var label: String {
         if let subject, !subject.isEmpty { return subject }
         return "(\(algorithm) \(container.rawValue.replacing("-", with: " ")))"
     }

@@ -4,7 +4,7 @@ import PinlatchOpenSSL
 /// Reads a log list in the JSON shape of version 3. Fields that no verdict depends on are not looked at.
 struct LogListReader {
     func read(_ json: Data) throws(MalformedDocument) -> TransparencyLogList {
-        let root: Field = Field(root: try JSONReader.read(json))
+        let root = Field(root: try JSONReader.read(json))
         guard root.value.entries != nil, let operators = try root.member("operators") else {
             throw root.fault("found no \"operators\", so this is not a log list; use one in the version 3 format")
         }
@@ -90,8 +90,8 @@ struct LogListReader {
         guard states.count == 1 else {
             throw field.fault("gives both \(entry.key.quoted) and \(states[1].key.quoted); keep the present state")
         }
-        let state: TransparencyLog.State = TransparencyLog.State(rawValue: entry.key)
-        let details: Field = Field(entry, in: field)
+        let state = TransparencyLog.State(rawValue: entry.key)
+        let details = Field(entry, in: field)
         let since: Field? =
             state == .retired ? try details.requiredMember("timestamp") : try details.member("timestamp")
         return (state, try since?.time())

@@ -3,7 +3,7 @@ import FoundationEssentials
 /// A Certificate Transparency log, as a log list describes it.
 public struct TransparencyLog: Hashable, Sendable {
     /// A stage in the life of a log. One that this version doesn't know keeps its name, and its log never counts.
-    public struct State: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct State: NamedCode {
         /// The name in a log list.
         public let rawValue: String
 
@@ -11,20 +11,17 @@ public struct TransparencyLog: Hashable, Sendable {
         public init(rawValue: String) { self.rawValue = rawValue }
 
         /// Has applied to be trusted.
-        public static let pending: State = State(rawValue: "pending")
+        public static let pending: State = .init(rawValue: "pending")
         /// Trusted, though not yet by every client.
-        public static let qualified: State = State(rawValue: "qualified")
+        public static let qualified: State = .init(rawValue: "qualified")
         /// Trusted.
-        public static let usable: State = State(rawValue: "usable")
+        public static let usable: State = .init(rawValue: "usable")
         /// Closed to new certificates, and trusted for what it logged before.
-        public static let readOnly: State = State(rawValue: "readonly")
+        public static let readOnly: State = .init(rawValue: "readonly")
         /// Trusted only for what it logged before it retired.
-        public static let retired: State = State(rawValue: "retired")
+        public static let retired: State = .init(rawValue: "retired")
         /// Not trusted.
-        public static let rejected: State = State(rawValue: "rejected")
-
-        /// The name in a log list.
-        public var description: String { rawValue }
+        public static let rejected: State = .init(rawValue: "rejected")
     }
 
     /// Someone who ran the log before its present operator.

@@ -42,7 +42,7 @@ extension TransportPolicy {
     private func load(_ plist: Data, at now: Date) throws(UpdateRejection) -> TransportPolicy {
         var serial: Int?
         do throws(PolicyError) {
-            let payload: UpdatePayload = try UpdatePayload(parsing: plist)
+            let payload = try UpdatePayload(parsing: plist)
             serial = payload.serial
             return try payload.policy(replacing: self, access: .inlineOnly, at: now)
         } catch {

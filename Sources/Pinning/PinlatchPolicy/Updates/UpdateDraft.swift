@@ -11,15 +11,15 @@ package struct UpdateDraft {
     package init(plist: Data, file: String?, access: FileAccess, at now: Date)
         throws(PolicyError)
     {
-        let root: Field = Field(root: try PlistValue(policy: plist, file: file))
-        let builder: PolicyBuilder = PolicyBuilder(file: file, now: now)
-        let reader: PolicyReader = PolicyReader(builder: builder, access: access, purpose: .signing)
+        let root = Field(root: try PlistValue(policy: plist, file: file))
+        let builder = PolicyBuilder(file: file, now: now)
+        let reader = PolicyReader(builder: builder, access: access, purpose: .signing)
         var readings: [Place: PolicyFiles.Reading] = [:]
         reader.files.onReading = { readings[$0] = $1 }
         reader.readRoot(root)
         policy = try builder.finish()
 
-        let inliner: Inliner = Inliner(readings: readings, log: FindingLog(file: file))
+        let inliner = Inliner(readings: readings, log: FindingLog(file: file))
         let published: PlistValue = inliner.policyKeys(of: root)
         guard inliner.log.errorCount == 0 else { throw PolicyError(findings: inliner.log.findings) }
         payload = Data(published.xml.utf8)

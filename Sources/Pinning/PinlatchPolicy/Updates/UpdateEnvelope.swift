@@ -9,7 +9,7 @@ package struct UpdateEnvelope {
 
     /// Fields that DSSE doesn't define are ignored, as it asks, and so is `keyid`, which no signature covers.
     package init(parsing json: Data) throws(MalformedDocument) {
-        let root: Field = Field(root: try JSONReader.read(json))
+        let root = Field(root: try JSONReader.read(json))
         let type: Field = try root.requiredMember("payloadType")
         guard type.value.string?.utf8.elementsEqual(Self.payloadType.utf8) == true else {
             throw type.mistyped(expected: Self.payloadType.quoted)

@@ -21,7 +21,7 @@ package struct UpdatePayload {
     package func policy(replacing bundled: TransportPolicy, access: FileAccess, at now: Date)
         throws(PolicyError) -> TransportPolicy
     {
-        let builder: PolicyBuilder = PolicyBuilder(file: "update \(serial ?? 0)", now: now)
+        let builder = PolicyBuilder(file: "update \(serial ?? 0)", now: now)
         let purpose: PolicyReader.Purpose = .applying(signingKeys: bundled.updates?.signingKeys ?? [])
         PolicyReader(builder: builder, access: access, purpose: purpose).readRoot(Field(root: root))
         return try builder.finish().withClientIdentities(of: bundled)

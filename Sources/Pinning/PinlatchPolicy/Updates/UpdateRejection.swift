@@ -1,34 +1,31 @@
 import FoundationEssentials
 
-/// Why an update was not taken. The policy in force stays as it was.
-public struct UpdateRejection: LocalizedError, Hashable, CustomStringConvertible {
+/// Why an update was not taken. Nothing of it is in force.
+public struct UpdateRejection: PinlatchError, Hashable {
     /// The kind of fault. More may be added.
-    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Code: NamedCode {
         /// A stable name, such as `bad-signature`.
         public let rawValue: String
 
         /// Makes a code from its name.
         public init(rawValue: String) { self.rawValue = rawValue }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// It is not a DSSE envelope around a policy.
-        public static let malformed: Code = Code(rawValue: "malformed")
+        public static let malformed: Code = .init(rawValue: "malformed")
         /// None of the bundled policy's signing keys signed it as it stands.
-        public static let badSignature: Code = Code(rawValue: "bad-signature")
+        public static let badSignature: Code = .init(rawValue: "bad-signature")
         /// Its `Updates > URL` is not the bundled policy's.
-        public static let wrongApp: Code = Code(rawValue: "wrong-app")
+        public static let wrongApp: Code = .init(rawValue: "wrong-app")
         /// Its `Serial` is no higher than the one in force.
-        public static let notNewer: Code = Code(rawValue: "not-newer")
+        public static let notNewer: Code = .init(rawValue: "not-newer")
         /// Its `Expires` has passed.
-        public static let expired: Code = Code(rawValue: "expired")
+        public static let expired: Code = .init(rawValue: "expired")
         /// Its policy doesn't load, names a local file, or has no `Expires`.
-        public static let invalidPolicy: Code = Code(rawValue: "invalid-policy")
+        public static let invalidPolicy: Code = .init(rawValue: "invalid-policy")
         /// The stored update is there, and can't be read or used. The bundled policy does not take its place.
-        public static let unreadable: Code = Code(rawValue: "unreadable")
+        public static let unreadable: Code = .init(rawValue: "unreadable")
         /// A later release stored the update, in a format that this one does not know.
-        package static let laterFormat: Code = Code(rawValue: "later-format")
+        package static let laterFormat: Code = .init(rawValue: "later-format")
     }
 
     /// The kind of fault.
@@ -43,7 +40,4 @@ public struct UpdateRejection: LocalizedError, Hashable, CustomStringConvertible
         self.serial = serial
         self.description = description
     }
-
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
 }

@@ -44,7 +44,7 @@ extension UpdateSigningKey {
     private func sign(_ plist: Data, file: String?, in folder: URL?, at now: Date, onWarning: (PolicyFinding) -> Void)
         throws(PolicyError) -> Data
     {
-        let draft: UpdateDraft = try UpdateDraft(
+        let draft = try UpdateDraft(
             plist: plist, file: file, access: .local(in: folder), at: now)
         guard let source = draft.policy.updates else {
             throw PolicyError(
@@ -53,7 +53,7 @@ extension UpdateSigningKey {
             )
         }
         // The very bytes to be published are put to a stand-in for the oldest app that could take them.
-        let app: TransportPolicy = try TransportPolicy(
+        let app = try TransportPolicy(
             updates: UpdateSource(url: source.url, signingKeys: [publicKey]), at: now)
         let update: Data
         do { update = try envelope(around: draft.payload) } catch { throw PolicyError(file: file, message: "\(error)") }

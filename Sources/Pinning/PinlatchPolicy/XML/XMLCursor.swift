@@ -50,7 +50,8 @@ struct XMLCursor {
 
     /// Moves past the next `terminator`, and returns what stood before it.
     mutating func skip(past terminator: String, closing what: String) throws(MalformedDocument) -> ArraySlice<UInt8> {
-        let (start, startLine): (Int, Int) = (offset, line)
+        let start: Int = offset
+        let startLine: Int = line
         let first: UInt8? = terminator.utf8.first
         while !isAtEnd {
             let stop: Int = offset
@@ -66,7 +67,10 @@ struct XMLCursor {
         var stop: Int = offset
         while stop < end, case let next = bytes[stop], next &- 0x20 < 0x5f, next != 0x3c, next != 0x26 { stop += 1 }
         guard stop + 1 < end, bytes[stop] == 0x3c, bytes[stop + 1] == 0x2f else { return nil }
-        defer { (offset, byte) = (stop, 0x3c) }
+        defer {
+            offset = stop
+            byte = 0x3c
+        }
         return String(decoding: bytes[offset..<stop], as: UTF8.self)
     }
 
@@ -76,7 +80,10 @@ struct XMLCursor {
         while stop < end, case let next = bytes[stop], next.isHostCharacter || next == 0x3a || next == 0x2e {
             stop += 1
         }
-        defer { (offset, byte) = (stop, stop < end ? bytes[stop] : 0) }
+        defer {
+            offset = stop
+            byte = stop < end ? bytes[stop] : 0
+        }
         return String(decoding: bytes[offset..<stop], as: UTF8.self)
     }
 
@@ -86,4 +93,15 @@ struct XMLCursor {
     var zeroByte: MalformedDocument { fault("found a zero byte, which XML doesn't allow; save the file as UTF-8") }
 
     func fault(_ message: String) -> MalformedDocument { MalformedDocument(message, line: line) }
+}
+
+/// A file that can't be read as far as its meaning.
+package struct MalformedDocument: Error, Hashable {
+    package let message: String
+    package let line: Int?
+
+    init(_ message: String, line: Int? = nil) {
+        self.message = message
+        self.line = line
+    }
 }

@@ -37,7 +37,7 @@ extension XMLTokenizer {
         while cursor.byte.isHostCharacter || cursor.byte == .ascii("#") { cursor.advance() }
         let name: ArraySlice<UInt8> = cursor.passed(since: start)
         if name.count <= 32, cursor.skip(byte: .ascii(";")), let scalar = Self.scalar(named: name) { return scalar }
-        let shown: String = String(decoding: name.prefix(32), as: UTF8.self)
+        let shown = String(decoding: name.prefix(32), as: UTF8.self)
         throw cursor.fault("&\(shown) is not an entity that XML defines; write the character itself, or &amp; for &")
     }
 

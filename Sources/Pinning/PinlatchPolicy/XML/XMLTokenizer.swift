@@ -101,7 +101,7 @@ package struct XMLTokenizer {
             }
         }
         guard open.count < Self.depthLimit else { throw cursor.fault(PolicyLimits.nestingMessage) }
-        let tag: Tag = Tag(name: element, attributes: attributes, line: line)
+        let tag = Tag(name: element, attributes: attributes, line: line)
         open.append(tag)
         return tag
     }

@@ -8,7 +8,9 @@ struct PinCheck: TimedCheck {
     private let now: Date
 
     init(_ pinSet: PinSet, _ chain: ValidatedChain, _ now: Date) {
-        (self.pinSet, self.chain, self.now) = (pinSet, chain, now)
+        self.pinSet = pinSet
+        self.chain = chain
+        self.now = now
     }
 
     var changes: [Date] { pinSet.pins.flatMap(\.window.edges) + [pinSet.appliesFrom].compactMap { $0 } }
@@ -49,7 +51,7 @@ extension PinSet {
     }
 
     private func refusal(_ code: Refusal.Code, of chain: ValidatedChain, _ reason: String, remedy: String) -> Refusal {
-        var refusal: Refusal = Refusal(
+        var refusal = Refusal(
             code, host: chain.host, reason: reason,
             evidence: [chain.evidence, Evidence("pinned by \(source)", pins.map(\.line))], rule: source, remedy: remedy)
         refusal.pinSet = self
@@ -74,5 +76,20 @@ extension Pin {
     fileprivate var line: String {
         let place: String = position == .leaf ? "  leaf only" : position == .ca ? "  CA only" : ""
         return "\(keyHash)" + (certificate == nil ? "" : "  whole certificate") + place + window.annotation
+    }
+}
+
+extension ValidityWindow {
+    /// When the last of the windows closes, or nil if one stays open.
+    static func end(of windows: [ValidityWindow]) -> Date? {
+        let ends: [Date] = windows.compactMap(\.notAfter)
+        return ends.count == windows.count ? ends.max() : nil
+    }
+
+    var edges: [Date] { [notBefore, notAfter].compactMap { $0 } }
+
+    /// The window's edges, to follow a pin or an anchor in a refusal.
+    var annotation: String {
+        (notBefore.map { "  from \($0.timestamp)" } ?? "") + (notAfter.map { "  until \($0.timestamp)" } ?? "")
     }
 }

@@ -21,7 +21,8 @@ struct Findings {
         expect(changesAt: check.changes)
         do { try check.run() } catch {
             var refusal: Refusal = error
-            (refusal.validatedChain, refusal.checksPassed) = (chain, checksPassed)
+            refusal.validatedChain = chain
+            refusal.checksPassed = checksPassed
             guard reportOnly else { throw refusal }
             reportOnlyFailures.append(refusal)
         }
@@ -36,4 +37,12 @@ struct Findings {
     }
 
     var verdict: Verdict { Verdict(chain: chain, validity: validity, reportOnlyFailures: reportOnlyFailures) }
+}
+
+/// A check on a validated path whose outcome depends on the time.
+protocol TimedCheck {
+    /// Every moment at which the same evidence could get another outcome.
+    var changes: [Date] { get }
+
+    func run() throws(Refusal)
 }

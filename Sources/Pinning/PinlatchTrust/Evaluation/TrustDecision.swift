@@ -11,10 +11,10 @@ struct TrustDecision {
     func decide(_ presented: PresentedChain) throws(Refusal) -> Verdict {
         try rules.checkListed()
         let sent: SentCertificates = try presented.checkLimits(for: rules.host)
-        let anchors: TrustedIssuers = try TrustedIssuers(for: rules, roots: roots, at: now)
-        let search: PathSearch = PathSearch(from: sent, to: anchors)
+        let anchors = try TrustedIssuers(for: rules, roots: roots, at: now)
+        let search = PathSearch(from: sent, to: anchors)
 
-        var outcomes: PathOutcomes = PathOutcomes(deadEnd: { search.refusal(for: rules.host) })
+        var outcomes = PathOutcomes(deadEnd: { search.refusal(for: rules.host) })
         var budget = PathBudget()
         for path in search.paths {
             outcomes.record { () throws(Refusal) in
@@ -32,7 +32,7 @@ struct TrustDecision {
     private func judge(_ chain: ValidatedChain, with evidence: HandshakeEvidence, anchors: TrustedIssuers)
         throws(Refusal) -> Verdict
     {
-        var findings: Findings = Findings(for: chain, by: rules, at: now)
+        var findings = Findings(for: chain, by: rules, at: now)
         try findings.apply(BlockedKeyCheck(rules: rules, chain: chain))
         for pinSet in rules.pinSets {
             try findings.apply(PinCheck(pinSet, chain, now), reportOnly: pinSet.isReportOnly)

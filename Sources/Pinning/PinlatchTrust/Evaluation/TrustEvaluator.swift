@@ -9,7 +9,7 @@ public final class TrustEvaluator: Sendable {
     /// The policy that is applied.
     public let policy: TransportPolicy
 
-    let memory: VerdictMemory = VerdictMemory()
+    let memory: VerdictMemory = .init()
     private let roots: TrustRoots
     private let additionalAnchors: CertificateIndex
     private let checks: [CustomCheck]
@@ -48,7 +48,7 @@ public final class TrustEvaluator: Sendable {
 
     /// One evaluator must be given the same `rules` for a host each time.
     package func judge(_ presented: PresentedChain, by rules: HostRules, at now: Date) -> Judgement {
-        let decision: TrustDecision = TrustDecision(
+        let decision = TrustDecision(
             rules: rules, roots: [additionalAnchors] + roots.sources, checks: checks, now: now)
         let question = VerdictMemory.Question(
             host: rules.host, certificates: presented.certificates, evidence: presented.evidence,
@@ -59,7 +59,7 @@ public final class TrustEvaluator: Sendable {
             verdict.roots = edition
             return verdict
         }
-        let result: Result<Verdict, Refusal> = Result { () throws(Refusal) in
+        let result = Result<Verdict, Refusal> { () throws(Refusal) in
             // The app's checks may depend on anything, so they are asked each time.
             guard checks.isEmpty else { return try decide() }
             return try memory.verdict(on: question, at: now, otherwise: decide)

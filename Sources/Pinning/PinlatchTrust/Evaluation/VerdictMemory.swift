@@ -16,7 +16,7 @@ final class VerdictMemory: Sendable {
 
     static let capacity: Int = 128
 
-    private let answers: Locked<[Question: Verdict]> = Locked([:])
+    private let answers: Locked<[Question: Verdict]> = .init([:])
 
     var count: Int { answers.withLock { $0.count } }
 

@@ -1,6 +1,6 @@
 extension Refusal {
     /// The kind of a refusal. Later releases may add kinds.
-    public struct Code: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Code: NamedCode {
         /// The code as the command line prints it, such as `pin-mismatch`.
         public let rawValue: String
 
@@ -9,36 +9,33 @@ extension Refusal {
             self.rawValue = rawValue
         }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// The URL is http, and no exception allows that.
-        public static let cleartext: Self = Self(rawValue: "cleartext")
+        public static let cleartext: Self = .init(rawValue: "cleartext")
         /// The server speaks no version of TLS that the host's rules allow.
-        public static let tlsVersion: Self = Self(rawValue: "tls-version")
+        public static let tlsVersion: Self = .init(rawValue: "tls-version")
         /// The server took none of the suites, groups or signature algorithms that were offered.
-        public static let cipherSuite: Self = Self(rawValue: "cipher-suite")
+        public static let cipherSuite: Self = .init(rawValue: "cipher-suite")
         /// No valid path leads from the server's certificate to a trusted one.
-        public static let untrustedChain: Self = Self(rawValue: "untrusted-chain")
+        public static let untrustedChain: Self = .init(rawValue: "untrusted-chain")
         /// The certificate is for another name.
-        public static let hostMismatch: Self = Self(rawValue: "host-mismatch")
+        public static let hostMismatch: Self = .init(rawValue: "host-mismatch")
         /// A certificate on the path has expired, or is not valid yet.
-        public static let expired: Self = Self(rawValue: "expired")
+        public static let expired: Self = .init(rawValue: "expired")
         /// A key on the path is too small, or of a kind that is not allowed.
-        public static let weakKey: Self = Self(rawValue: "weak-key")
+        public static let weakKey: Self = .init(rawValue: "weak-key")
         /// A certificate on the path is signed with a hash weaker than SHA-256.
-        public static let weakSignature: Self = Self(rawValue: "weak-signature")
+        public static let weakSignature: Self = .init(rawValue: "weak-signature")
         /// No pin that is in force matches the validated path.
-        public static let pinMismatch: Self = Self(rawValue: "pin-mismatch")
+        public static let pinMismatch: Self = .init(rawValue: "pin-mismatch")
         /// Every pin of the host has ended, or every anchor has.
-        public static let pinsExpired: Self = Self(rawValue: "pins-expired")
+        public static let pinsExpired: Self = .init(rawValue: "pins-expired")
         /// The certificate lacks the SCTs that Certificate Transparency requires, or the log list is too old.
-        public static let transparency: Self = Self(rawValue: "transparency")
+        public static let transparency: Self = .init(rawValue: "transparency")
         /// A key is blocked or a certificate revoked, or a revocation list or staple that is required is no good.
-        public static let revoked: Self = Self(rawValue: "revoked")
+        public static let revoked: Self = .init(rawValue: "revoked")
         /// The policy refuses hosts that it does not list.
-        public static let unlistedHost: Self = Self(rawValue: "unlisted-host")
+        public static let unlistedHost: Self = .init(rawValue: "unlisted-host")
         /// One of the app's own checks refused.
-        public static let customCheck: Self = Self(rawValue: "custom-check")
+        public static let customCheck: Self = .init(rawValue: "custom-check")
     }
 }

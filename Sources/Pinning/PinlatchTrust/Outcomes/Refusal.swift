@@ -1,11 +1,12 @@
 import FoundationEssentials
 import PinlatchSupport
 
-/// The policy forbids a connection. The peer received no part of the request, unless `wasUnderWay` is set.
+/// The policy forbids a connection. The refused peer received no part of the request, unless `wasUnderWay` is set.
+/// After a redirect, the hosts before it have had their own requests.
 ///
 /// Its description gives the cause, the evidence, the rule and the next step. It holds nothing of the request but the
 /// host, so it is safe to log.
-public struct Refusal: LocalizedError, CustomStringConvertible {
+public struct Refusal: PinlatchError {
     /// The kind of rule that was broken.
     public let code: Code
     /// The host that was refused.
@@ -21,8 +22,8 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
     /// The pins that failed; nil for the other kinds of refusal.
     public package(set) var pinSet: PinSet?
 
-    /// Whether the connection had passed, and failed only after the request had begun to go out: under a new policy, or
-    /// because a pin or an anchor ended. The server may then have acted on the request.
+    /// Whether the request had begun to go out on a connection that had passed, so that the server may have acted on it.
+    /// Then a new policy came, or a pin or an anchor ended, or that connection died and the next was refused.
     public package(set) var wasUnderWay: Bool = false
 
     package var evidence: [Evidence]
@@ -53,9 +54,6 @@ public struct Refusal: LocalizedError, CustomStringConvertible {
         let details: [String] = evidence.flatMap { ["  " + $0.heading] + $0.lines.map { "    " + $0 } }
         return (["refused (\(code)): \(reason)"] + details + ["  " + remedy]).map(\.printable).joined(separator: "\n")
     }
-
-    /// The same text as `description`.
-    public var errorDescription: String? { description }
 }
 
 /// A titled list in a refusal's description.

@@ -4,7 +4,7 @@ import PinlatchSupport
 /// Something that an app may want to log or count. It holds nothing of a request but the host.
 public struct TrustEvent: Sendable, CustomStringConvertible {
     /// What happened. Later releases may add kinds.
-    public struct Kind: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+    public struct Kind: NamedCode {
         /// The kind's name, such as `pins-expired`.
         public let rawValue: String
 
@@ -13,27 +13,24 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
             self.rawValue = rawValue
         }
 
-        /// The same text as `rawValue`.
-        public var description: String { rawValue }
-
         /// A server's chain passed. The client raises this for a connection, not for each request on it.
-        public static let accepted: Self = Self(rawValue: "accepted")
+        public static let accepted: Self = .init(rawValue: "accepted")
         /// A connection or a request was refused.
-        public static let refused: Self = Self(rawValue: "refused")
+        public static let refused: Self = .init(rawValue: "refused")
         /// A rule in report-only mode failed, and the connection was let through.
-        public static let reportOnlyFailure: Self = Self(rawValue: "report-only-failure")
+        public static let reportOnlyFailure: Self = .init(rawValue: "report-only-failure")
         /// Every pin of a set has ended, whether the host is now refused or unpinned.
-        public static let pinsExpired: Self = Self(rawValue: "pins-expired")
+        public static let pinsExpired: Self = .init(rawValue: "pins-expired")
         /// A host requires Certificate Transparency, and the log list is over 70 days old, undated or dated ahead.
-        public static let staleLogList: Self = Self(rawValue: "stale-log-list")
+        public static let staleLogList: Self = .init(rawValue: "stale-log-list")
         /// A signed update came into force, from the network or from the stored copy.
-        public static let updateTaken: Self = Self(rawValue: "update-taken")
+        public static let updateTaken: Self = .init(rawValue: "update-taken")
         /// A check for updates failed, or an update was no good. Nothing changed.
-        public static let updateRejected: Self = Self(rawValue: "update-rejected")
+        public static let updateRejected: Self = .init(rawValue: "update-rejected")
         /// The update in force is past its `Expires`. It stays in force.
-        public static let updateExpired: Self = Self(rawValue: "update-expired")
+        public static let updateExpired: Self = .init(rawValue: "update-expired")
         /// There is no usable state folder, or an update that is in force could not be written to it.
-        public static let updateNotStored: Self = Self(rawValue: "update-not-stored")
+        public static let updateNotStored: Self = .init(rawValue: "update-not-stored")
     }
 
     /// What happened.
@@ -70,7 +67,7 @@ extension TrustEvent {
         if let line = warnings.withLock({ $0.line(for: event) }) { _ = Data(line.utf8).write(toDescriptor: 2) }
     }
 
-    private static let warnings: Locked<WarningLedger> = Locked(WarningLedger())
+    private static let warnings: Locked<WarningLedger> = .init(WarningLedger())
 }
 
 /// Remembers which warnings have been given.
@@ -93,4 +90,14 @@ package struct WarningLedger {
         given.insert(key)
         return "Pinlatch: warning: \(event)\n"
     }
+}
+
+extension TrustEvent.Kind {
+    /// The last pin of a set, or the last of a host's anchors, ends within 30 days.
+    public static let pinsEnding: Self = .init(rawValue: "pins-ending")
+    /// A CRL that a host passed by is in the last quarter of its life, within 30 days of its end, and none follows it.
+    public static let revocationListEnding: Self = .init(rawValue: "revocation-list-ending")
+    /// A host passed on a backup pin: one that is listed after the first pin in force, or the last that is left of a
+    /// list whose first pin has ended.
+    public static let backupPinInUse: Self = .init(rawValue: "backup-pin-in-use")
 }

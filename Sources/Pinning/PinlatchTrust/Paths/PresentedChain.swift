@@ -29,11 +29,16 @@ package struct PresentedChain: Sendable {
     ) {
         self.evidence = evidence
         guard items.count <= Self.countLimit else {
-            (members, fault) = ([], "sent \(items.count) certificates, and the limit is \(Self.countLimit)")
+            members = []
+            fault = "sent \(items.count) certificates, and the limit is \(Self.countLimit)"
             return
         }
-        do { (members, fault) = (try items.map(read), nil) } catch {
-            (members, fault) = ([], "sent a malformed certificate: \(error)")
+        do {
+            members = try items.map(read)
+            fault = nil
+        } catch {
+            members = []
+            fault = "sent a malformed certificate: \(error)"
         }
     }
 
@@ -63,4 +68,18 @@ package struct PresentedChain: Sendable {
 struct SentCertificates {
     let leaf: PathMember
     let others: [PathMember]
+}
+
+/// What a server sent beside its certificates. Certificate Transparency and `Stapling` need it; nothing else does.
+public struct HandshakeEvidence: Hashable, Sendable {
+    /// The body of the `signed_certificate_timestamp` extension (RFC 6962 §3.3).
+    public var sctList: Data?
+    /// The stapled OCSP response for the server's own certificate, in DER.
+    public var ocspResponse: Data?
+
+    /// Takes whichever of the two came.
+    public init(sctList: Data? = nil, ocspResponse: Data? = nil) {
+        self.sctList = sctList
+        self.ocspResponse = ocspResponse
+    }
 }

@@ -22,7 +22,7 @@ extension HostRules {
     /// A key has other encodings than the usual one, such as a compressed point, and each has a hash of its own.
     func blocks(_ member: PathMember) -> Bool {
         guard !blockedKeys.isEmpty else { return false }
-        let usual: SPKIHash? = try? SPKIHash(digest: member.parsed.usualPublicKeyInfo().sha256())
+        let usual = try? SPKIHash(digest: member.parsed.usualPublicKeyInfo().sha256())
         return blockedKeys.contains(member.value.keyHash) || usual.map(blockedKeys.contains) ?? true
     }
 }

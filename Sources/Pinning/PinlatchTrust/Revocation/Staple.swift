@@ -64,7 +64,8 @@ struct Staple {
     }
 
     private func objection(to responder: PathMember, by rules: HostRules, at now: Date) -> String? {
-        let (value, parsed): (X509Certificate, ParsedCertificate) = (responder.value, responder.parsed)
+        let value: X509Certificate = responder.value
+        let parsed: ParsedCertificate = responder.parsed
         if !parsed.isDirectlyIssued(by: issuer.parsed) { return "was not issued by \(issuer.name)" }
         if parsed.hasUnusableExtension { return "has an extension that is malformed, or critical and unknown" }
         if !parsed.maySignOCSPResponses { return "lacks the key usages OCSPSigning and digitalSignature" }

@@ -14,7 +14,7 @@ protocol IssuerSource: Sendable {
 /// handshake.
 final class CertificateIndex: IssuerSource {
     private let encodings: [NameHash: [Data]]
-    private let parsed: Locked<[NameHash: [PathMember]]> = Locked([:])
+    private let parsed: Locked<[NameHash: [PathMember]]> = .init([:])
     let faults: [String]
 
     init(_ certificates: [Data], faults: [String] = []) {

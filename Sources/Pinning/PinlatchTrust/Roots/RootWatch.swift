@@ -20,7 +20,7 @@ final class RootWatch: Sendable {
     }
 
     private let interval: Duration
-    private let state: Locked<State> = Locked(State())
+    private let state: Locked<State> = .init(State())
 
     init(interval: Duration) {
         self.interval = interval

@@ -29,7 +29,7 @@ enum SystemRoots {
 private final class RootBundle: IssuerSource {
     private let path: String
     private let watch: RootWatch
-    private let kept: Locked<(index: CertificateIndex, edition: Int)?> = Locked(nil)
+    private let kept: Locked<(index: CertificateIndex, edition: Int)?> = .init(nil)
 
     init(path: String, watch: RootWatch) {
         self.path = path

@@ -17,7 +17,7 @@ package struct SignedTimestamp {
     private static let startOfYear10000: UInt64 = 253_402_300_800_000
 
     package init(_ serialized: Data) throws(MalformedBytes) {
-        var reader: WireReader = WireReader(serialized, of: "the SCT")
+        var reader = WireReader(serialized, of: "the SCT")
         let version: UInt64 = try reader.number(1, of: "its version")
         guard version == 0 else { throw MalformedBytes("its version, v\(version + 1), is unknown") }
         logID = try reader.bytes(32, of: "its log ID")
@@ -34,10 +34,10 @@ package struct SignedTimestamp {
 
     /// The entry's place in a static-ct log, which is extension 0 (c2sp.org/static-ct-api). It is only shown.
     package var leafIndex: UInt64? {
-        var reader: WireReader = WireReader(extensions, of: "an extension")
+        var reader = WireReader(extensions, of: "an extension")
         while let type = try? reader.number(1), let value = try? reader.sized() {
             guard type == 0, value.count == 5 else { continue }
-            var index: WireReader = WireReader(value, of: "the index")
+            var index = WireReader(value, of: "the index")
             return try? index.number(5)
         }
         return nil
@@ -51,8 +51,28 @@ package struct SignedTimestamp {
         default: return false
         }
         // The version (v1) and the signature's type (certificate_timestamp) are both zero.
-        var message: Data = Data([0, 0]) + Data(bigEndian: milliseconds, width: 8) + entry.encoding
+        var message = Data([0, 0]) + Data(bigEndian: milliseconds, width: 8) + entry.encoding
         message += Data(bigEndian: UInt64(extensions.count), width: 2) + extensions
         return key.verify(signature, of: message)
+    }
+}
+
+/// What a log promised to publish: the `entry_type` and `signed_entry` of RFC 6962 §3.2.
+package struct LogEntry {
+    let encoding: Data
+
+    /// For the SCTs that travel beside a certificate.
+    package init(certificate: X509Certificate) throws(MalformedBytes) {
+        encoding = try Data([0, 0]) + Self.vector(certificate.der)
+    }
+
+    /// For the SCTs inside a certificate. The issuer's key binds them to one CA.
+    init(precertificateOf leaf: ParsedCertificate, issuer: ParsedCertificate) throws {
+        encoding = try Data([0, 1]) + issuer.subjectPublicKeyInfo().sha256() + Self.vector(leaf.precertificateBody())
+    }
+
+    private static func vector(_ der: Data) throws(MalformedBytes) -> Data {
+        guard der.count < 1 << 24 else { throw MalformedBytes("the certificate is too large for a log") }
+        return Data(bigEndian: UInt64(der.count), width: 3) + der
     }
 }

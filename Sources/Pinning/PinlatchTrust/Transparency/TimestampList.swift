@@ -13,8 +13,8 @@ struct TimestampList {
     private(set) var surplus: Int = 0
 
     init(_ encoding: Data) throws(MalformedBytes) {
-        var outer: WireReader = WireReader(encoding, of: "the list")
-        var reader: WireReader = WireReader(try outer.sized(), of: "the list's last SCT")
+        var outer = WireReader(encoding, of: "the list")
+        var reader = WireReader(try outer.sized(), of: "the list's last SCT")
         try outer.expectEnd()
         guard !reader.isAtEnd else { throw MalformedBytes("the list is empty") }
         while !reader.isAtEnd {

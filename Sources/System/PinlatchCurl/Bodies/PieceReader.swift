@@ -24,7 +24,10 @@ final class PieceReader: UploadReader {
     }
 
     func read(into buffer: UnsafeMutableRawBufferPointer) throws(TransferFailure) -> Int? {
-        while let piece = pieces.first, offset == piece.length { (pieces, offset) = (pieces.dropFirst(), 0) }
+        while let piece = pieces.first, offset == piece.length {
+            pieces = pieces.dropFirst()
+            offset = 0
+        }
         guard let piece = pieces.first else { return 0 }
         let room: UnsafeMutableRawBufferPointer = .init(rebasing: buffer.prefix(Int(clamping: piece.length - offset)))
         let count: Int =

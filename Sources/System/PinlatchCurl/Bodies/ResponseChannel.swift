@@ -4,7 +4,7 @@ import PinlatchSupport
 /// Carries a response body from the engine's thread to the app's task. The transfer pauses while the buffer is full.
 final class ResponseChannel: Sendable {
     private struct State {
-        var buffer: Data = Data()
+        var buffer: Data = .init()
         var end: Result<Void, TransferFailure>?
         var isEnginePaused: Bool = false
         var readers: [CheckedContinuation<Void, Never>] = []
@@ -17,7 +17,7 @@ final class ResponseChannel: Sendable {
     private static let highWater: Int = 512 << 10
     private static let batch: Int = 128 << 10
 
-    private let state: Locked<State> = Locked(State())
+    private let state: Locked<State> = .init(State())
 
     /// False if there is no room. libcurl then keeps the bytes, and offers them again after the next `take`.
     ///
@@ -58,7 +58,10 @@ final class ResponseChannel: Sendable {
             await withCheckedContinuation { reader in update { $0.readers.append(reader) } }
         }
         let taken: State = state.withLock { state in
-            defer { (state.buffer, state.isEnginePaused) = (Data(), false) }
+            defer {
+                state.buffer = Data()
+                state.isEnginePaused = false
+            }
             return state
         }
         if taken.isEnginePaused { wakeEngine() }

@@ -17,7 +17,7 @@ package final class UploadChannel: Sendable {
 
     private static let highWater: Int = 256 << 10
 
-    private let state: Locked<State> = Locked(State())
+    private let state: Locked<State> = .init(State())
     private let length: Int64?
     private let wakeEngine: @Sendable () -> Void
 
@@ -94,7 +94,7 @@ final class StreamReader: UploadReader {
     private let task: Task<Void, Never>
 
     init(length: Int64?, producer: @escaping UploadProducer, wakeEngine: @escaping @Sendable () -> Void) {
-        let channel: UploadChannel = UploadChannel(length: length, wakeEngine: wakeEngine)
+        let channel = UploadChannel(length: length, wakeEngine: wakeEngine)
         self.channel = channel
         task = Task {
             do {

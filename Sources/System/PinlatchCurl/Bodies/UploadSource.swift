@@ -42,8 +42,8 @@ package struct UploadSource: Sendable {
         guard case .pieces(let pieces) = content else {
             throw TransferFailure(.badUpload, "a stream is read only once")
         }
-        let reader: PieceReader = PieceReader(pieces)
-        var buffer: Data = Data(count: 64 << 10)
+        let reader = PieceReader(pieces)
+        var buffer = Data(count: 64 << 10)
         while let count = try buffer.withUnsafeMutableBytes({ try reader.read(into: $0) }), count > 0 {
             try consume(buffer.prefix(count))
         }

@@ -1,3 +1,4 @@
+import Dispatch
 import PinlatchSupport
 
 /// The work of the engine's thread.
@@ -23,7 +24,7 @@ final class EventLoop: @unchecked Sendable {
     }
 
     private let poller: Poller
-    private let inbox: Locked<Inbox> = Locked(Inbox())
+    private let inbox: Locked<Inbox> = .init(Inbox())
     private var drivers: [PoolDriver] = []
     private var nextSweep: ContinuousClock.Instant?
     private var isStopping: Bool = false
@@ -134,4 +135,22 @@ final class EventLoop: @unchecked Sendable {
     }
 
     private func sweep(by deadline: ContinuousClock.Instant) { nextSweep = min(deadline, nextSweep ?? deadline) }
+}
+
+/// Runs tasks on the engine's thread, and on Dispatch's threads once that has ended.
+final class LoopExecutor: TaskExecutor {
+    private let loop: EventLoop
+
+    init(on loop: EventLoop) {
+        self.loop = loop
+    }
+
+    func enqueue(_ job: consuming ExecutorJob) {
+        let job = UnownedJob(job)
+        if !loop.send(.run(job, self)) { runElsewhere(job) }
+    }
+
+    func run(_ job: UnownedJob) { job.runSynchronously(on: asUnownedTaskExecutor()) }
+
+    func runElsewhere(_ job: UnownedJob) { DispatchQueue.global().async { self.run(job) } }
 }

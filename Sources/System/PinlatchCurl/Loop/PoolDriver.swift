@@ -10,7 +10,7 @@ final class PoolDriver {
     private var queues: [String: OriginQueue] = [:]
     /// The first transfer to each origin, until it has a connection.
     private var scouts: [Transfer] = []
-    private let sockets: SocketDirectory = SocketDirectory()
+    private let sockets: SocketDirectory = .init()
     private var spareHandles: [EasyHandle] = []
 
     init(for pool: ConnectionPool, poller: Poller) throws(TransferFailure) {
@@ -82,7 +82,7 @@ final class PoolDriver {
 
     private func queue(for origin: String) -> OriginQueue {
         if let known = queues[origin] { return known }
-        let queue: OriginQueue = OriginQueue(origin: origin)
+        let queue = OriginQueue(origin: origin)
         queues[origin] = queue
         return queue
     }

@@ -50,7 +50,7 @@ package struct ResponseHead: Sendable {
 package struct ResponseHeadReader {
     package static let byteLimit: Int = 256 << 10
 
-    package private(set) var head: ResponseHead = ResponseHead()
+    package private(set) var head: ResponseHead = .init()
     package private(set) var isComplete: Bool = false
     private var byteCount: Int = 0
 

@@ -17,7 +17,7 @@ extension Transfer {
             // The body starts over in `mayRequest`, which runs before each attempt.
             { _, offset, _ in offset == 0 ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK },
             { bytes, size, count, owner in
-                let line: UnsafeRawBufferPointer = UnsafeRawBufferPointer(start: bytes, count: size * count)
+                let line = UnsafeRawBufferPointer(start: bytes, count: size * count)
                 return Transfer.owning(owner)?.receive(header: line) == true ? line.count : Int(CURL_WRITEFUNC_ERROR)
             },
             { bytes, size, count, owner in

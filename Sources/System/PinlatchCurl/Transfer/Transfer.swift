@@ -29,10 +29,10 @@ final class Transfer: @unchecked Sendable {
     private var openedSockets: [Int32] = []
     private(set) var hasGoneOut: Bool = false
     private var upload: (any UploadReader)?
-    private var reader: ResponseHeadReader = ResponseHeadReader()
+    private var reader: ResponseHeadReader = .init()
     private var closure: ClosureWatch?
-    private var body: Data = Data()
-    private var counts: ByteCounts = ByteCounts()
+    private var body: Data = .init()
+    private var counts: ByteCounts = .init()
     private var isNewConnection: Bool = false
     /// Whether its connection takes several requests at once; nil until it has one.
     private(set) var isMultiplexed: Bool?
@@ -205,7 +205,7 @@ final class Transfer: @unchecked Sendable {
         if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, hasGoneOut, !reader.isComplete {
             return .failure(TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line"))
         }
-        let reported: TransferFailure = TransferFailure(
+        let reported = TransferFailure(
             code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0)
         // libcurl starts such a request over by itself on HTTP/1.1, but not on HTTP/2.
         let mayStartOver: Bool = plan.isRepeatable && hasGoneOut && !isNewConnection && reader.head.status == 0
@@ -217,13 +217,14 @@ final class Transfer: @unchecked Sendable {
 
     func end(with outcome: Result<TransferResult, TransferFailure>) {
         hasEnded = true
-        (upload, queue) = (nil, nil)
+        upload = nil
+        queue = nil
         completion.take()?.resume(returning: outcome)
         channel?.finish(outcome.map { _ in })
     }
 
     private func result(isWhole: Bool) -> TransferResult {
-        var times: TransferResult.Times = TransferResult.Times(head: clock.head, total: isWhole ? clock.elapsed : nil)
+        var times = TransferResult.Times(head: clock.head, total: isWhole ? clock.elapsed : nil)
         if isNewConnection, let handle {
             times.nameLookup = handle.time(CURLINFO_NAMELOOKUP_TIME_T)
             times.connect = handle.time(CURLINFO_CONNECT_TIME_T)

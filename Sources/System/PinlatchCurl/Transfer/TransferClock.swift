@@ -19,7 +19,10 @@ struct TransferClock {
     var elapsed: Duration { lastProgress - started }
 
     mutating func start() { started = .now }
-    mutating func noteProgress() { (lastProgress, waitsForPeer) = (.now, true) }
+    mutating func noteProgress() {
+        lastProgress = .now
+        waitsForPeer = true
+    }
     mutating func waitForApp() { waitsForPeer = false }
 
     mutating func noteHead() {

@@ -27,8 +27,8 @@ package final class SignedMessage {
 
     /// The content, and the certificate whose key signed it. Whether to trust that is the caller's to decide.
     package func verified() throws(OpenSSLError) -> (content: Data, signer: ParsedCertificate) {
-        let output: MemoryBuffer = try MemoryBuffer()
-        let flags: UInt32 = UInt32(CMS_BINARY | CMS_NO_SIGNER_CERT_VERIFY)
+        let output = try MemoryBuffer()
+        let flags = UInt32(CMS_BINARY | CMS_NO_SIGNER_CERT_VERIFY)
         try check(CMS_verify(pointer, nil, nil, nil, output.pointer, flags), "verify the signature")
         let signers: OpaquePointer? = CMS_get0_signers(pointer)
         defer { pinlatch_sk_X509_free(signers) }
@@ -38,7 +38,7 @@ package final class SignedMessage {
     /// The list is not signed, and OpenSSL hashes the content once for each entry, recursively. It has no accessor.
     private func digestCount() throws(OpenSSLError) -> Int? {
         let der: Data = try encodeDER("the signed message") { i2d_CMS_ContentInfo(pointer, $0) }
-        let signedData: DERElement? = DERElement.sequence(in: der)?.first?.children?.last?.children?.first
+        let signedData = DERElement.sequence(in: der)?.first?.children?.last?.children?.first
         return signedData?.children?.dropFirst().first?.children?.count
     }
 
@@ -46,13 +46,26 @@ package final class SignedMessage {
     package static func signing(
         _ content: Data, as signer: ParsedCertificate, key: AsymmetricKey, including others: [ParsedCertificate]
     ) throws(OpenSSLError) -> Data {
-        let input: MemoryBuffer = try MemoryBuffer(content)
-        let stack: CertificateStack = try CertificateStack(others)
+        let input = try MemoryBuffer(content)
+        let stack = try CertificateStack(others)
         defer { withExtendedLifetime((input, stack, signer, key)) {} }
         let message: OpaquePointer = try require(
             CMS_sign(signer.pointer, key.pointer, stack.pointer, input.pointer, UInt32(CMS_BINARY | CMS_NOATTR)),
             "sign a message")
         defer { CMS_ContentInfo_free(message) }
         return try encodeDER("a signed message") { i2d_CMS_ContentInfo(message, $0) }
+    }
+}
+
+extension ParsedCertificate {
+    /// Whether this key signed it, whichever issuer it names.
+    package func isSigned(byKey key: AsymmetricKey) -> Bool {
+        withExtendedLifetime(key) { discardingErrors { X509_verify(pointer, key.pointer) } == 1 }
+    }
+
+    /// The value of each extension that has this dotted identifier. A sound certificate has one at most.
+    package func values(ofExtension oid: String) -> [Data] {
+        ExtensionField.list(count: X509_get_ext_count(pointer)) { X509_get_ext(pointer, $0) }
+            .filter { $0.oid == oid }.map(\.value)
     }
 }

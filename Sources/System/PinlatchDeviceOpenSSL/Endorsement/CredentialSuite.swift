@@ -7,8 +7,8 @@ package struct CredentialSuite: Sendable {
     package let cipherKeySize: Int
     private let hash: String
 
-    package static let sha256AES128: Self = Self(digestSize: 32, cipherKeySize: 16, hash: "SHA256")
-    package static let sha384AES256: Self = Self(digestSize: 48, cipherKeySize: 32, hash: "SHA384")
+    package static let sha256AES128: Self = .init(digestSize: 32, cipherKeySize: 16, hash: "SHA256")
+    package static let sha384AES256: Self = .init(digestSize: 48, cipherKeySize: 32, hash: "SHA384")
 
     /// KDFa. OpenSSL adds the zero that ends the label.
     package func key(from seed: WipedBytes, label: String, context: Data, count: Int) throws(OpenSSLError)
@@ -30,7 +30,7 @@ package struct CredentialSuite: Sendable {
         defer { EVP_PKEY_CTX_free(context) }
         try check(pinlatch_oaep_init(context, hash, [UInt8](label), label.count), action)
         var count: Int = max(0, Int(EVP_PKEY_get_size(key.pointer)))
-        var output: [UInt8] = [UInt8](repeating: 0, count: count)
+        var output = [UInt8](repeating: 0, count: count)
         try check(EVP_PKEY_encrypt(context, &output, &count, seed.pointer, seed.count), action)
         return Data(output.prefix(count))
     }
@@ -44,7 +44,8 @@ package struct CredentialSuite: Sendable {
         defer { EVP_CIPHER_CTX_free(context) }
         let cipher: OpaquePointer? = cipherKeySize == 16 ? EVP_aes_128_cfb128() : EVP_aes_256_cfb128()
         try check(EVP_EncryptInit_ex(context, cipher, nil, key.pointer, [UInt8](repeating: 0, count: 16)), action)
-        var (output, count): ([UInt8], Int32) = ([UInt8](repeating: 0, count: text.count), 0)
+        var output = [UInt8](repeating: 0, count: text.count)
+        var count: Int32 = 0
         try check(EVP_EncryptUpdate(context, &output, &count, text.pointer, length), action)
         guard count == length else { throw OpenSSLError(action) }
         return Data(output)

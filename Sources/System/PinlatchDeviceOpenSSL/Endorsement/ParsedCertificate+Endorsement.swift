@@ -6,7 +6,8 @@ extension ParsedCertificate {
     package static func leading(in bytes: Data, limit: Int) -> [ParsedCertificate] {
         bytes.withUnsafeBytes { raw in
             guard let start = raw.bytes else { return [] }
-            var (found, cursor): ([ParsedCertificate], UnsafePointer<UInt8>?) = ([], start)
+            var found: [ParsedCertificate] = []
+            var cursor: UnsafePointer<UInt8>? = start
             while found.count < limit, let left = cursor.map({ raw.count - ($0 - start) }), left > 0,
                 let read = discardingErrors({ d2i_X509(nil, &cursor, left) })
             {
@@ -59,6 +60,6 @@ extension ParsedCertificate {
     }
 
     /// 2.23.133.8.1 and 2.23.133.2.1.
-    private static let endorsementPurpose: Data = Data([0x06, 0x05, 0x67, 0x81, 0x05, 0x08, 0x01])
-    private static let manufacturerAttribute: Data = Data([0x06, 0x05, 0x67, 0x81, 0x05, 0x02, 0x01])
+    private static let endorsementPurpose: Data = .init([0x06, 0x05, 0x67, 0x81, 0x05, 0x08, 0x01])
+    private static let manufacturerAttribute: Data = .init([0x06, 0x05, 0x67, 0x81, 0x05, 0x02, 0x01])
 }

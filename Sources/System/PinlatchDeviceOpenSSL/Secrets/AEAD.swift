@@ -18,7 +18,7 @@ package enum AEAD: Hashable, Sendable {
         let context: OpaquePointer = try start(encrypting: true, key: key, nonce: nonce, header: header)
         defer { EVP_CIPHER_CTX_free(context) }
         let count: Int = plaintext.withUnsafeBytes { $0.count }
-        var sealed: Data = Data(count: count + Self.tagSize)
+        var sealed = Data(count: count + Self.tagSize)
         let succeeded: Bool = sealed.withUnsafeMutableBytes { output in
             var written: Int32 = 0
             guard let tag = output.bytes?.advanced(by: count) else { return false }
@@ -39,7 +39,7 @@ package enum AEAD: Hashable, Sendable {
         defer { EVP_CIPHER_CTX_free(context) }
         var tag: [UInt8] = Array(sealed.suffix(Self.tagSize))
         var isAuthentic: Bool = false
-        let plaintext: WipedBytes = WipedBytes(count: sealed.count - Self.tagSize) { output in
+        let plaintext = WipedBytes(count: sealed.count - Self.tagSize) { output in
             var written: Int32 = 0
             isAuthentic = discardingErrors {
                 sealed.dropLast(Self.tagSize).withUnsafeBytes { Self.feed(context, $0, to: output.bytes) }
@@ -81,7 +81,7 @@ package enum AEAD: Hashable, Sendable {
     ) -> Bool {
         let piece: Int = 1 << 20
         return stride(from: 0, to: input.count, by: piece).allSatisfy { offset in
-            let count: Int32 = Int32(min(piece, input.count - offset))
+            let count = Int32(min(piece, input.count - offset))
             var written: Int32 = 0
             return EVP_CipherUpdate(
                 context, output?.advanced(by: offset), &written, input.bytes?.advanced(by: offset), count) == 1

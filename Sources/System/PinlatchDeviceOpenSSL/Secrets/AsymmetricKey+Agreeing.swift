@@ -24,7 +24,7 @@ extension AsymmetricKey {
     package var isX25519: Bool { EVP_PKEY_is_a(pointer, "X25519") == 1 }
 
     package var isP256: Bool {
-        var name: [CChar] = [CChar](repeating: 0, count: 64)
+        var name = [CChar](repeating: 0, count: 64)
         return discardingErrors {
             EVP_PKEY_is_a(pointer, "EC") == 1 && EVP_PKEY_get_group_name(pointer, &name, 64, nil) == 1
                 && OBJ_sn2nid(name) == NID_X9_62_prime256v1
@@ -35,17 +35,18 @@ extension AsymmetricKey {
     package func publicPoint() throws(OpenSSLError) -> Data {
         let action: String = "take the point from a public key"
         if isX25519 {
-            var (raw, count): ([UInt8], Int) = ([UInt8](repeating: 0, count: 32), 32)
+            var raw = [UInt8](repeating: 0, count: 32)
+            var count: Int = 32
             try check(EVP_PKEY_get_raw_public_key(pointer, &raw, &count), action)
             return Data(raw)
         }
         let width: Int32 = (EVP_PKEY_get_bits(pointer) + 7) / 8
-        var point: Data = Data([4])
+        var point = Data([4])
         for name in [OSSL_PKEY_PARAM_EC_PUB_X, OSSL_PKEY_PARAM_EC_PUB_Y] {
             var number: OpaquePointer?
             defer { BN_free(number) }
             try check(EVP_PKEY_get_bn_param(pointer, name, &number), action)
-            var coordinate: [UInt8] = [UInt8](repeating: 0, count: Int(max(0, width)))
+            var coordinate = [UInt8](repeating: 0, count: Int(max(0, width)))
             try check(BN_bn2binpad(number, &coordinate, width), action)
             point += coordinate
         }

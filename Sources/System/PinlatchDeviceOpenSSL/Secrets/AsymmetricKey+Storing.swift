@@ -5,7 +5,7 @@ extension AsymmetricKey {
     /// The private key as PKCS #8 in PEM. With a passphrase it is encrypted by AES-256-CBC and PBKDF2-HMAC-SHA256.
     package func privateKeyPEM(passphrase: WipedBytes?) throws(OpenSSLError) -> WipedBytes {
         let action: String = "encode a private key"
-        let buffer: MemoryBuffer = try MemoryBuffer()
+        let buffer = try MemoryBuffer()
         defer { withExtendedLifetime((buffer, passphrase)) {} }
         let info: OpaquePointer = try require(EVP_PKEY2PKCS8(pointer), action)
         defer { PKCS8_PRIV_KEY_INFO_free(info) }
@@ -33,7 +33,7 @@ extension AsymmetricKey {
         if let passphrase { try checkCost(ofPEM: pem, passphrase: passphrase) }
         guard let buffer = BIO_new_mem_buf(pem.pointer, Int32(clamping: pem.count)) else { throw .malformed }
         defer { BIO_free(buffer) }
-        let prompt: Prompt = Prompt(passphrase)
+        let prompt = Prompt(passphrase)
         let key: OpaquePointer? = discardingErrors {
             PEM_read_bio_PrivateKey(buffer, nil, Prompt.callback, Unmanaged.passUnretained(prompt).toOpaque())
         }
@@ -46,18 +46,18 @@ extension AsymmetricKey {
     /// Looks into each block as OpenSSL would: whatever its label, and under any encryption that its headers name.
     private static func checkCost(ofPEM pem: WipedBytes, passphrase: WipedBytes) throws(KeyReadingFailure) {
         guard let buffer = BIO_new_mem_buf(pem.pointer, Int32(clamping: pem.count)) else { throw .malformed }
-        let prompt: Prompt = Prompt(passphrase)
+        let prompt = Prompt(passphrase)
         defer {
             BIO_free(buffer)
             ERR_clear_error()
             withExtendedLifetime(prompt) {}
         }
-        var budget: DerivationBudget = DerivationBudget()
+        var budget = DerivationBudget()
         var label: UnsafeMutablePointer<CChar>?
         var headers: UnsafeMutablePointer<CChar>?
         var bytes: UnsafeMutablePointer<UInt8>?
         var count: Int = 0
-        let flags: UInt32 = UInt32(PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE)
+        let flags = UInt32(PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE)
         while PEM_read_bio_ex(buffer, &label, &headers, &bytes, &count, flags) == 1 {
             let size: Int = count
             defer {
@@ -65,12 +65,12 @@ extension AsymmetricKey {
                 CRYPTO_secure_free(headers, nil, 0)
                 CRYPTO_secure_clear_free(bytes, size, nil, 0)
             }
-            var cipher: EVP_CIPHER_INFO = EVP_CIPHER_INFO()
+            var cipher = EVP_CIPHER_INFO()
             if PEM_get_EVP_CIPHER_INFO(headers, &cipher) == 1 {
                 let context: UnsafeMutableRawPointer = Unmanaged.passUnretained(prompt).toOpaque()
                 guard PEM_do_header(&cipher, bytes, &count, Prompt.callback, context) == 1 else { continue }
             }
-            var cursor: UnsafePointer<UInt8>? = UnsafePointer(bytes)
+            var cursor: UnsafePointer<UInt8>? = .init(bytes)
             guard let sealed = d2i_X509_SIG(nil, &cursor, count) else { continue }
             defer { X509_SIG_free(sealed) }
             try budget.spend(onKey: sealed)

@@ -10,9 +10,9 @@ package enum P256Signature {
             d2i_ECDSA_SIG(nil, $0, $1)
         }
         defer { ECDSA_SIG_free(signature) }
-        var raw: Data = Data()
+        var raw = Data()
         for number in [ECDSA_SIG_get0_r(signature), ECDSA_SIG_get0_s(signature)] {
-            var half: [UInt8] = [UInt8](repeating: 0, count: 32)
+            var half = [UInt8](repeating: 0, count: 32)
             try check(BN_bn2binpad(number, &half, 32), "read the signature as one on P-256")
             raw += half
         }

@@ -17,8 +17,9 @@ extension WipedBytes {
         var pieces: [WipedBytes] = []
         var total: Int = 0
         while true {
-            var (count, code): (Int, Int32) = (0, 0)
-            let piece: WipedBytes = WipedBytes(count: 1 << 16) { buffer in
+            var count: Int = 0
+            var code: Int32 = 0
+            let piece = WipedBytes(count: 1 << 16) { buffer in
                 count = read(descriptor, buffer.baseAddress, buffer.count)
                 code = errno
             }

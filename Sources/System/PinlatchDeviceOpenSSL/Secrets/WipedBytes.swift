@@ -21,7 +21,9 @@ package final class WipedBytes: ContiguousBytes, Equatable, @unchecked Sendable 
 
     /// Bytes in the caller's memory, which is wiped but not freed. Nothing else lets a test see the wiping.
     package init(borrowing memory: UnsafeMutablePointer<UInt8>, count: Int) {
-        (pointer, self.count, ownsMemory) = (memory, count, false)
+        pointer = memory
+        self.count = count
+        ownsMemory = false
     }
 
     /// The parts, one after another.

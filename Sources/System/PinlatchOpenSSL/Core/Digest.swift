@@ -9,7 +9,7 @@ extension Data {
     package func sha512() throws(OpenSSLError) -> Data { try hash(by: .sha512) }
 
     private func hash(by method: DigestMethod) throws(OpenSSLError) -> Data {
-        var digest: Data = Data(count: method.size)
+        var digest = Data(count: method.size)
         let status: Int32 = digest.withUnsafeMutableBytes { output in
             let start: UnsafeMutablePointer<UInt8>? = output.bindMemory(to: UInt8.self).baseAddress
             return withUnsafeBytes { EVP_Digest($0.baseAddress, $0.count, start, nil, method.pointer, nil) }
@@ -23,8 +23,8 @@ extension Data {
 ///
 /// `@unchecked Sendable`: the `EVP_MD` is never changed or freed.
 struct DigestMethod: @unchecked Sendable {
-    static let sha256: DigestMethod = DigestMethod("SHA256", size: 32, otherwise: EVP_sha256())
-    static let sha512: DigestMethod = DigestMethod("SHA512", size: 64, otherwise: EVP_sha512())
+    static let sha256: DigestMethod = .init("SHA256", size: 32, otherwise: EVP_sha256())
+    static let sha512: DigestMethod = .init("SHA512", size: 64, otherwise: EVP_sha512())
 
     let pointer: OpaquePointer?
     let size: Int
@@ -33,5 +33,29 @@ struct DigestMethod: @unchecked Sendable {
     private init(_ name: String, size: Int, otherwise: OpaquePointer?) {
         pointer = discardingErrors { EVP_MD_fetch(nil, name, nil) } ?? otherwise
         self.size = size
+    }
+}
+
+/// The SHA-256 of bytes that come piece by piece.
+package final class RunningDigest {
+    private let context: OpaquePointer
+
+    package init() throws(OpenSSLError) {
+        context = try require(EVP_MD_CTX_new(), "hash")
+        try check(EVP_DigestInit_ex(context, DigestMethod.sha256.pointer, nil), "hash")
+    }
+
+    deinit { EVP_MD_CTX_free(context) }
+
+    package func add(_ piece: Data) throws(OpenSSLError) {
+        defer { withExtendedLifetime(self) {} }
+        try check(piece.withUnsafeBytes { EVP_DigestUpdate(context, $0.baseAddress, $0.count) }, "hash")
+    }
+
+    package func finish() throws(OpenSSLError) -> Data {
+        defer { withExtendedLifetime(self) {} }
+        var digest = [UInt8](repeating: 0, count: DigestMethod.sha256.size)
+        try check(EVP_DigestFinal_ex(context, &digest, nil), "hash")
+        return Data(digest)
     }
 }

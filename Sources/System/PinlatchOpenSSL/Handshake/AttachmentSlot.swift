@@ -2,11 +2,11 @@ import CPinlatchOpenSSL
 
 /// A place on OpenSSL's objects of one class for a Swift object, which is released when they are freed.
 package struct AttachmentSlot {
-    package static let connection: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
-    static let closure: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
-    static let flight: Self = Self(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
-    static let context: Self = Self(CRYPTO_EX_INDEX_SSL_CTX, get: SSL_CTX_get_ex_data, set: SSL_CTX_set_ex_data)
-    static let ellipticKey: Self = Self(
+    package static let connection: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
+    static let closure: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
+    static let flight: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
+    static let context: Self = .init(CRYPTO_EX_INDEX_SSL_CTX, get: SSL_CTX_get_ex_data, set: SSL_CTX_set_ex_data)
+    static let ellipticKey: Self = .init(
         CRYPTO_EX_INDEX_EC_KEY, get: pinlatch_ec_get_ex_data, set: pinlatch_ec_set_ex_data)
 
     private typealias Getter = @Sendable (OpaquePointer?, Int32) -> UnsafeMutableRawPointer?
@@ -39,7 +39,7 @@ package struct AttachmentSlot {
     /// Fails if the place is taken.
     package func attach(_ object: AnyObject, to owner: OpaquePointer) -> Bool {
         guard index >= 0, get(owner, index) == nil else { return false }
-        let retained: Unmanaged<AnyObject> = Unmanaged.passRetained(object)
+        let retained: Unmanaged<AnyObject> = .passRetained(object)
         if set(owner, index, retained.toOpaque()) == 1 { return true }
         retained.release()
         return false

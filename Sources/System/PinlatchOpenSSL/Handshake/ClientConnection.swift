@@ -22,3 +22,35 @@ package struct ClientConnection {
         SSL_CIPHER_standard_name(SSL_get_current_cipher(pointer)).map { String(cString: $0) } ?? "unknown"
     }
 }
+
+extension ClientConnection {
+    package var isHTTP2: Bool {
+        var name: UnsafePointer<UInt8>?
+        var length: UInt32 = 0
+        SSL_get0_alpn_selected(pointer, &name, &length)
+        return UnsafeBufferPointer(start: name, count: Int(length)).elementsEqual("h2".utf8)
+    }
+}
+
+extension ClientConnection {
+    /// The IANA name of the suite in the server's hello. Below TLS 1.3, `suite` knows it only at the handshake's end.
+    package var chosenSuite: String {
+        SSL_get_pending_cipher(pointer).flatMap { SSL_CIPHER_standard_name($0) }.map { String(cString: $0) } ?? suite
+    }
+}
+
+/// Tells, after a connection is gone, whether the server ended it with `close_notify`. Anyone on the path can forge a
+/// bare TCP close.
+package final class ClosureWatch {
+    package private(set) var sawCloseNotify: Bool
+
+    /// A connection can be watched once. A watch that could not be set sees nothing.
+    package init(on connection: ClientConnection) {
+        sawCloseNotify = SSL_get_shutdown(connection.pointer) & SSL_RECEIVED_SHUTDOWN != 0
+        guard AttachmentSlot.closure.attach(self, to: connection.pointer) else { return }
+        SSL_set_info_callback(connection.pointer) { connection, event, alert in
+            guard event == SSL_CB_READ_ALERT, alert & 0xFF == SSL3_AD_CLOSE_NOTIFY else { return }
+            (AttachmentSlot.closure.object(on: connection) as? ClosureWatch)?.sawCloseNotify = true
+        }
+    }
+}

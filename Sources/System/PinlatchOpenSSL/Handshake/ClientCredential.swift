@@ -33,7 +33,7 @@ package final class ClientCredential: Sendable {
             case .inMemory(let key): key
             case .elsewhere(let sign): try .signingElsewhere(for: certificate, by: sign, onFailure: onSigningFailure)
             }
-        let stack: CertificateStack = try CertificateStack(intermediates)
+        let stack = try CertificateStack(intermediates)
         defer { withExtendedLifetime((signer, stack)) {} }
         try check(
             SSL_use_cert_and_key(connection.pointer, certificate.pointer, signer.pointer, stack.pointer, 1),

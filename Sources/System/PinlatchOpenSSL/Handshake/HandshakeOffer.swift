@@ -5,7 +5,7 @@ package struct HandshakeOffer {
     /// The lowest version, as on the wire.
     package let minimumVersion: Int
     /// The highest version. Only a probe lowers it.
-    package var maximumVersion: Int = Int(TLS1_3_VERSION)
+    package var maximumVersion: Int = .init(TLS1_3_VERSION)
     package let requiresForwardSecrecy: Bool
 
     private let requestsStaple: Bool

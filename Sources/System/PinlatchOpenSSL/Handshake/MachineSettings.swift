@@ -7,7 +7,7 @@ import PinlatchSupport
 /// It is read from a context of our own: libcurl has replaced the versions and suites of the one that it hands over.
 struct MachineSettings: Sendable {
     /// OpenSSL reads its configuration once for a process.
-    static let current: Result<MachineSettings, OpenSSLError> = Result { () throws(OpenSSLError) in
+    static let current: Result<MachineSettings, OpenSSLError> = .init { () throws(OpenSSLError) in
         try MachineSettings()
     }
 

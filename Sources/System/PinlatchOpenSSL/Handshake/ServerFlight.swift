@@ -16,13 +16,13 @@ package struct ServerCredentials {
 /// asked at the server's request for a certificate, or at the end of the server's flight, whichever comes first. The
 /// client has sent nothing but its hello by then. OpenSSL's CT callback is not used: it is skipped for some chains.
 final class ServerFlight {
-    private var credentials: ServerCredentials = ServerCredentials()
+    private var credentials: ServerCredentials = .init()
     private var isAccepted: Bool?
 
     static func of(_ connection: OpaquePointer?) -> ServerFlight? {
         guard let connection else { return nil }
         if let known = AttachmentSlot.flight.object(on: connection) { return known as? ServerFlight }
-        let flight: ServerFlight = ServerFlight()
+        let flight = ServerFlight()
         return AttachmentSlot.flight.attach(flight, to: connection) ? flight : nil
     }
 

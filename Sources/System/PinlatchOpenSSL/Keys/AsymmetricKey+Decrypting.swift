@@ -30,7 +30,7 @@ extension AsymmetricKey {
         else { throw .malformed }
         defer { X509_SIG_free(sealed) }
         guard let passphrase else { throw .needsPassphrase }
-        var budget: DerivationBudget = DerivationBudget()
+        var budget = DerivationBudget()
         try budget.spend(onKey: sealed)
         guard let info = PKCS8_decrypt(sealed, passphrase, Int32(clamping: passphrase.utf8.count)) else {
             throw .ofDecryption()
@@ -56,7 +56,7 @@ extension AsymmetricKey {
         }
         guard status == 1, let bytes else { throw .ofDecryption() }
         defer { pinlatch_clear_free(bytes, count) }
-        var cursor: UnsafePointer<UInt8>? = UnsafePointer(bytes)
+        var cursor: UnsafePointer<UInt8>? = .init(bytes)
         // One wrong passphrase in 256 leaves valid padding, and shows only here.
         guard let key = discardingErrors({ d2i_AutoPrivateKey(nil, &cursor, count) }) else { throw .wrongPassphrase }
         return AsymmetricKey(owning: key)

@@ -14,7 +14,7 @@ extension AsymmetricKey {
         let method: OpaquePointer = try require(Delegate.method, action)
         let publicKey: OpaquePointer = try require(X509_get0_pubkey(certificate.pointer), action)
         var inner: OpaquePointer?
-        let key: AsymmetricKey = AsymmetricKey(
+        let key = AsymmetricKey(
             owning: try require(pinlatch_ec_key_new(publicKey, method, &inner), action))
         guard let inner, AttachmentSlot.ellipticKey.attach(Delegate(sign: sign, onFailure: onFailure), to: inner) else {
             throw OpenSSLError(action)
@@ -27,8 +27,8 @@ extension AsymmetricKey {
         let context: OpaquePointer = try require(EVP_PKEY_CTX_new_from_pkey(nil, pointer, nil), "sign")
         defer { EVP_PKEY_CTX_free(context) }
         try check(EVP_PKEY_sign_init(context), "sign")
-        var count: Int = Int(max(0, EVP_PKEY_get_size(pointer)))
-        var signature: [UInt8] = [UInt8](repeating: 0, count: count)
+        var count = Int(max(0, EVP_PKEY_get_size(pointer)))
+        var signature = [UInt8](repeating: 0, count: count)
         try check(EVP_PKEY_sign(context, &signature, &count, [UInt8](digest), digest.count), "sign")
         return Data(signature.prefix(count))
     }

@@ -7,8 +7,8 @@ extension AsymmetricKey {
         let context: OpaquePointer = try require(EVP_MD_CTX_new(), "allocate a signer")
         defer { EVP_MD_CTX_free(context) }
         try startSigning(in: context, digest: digest, usesPSS: usesPSS)
-        var count: Int = Int(max(0, EVP_PKEY_get_size(pointer)))
-        var signature: [UInt8] = [UInt8](repeating: 0, count: count)
+        var count = Int(max(0, EVP_PKEY_get_size(pointer)))
+        var signature = [UInt8](repeating: 0, count: count)
         try check(EVP_DigestSign(context, &signature, &count, [UInt8](message), message.count), "sign")
         return Data(signature.prefix(count))
     }
@@ -18,7 +18,7 @@ extension AsymmetricKey {
         let context: OpaquePointer = try require(EVP_MD_CTX_new(), "allocate a signer")
         defer { EVP_MD_CTX_free(context) }
         try startSigning(in: context, digest: digest, usesPSS: usesPSS)
-        var identifier: [UInt8] = [UInt8](repeating: 0, count: 256)
+        var identifier = [UInt8](repeating: 0, count: 256)
         let count: Int = pinlatch_issued_algorithm(context, &identifier, 256)
         try check(count, "name a signature by this key with \(digest)")
         return Data(identifier.prefix(count))

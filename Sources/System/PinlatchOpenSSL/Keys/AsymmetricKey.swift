@@ -22,7 +22,7 @@ package final class AsymmetricKey: @unchecked Sendable {
 
     /// Reads the first private key in PEM text. An encrypted one is an error.
     package init(privateKeyPEM pem: Data) throws(OpenSSLError) {
-        let buffer: MemoryBuffer = try MemoryBuffer(pem)
+        let buffer = try MemoryBuffer(pem)
         defer { withExtendedLifetime(buffer) {} }
         // Without a callback, OpenSSL would ask for a password on the terminal.
         pointer = try require(

@@ -39,7 +39,7 @@ extension DerivationBudget {
     /// OpenSSL's parser has bounded the depth.
     private mutating func spend(onBags bags: OpaquePointer?) throws(KeyReadingFailure) {
         for element in Self.elements(of: bags) {
-            let bag: OpaquePointer = OpaquePointer(element)
+            let bag = OpaquePointer(element)
             if let sealed = PKCS12_SAFEBAG_get0_pkcs8(bag) { try spend(onKey: sealed) }
             try spend(onBags: PKCS12_SAFEBAG_get0_safes(bag))
         }

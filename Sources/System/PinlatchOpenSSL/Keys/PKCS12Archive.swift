@@ -11,7 +11,7 @@ package struct PKCS12Archive {
         defer { PKCS12_free(archive) }
         // OpenSSL would stop reading at the zero.
         guard !passphrase.utf8.contains(0) else { throw .wrongPassphrase }
-        var budget: DerivationBudget = DerivationBudget()
+        var budget = DerivationBudget()
         try budget.spend(onArchive: archive, passphrase: passphrase)
         var key: OpaquePointer?
         var own: OpaquePointer?

@@ -8,7 +8,8 @@ package struct PublicKeyRecord {
     package private(set) var subject: String?
 
     package init(_ certificate: ParsedCertificate) throws(OpenSSLError) {
-        (subjectPublicKeyInfo, kind) = (try certificate.subjectPublicKeyInfo(), certificate.keyKind)
+        subjectPublicKeyInfo = try certificate.subjectPublicKeyInfo()
+        kind = certificate.keyKind
         subject = certificate.subject
     }
 
@@ -41,7 +42,7 @@ package struct PublicKeyRecord {
 
     /// Reads an RSAPublicKey (RFC 8017 §A.1.1). The key is checked, since Diffie-Hellman parameters have the same shape.
     package init(rsaPublicKey der: Data) throws(OpenSSLError) {
-        let key: AsymmetricKey = AsymmetricKey(
+        let key = AsymmetricKey(
             owning: try decodeDER("the public key", from: der, free: EVP_PKEY_free) {
                 d2i_PublicKey(EVP_PKEY_RSA, nil, $0, $1)
             })

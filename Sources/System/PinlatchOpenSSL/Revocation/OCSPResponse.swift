@@ -33,7 +33,7 @@ package final class OCSPResponse {
         defer { OCSP_RESPONSE_free(envelope) }
         let status: Int32 = discardingErrors { OCSP_response_status(envelope) }
         guard status == OCSP_RESPONSE_STATUS_SUCCESSFUL else {
-            let name: String = String(cString: OCSP_response_status_str(Int(status)))
+            let name = String(cString: OCSP_response_status_str(Int(status)))
             throw OpenSSLError("find an answer in the OCSP response: the responder's status is \(name)")
         }
         pointer = try require(OCSP_response_get1_basic(envelope), "read the OCSP response")
@@ -70,11 +70,6 @@ package final class OCSPResponse {
         return found
     }
 
-    /// The first answer about `leaf`, for its extensions. To judge the status, read them all.
-    package func singleResponse(for leaf: ParsedCertificate, issuer: ParsedCertificate) -> SingleResponse? {
-        try? singleResponses(for: leaf, issuer: issuer).first
-    }
-
     private static func identifies(
         _ single: OpaquePointer, _ leaf: ParsedCertificate, _ issuer: ParsedCertificate
     ) -> Bool {
@@ -96,7 +91,7 @@ package final class OCSPResponse {
         var this: UnsafeMutablePointer<ASN1_GENERALIZEDTIME>?
         var next: UnsafeMutablePointer<ASN1_GENERALIZEDTIME>?
         let code: Int32 = discardingErrors { OCSP_single_get0_status(single, &reason, &revoked, &this, &next) }
-        let nextUpdate: Date? = Date(asn1: next)
+        let nextUpdate = Date(asn1: next)
         guard let thisUpdate = Date(asn1: this), next == nil || nextUpdate != nil else {
             throw OpenSSLError("read the OCSP response's dates")
         }

@@ -24,7 +24,7 @@ package final class ParsedRevocationList: @unchecked Sendable {
     private let pointer: OpaquePointer
     private let scope: RevocationScope
     /// The keys under which the signature has verified. Each check hashes the whole list, which may be megabytes.
-    private let signers: Locked<Set<Data>> = Locked([])
+    private let signers: Locked<Set<Data>> = .init([])
 
     package init(der: Data) throws(OpenSSLError) {
         let list: OpaquePointer = try decodeDER("the CRL", from: der, free: X509_CRL_free) { d2i_X509_CRL(nil, $0, $1) }

@@ -23,7 +23,7 @@ package struct NameHash: Hashable, Sendable {
 
     /// The name of a link that `openssl rehash` makes.
     package func fileName(_ index: Int) -> String {
-        let digits: String = String(value, radix: 16)
+        let digits = String(value, radix: 16)
         return String(repeating: "0", count: max(0, 8 - digits.count)) + "\(digits).\(index)"
     }
 }

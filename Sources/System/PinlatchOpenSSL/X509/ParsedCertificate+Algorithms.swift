@@ -31,7 +31,7 @@ package enum KeyKind: Equatable, CustomStringConvertible {
 
     private static func curve(of key: OpaquePointer) -> String? {
         var isExplicit: Int32 = 0
-        var name: [CChar] = [CChar](repeating: 0, count: 80)
+        var name = [CChar](repeating: 0, count: 80)
         guard EVP_PKEY_get_int_param(key, OSSL_PKEY_PARAM_EC_DECODED_FROM_EXPLICIT_PARAMS, &isExplicit) == 1,
             isExplicit == 0, EVP_PKEY_get_group_name(key, &name, name.count, nil) == 1
         else { return nil }

@@ -19,7 +19,7 @@ package enum AlternativeName {
 extension ParsedCertificate {
     /// Whether a SAN covers the name. The common name never counts, and a wildcard is one whole label.
     package func covers(dnsName: String) -> Bool {
-        let flags: UInt32 = UInt32(X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS)
+        let flags = UInt32(X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS)
         return discardingErrors { X509_check_host(pointer, dnsName, dnsName.utf8.count, flags, nil) } == 1
             || (dnsName.contains("_") && hasWildcard(over: dnsName))
     }
@@ -43,7 +43,7 @@ extension ParsedCertificate {
         guard let raw = discardingErrors({ X509_get_ext_d2i(pointer, NID_subject_alt_name, nil, nil) }) else {
             return []
         }
-        let names: OpaquePointer = OpaquePointer(raw)
+        let names = OpaquePointer(raw)
         defer { GENERAL_NAMES_free(names) }
         return (0..<max(0, pinlatch_sk_GENERAL_NAME_num(names))).compactMap { index in
             pinlatch_sk_GENERAL_NAME_value(names, index).flatMap { AlternativeName($0) }

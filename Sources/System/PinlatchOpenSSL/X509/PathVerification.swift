@@ -88,8 +88,31 @@ package func verifiedPath(
     X509_STORE_CTX_set_flags(context, UInt(X509_V_FLAG_PARTIAL_CHAIN))
     X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(context), strength)
     guard X509_verify_cert(context) == 1 else {
-        let reason: String = String(cString: X509_verify_cert_error_string(Int(X509_STORE_CTX_get_error(context))))
+        let reason = String(cString: X509_verify_cert_error_string(Int(X509_STORE_CTX_get_error(context))))
         throw PathFault(reason: reason, depth: Int(X509_STORE_CTX_get_error_depth(context)))
     }
     return CertificateStack.contents(of: X509_STORE_CTX_get0_chain(context))
+}
+
+/// A `STACK_OF(X509)` that keeps its certificates alive.
+package final class CertificateStack {
+    package let pointer: OpaquePointer
+    private let certificates: [ParsedCertificate]
+
+    package init(_ certificates: [ParsedCertificate]) throws(OpenSSLError) {
+        self.certificates = certificates
+        pointer = try require(pinlatch_sk_X509_new(), "allocate a list of certificates")
+        for certificate in certificates {
+            try check(pinlatch_sk_X509_push(pointer, certificate.pointer), "list a certificate")
+        }
+    }
+
+    deinit { pinlatch_sk_X509_free(pointer) }
+
+    /// The certificates of a stack that OpenSSL owns.
+    package static func contents(of stack: OpaquePointer?) -> [ParsedCertificate] {
+        (0..<max(0, pinlatch_sk_X509_num(stack))).compactMap { index in
+            pinlatch_sk_X509_value(stack, index).map(ParsedCertificate.init(retaining:))
+        }
+    }
 }

@@ -30,7 +30,7 @@ package enum IssuedParts {
     }
 
     package static func hash(of data: Data, digest: String) throws(OpenSSLError) -> Data {
-        var hash: [UInt8] = [UInt8](repeating: 0, count: Int(EVP_MAX_MD_SIZE))
+        var hash = [UInt8](repeating: 0, count: Int(EVP_MAX_MD_SIZE))
         var count: Int = 0
         try check(EVP_Q_digest(nil, digest, nil, [UInt8](data), data.count, &hash, &count), "hash with \(digest)")
         return Data(hash.prefix(count))
@@ -51,7 +51,7 @@ package enum IssuedParts {
         // Some extensions insist on a configuration to look sections up in, even when they name none.
         let configuration: UnsafeMutablePointer<CONF> = try require(NCONF_new(nil), action)
         defer { NCONF_free(configuration) }
-        var context: X509V3_CTX = X509V3_CTX()
+        var context = X509V3_CTX()
         X509V3_set_ctx(&context, issuer, subject, nil, nil, 0)
         X509V3_set_nconf(&context, configuration)
         return try require(X509V3_EXT_nconf(configuration, &context, name, value), action)

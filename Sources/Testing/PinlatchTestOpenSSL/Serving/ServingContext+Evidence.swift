@@ -7,7 +7,7 @@ final class ServedRecord {
     let sctList: Data?
     let staple: Data?
     /// Noted before they are judged.
-    let clientChain: Locked<[Data]> = Locked([])
+    let clientChain: Locked<[Data]> = .init([])
 
     init(sctList: Data?, staple: Data?) {
         self.sctList = sctList

@@ -38,8 +38,8 @@ package final class ServingContext: @unchecked Sendable {
         throws(OpenSSLError)
     {
         pointer = try require(SSL_CTX_new(TLS_server_method()), "make a server context")
-        var lowest: Int32 = Int32(clamping: versions.lowerBound)
-        var highest: Int32 = Int32(clamping: versions.upperBound)
+        var lowest = Int32(clamping: versions.lowerBound)
+        var highest = Int32(clamping: versions.upperBound)
         if let suites {
             let modern: [String] = suites.filter { $0.hasPrefix("TLS_") }
             let older: [String] = suites.filter { !$0.hasPrefix("TLS_") }
@@ -73,7 +73,7 @@ package final class ServingContext: @unchecked Sendable {
             for certificate in credentials.chain.dropFirst() {
                 try check(pinlatch_serve_chain_certificate(ssl, certificate.pointer), "serve the chain")
             }
-            let record: ServedRecord = ServedRecord(sctList: credentials.sctList, staple: credentials.staple)
+            let record = ServedRecord(sctList: credentials.sctList, staple: credentials.staple)
             guard AttachmentSlot.connection.attach(record, to: ssl) else { throw OpenSSLError("serve a connection") }
             SSL_set_accept_state(ssl)
         }

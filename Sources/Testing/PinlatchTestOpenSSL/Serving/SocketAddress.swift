@@ -24,8 +24,8 @@ package struct SocketAddress: Sendable {
     package let port: Int
 
     private init?(_ address: UnsafePointer<sockaddr>, length: socklen_t) {
-        var host: [CChar] = [CChar](repeating: 0, count: 128)
-        var service: [CChar] = [CChar](repeating: 0, count: 8)
+        var host = [CChar](repeating: 0, count: 128)
+        var service = [CChar](repeating: 0, count: 8)
         guard getnameinfo(address, length, &host, 128, &service, 8, NI_NUMERICHOST | NI_NUMERICSERV) == 0,
             let port = Int(Self.text(service))
         else { return nil }

@@ -33,7 +33,7 @@ package final class TLSChannel: ByteChannel, @unchecked Sendable {
     }
 
     package func read() -> Data? {
-        var buffer: [UInt8] = [UInt8](repeating: 0, count: 16 << 10)
+        var buffer = [UInt8](repeating: 0, count: 16 << 10)
         guard let count = try? drive("read", { SSL_read($0, &buffer, Int32(buffer.count)) }) else { return nil }
         return Data(buffer[..<Int(count)])
     }
@@ -100,7 +100,7 @@ package final class TLSChannel: ByteChannel, @unchecked Sendable {
     }
 
     private func takeRecords() -> Data {
-        var records: Data = Data(count: BIO_ctrl_pending(SSL_get_wbio(ssl)))
+        var records = Data(count: BIO_ctrl_pending(SSL_get_wbio(ssl)))
         _ = records.withUnsafeMutableBytes { BIO_read(SSL_get_wbio(ssl), $0.baseAddress, Int32($0.count)) }
         return records
     }

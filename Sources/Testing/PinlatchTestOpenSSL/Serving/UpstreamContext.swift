@@ -38,7 +38,7 @@ func trust(_ roots: [Data], in context: OpaquePointer) throws(OpenSSLError) {
     let store: OpaquePointer? = SSL_CTX_get_cert_store(context)
     try check(X509_STORE_set_flags(store, UInt(X509_V_FLAG_PARTIAL_CHAIN)), "trust the given roots")
     for der in roots {
-        let root: ParsedCertificate = try ParsedCertificate(der: der)
+        let root = try ParsedCertificate(der: der)
         try check(withExtendedLifetime(root) { X509_STORE_add_cert(store, root.pointer) }, "trust a root")
     }
 }

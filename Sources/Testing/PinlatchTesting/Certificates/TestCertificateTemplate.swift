@@ -11,7 +11,7 @@ public struct TestCertificateTemplate: Sendable {
     /// The DNS names and IP addresses. With none, the extension is left out; with no subject, it is critical.
     public var names: [String]
     /// The serial number, big-endian. Random by default.
-    public var serialNumber: Data = Data([0x40] + (0..<15).map { _ in UInt8.random(in: .min ... .max) })
+    public var serialNumber: Data = .init([0x40] + (0..<15).map { _ in UInt8.random(in: .min ... .max) })
     /// Extensions by name or OID, in the notation of OpenSSL's x509v3_config(5). Assign nil to leave one out.
     ///
     /// For example, `"nameConstraints": "critical,permitted;DNS:example.com"`, or `"1.2.3.4": "DER:0500"` for any
@@ -54,7 +54,7 @@ public struct TestCertificateTemplate: Sendable {
         }
         configure(&fields)
         return try TestKitError.wrapping {
-            let draft: CertificateDraft = try CertificateDraft(
+            let draft = try CertificateDraft(
                 key: key.material, issuer: issuer.map { try ParsedCertificate(der: $0.certificate.der) })
             try draft.setValidity(from: validity.notBefore, to: validity.notAfter)
             try fields.writeNames(to: draft)
@@ -78,7 +78,7 @@ public struct TestCertificateTemplate: Sendable {
     private func writeNames(to draft: CertificateDraft) throws {
         let needsNames: Bool = extensions["subjectAltName"] == nil
         if let imitating {
-            let original: ParsedCertificate = try ParsedCertificate(der: imitating.der)
+            let original = try ParsedCertificate(der: imitating.der)
             try draft.copySubject(of: original)
             try draft.copySerialNumber(of: original)
             if needsNames { try draft.copyAlternativeNames(of: original) }

@@ -56,7 +56,7 @@ public struct TestIdentity: Sendable {
     public var evidence: HandshakeEvidence { HandshakeEvidence(sctList: sctList, ocspResponse: staple) }
 
     /// This identity as an issuer, to test that a leaf can't sign another.
-    public var asAuthority: TestAuthority { TestAuthority(certificate: certificate, key: key, intermediates: chain) }
+    package var asAuthority: TestAuthority { TestAuthority(certificate: certificate, key: key, intermediates: chain) }
 
     /// `chain` as PEM text, as nginx and other servers take it.
     public var chainPEM: String { chain.map(\.pem).joined() }

@@ -20,9 +20,9 @@ public struct TestKey: Sendable {
         /// ECDSA on secp256k1, which the default rules refuse.
         public static let secp256k1: Self = curve("secp256k1")
         /// Ed25519.
-        public static let ed25519: Self = Self(parameters: .ed25519, description: "Ed25519")
+        public static let ed25519: Self = .init(parameters: .ed25519, description: "Ed25519")
         /// Ed448.
-        public static let ed448: Self = Self(parameters: .ed448, description: "Ed448")
+        public static let ed448: Self = .init(parameters: .ed448, description: "Ed448")
 
         /// RSA with a modulus of 512 to 16,384 bits.
         public static func rsa(bits: Int) -> Self { Self(parameters: .rsa(bits: bits), description: "RSA \(bits)") }
@@ -71,4 +71,29 @@ extension TestKey: CustomStringConvertible, CustomReflectable {
 
     /// Shows the pin only.
     public var customMirror: Mirror { Mirror(self, children: ["hash": hash]) }
+}
+
+/// How an issuer signs a certificate. An Ed25519 or Ed448 issuer has only one way, and ignores the hash.
+public struct TestSignature: Hashable, Sendable, CustomStringConvertible {
+    let digest: String
+    var usesPSS: Bool = false
+
+    /// MD5, which is broken. It needs an RSA issuer.
+    public static let md5: Self = .init(digest: "MD5")
+    /// SHA-1, which is broken.
+    public static let sha1: Self = .init(digest: "SHA1")
+    /// SHA-224, which is too short for the default rules.
+    public static let sha224: Self = .init(digest: "SHA224")
+    /// SHA-256.
+    public static let sha256: Self = .init(digest: "SHA256")
+    /// SHA-384.
+    public static let sha384: Self = .init(digest: "SHA384")
+    /// SHA-512.
+    public static let sha512: Self = .init(digest: "SHA512")
+
+    /// The same hash with RSA-PSS padding, as in `.sha256.pss`. It needs an RSA issuer.
+    public var pss: Self { Self(digest: digest, usesPSS: true) }
+
+    /// A short name, such as `SHA256-PSS`.
+    public var description: String { digest + (usesPSS ? "-PSS" : "") }
 }

@@ -14,7 +14,7 @@ final class LoopbackService: Sendable {
 
     private let listener: LoopbackListener
     private let serve: @Sendable (ServedConnection) -> Void
-    private let connections: Watched<Connections> = Watched(Connections())
+    private let connections: Watched<Connections> = .init(Connections())
 
     init(address: String, port: Int, serve: @escaping @Sendable (ServedConnection) -> Void) throws(TestKitError) {
         listener = try TestKitError.wrapping { try LoopbackListener(address: address, port: port) }
@@ -67,7 +67,7 @@ final class LoopbackService: Sendable {
     private func acceptWaiting() {
         connections.update { state in
             while !state.isStopped, let socket = listener.accept() {
-                let connection: ServedConnection = ServedConnection(index: state.count, socket: socket)
+                let connection = ServedConnection(index: state.count, socket: socket)
                 state.count += 1
                 state.open[connection.index] = connection
                 startThread { [self] in

@@ -13,7 +13,7 @@ final class ServedConnection: Sendable {
     /// Counts from 0 in the order of arrival.
     let index: Int
     let socket: StreamSocket
-    private let parts: Locked<Parts> = Locked(Parts())
+    private let parts: Locked<Parts> = .init(Parts())
 
     init(index: Int, socket: StreamSocket) {
         self.index = index
@@ -30,7 +30,7 @@ final class ServedConnection: Sendable {
         var failure: any Error = TestKitError("the host has no address")
         for address in addresses {
             do {
-                let upstream: StreamSocket = try StreamSocket(for: address)
+                let upstream = try StreamSocket(for: address)
                 try adopt(upstream)
                 try upstream.connect(to: address)
                 // A socket that was not yet connecting when `close()` ran did not notice it.

@@ -4,7 +4,7 @@ import PinlatchSupport
 /// A value that threads change and tasks wait on.
 final class Watched<Value: Sendable>: Sendable {
     private let value: Locked<Value>
-    private let watchers: Locked<[UUID: AsyncStream<Void>.Continuation]> = Locked([:])
+    private let watchers: Locked<[UUID: AsyncStream<Void>.Continuation]> = .init([:])
 
     init(_ value: Value) {
         self.value = Locked(value)
@@ -21,9 +21,9 @@ final class Watched<Value: Sendable>: Sendable {
     /// Throws `TestKitError` when the time is up, and `CancellationError` if the task is cancelled.
     func wait(for what: String, timeLimit: Duration, until condition: (Value) -> Bool) async throws {
         let (changes, watcher) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
-        let id: UUID = UUID()
+        let id = UUID()
         watchers.withLock { $0[id] = watcher }
-        let timer: Task<Void, Never> = Task {
+        let timer = Task<Void, Never> {
             // Far longer durations overflow the clock.
             try? await Task.sleep(for: min(max(timeLimit, .zero), .seconds(Int32.max)))
             watcher.finish()

@@ -16,7 +16,7 @@ enum DER {
     /// Nil if there are none.
     static func extensions(_ values: [String: String], issuer: X509Certificate) throws -> Data? {
         guard !values.isEmpty else { return nil }
-        let parsed: ParsedCertificate = try ParsedCertificate(der: issuer.der)
+        let parsed = try ParsedCertificate(der: issuer.der)
         return sequence(try values.sorted(by: <).map { try IssuedParts.encodedExtension($0, $1, issuer: parsed) })
     }
 
@@ -43,5 +43,25 @@ extension TestSignature {
     func fields(signing body: Data, with key: TestKey) throws -> [Data] {
         let value: Data = try key.material.issuedSignature(of: body, digest: digest, usesPSS: usesPSS)
         return [body, try algorithm(for: key), DER.element(0x03, [0] + value)]
+    }
+}
+
+/// The encoded fields of a certificate that CRLs, staples and SCTs refer to (RFC 5280 §4.1).
+struct CertificateFields {
+    let toBeSigned: Data
+    let serialNumber: Data
+    let subject: Data
+    /// The key's BIT STRING, without its count of unused bits.
+    let keyBits: Data
+
+    init(_ der: Data) throws(TestKitError) {
+        guard let body = DERElement.sequence(in: der)?.first?.children?.first,
+            let fields = body.children.map({ Array($0.drop { !$0.isUniversal }) }), fields.count >= 6,
+            let key = fields[5].children?.last
+        else { throw TestKitError("the certificate is not in DER") }
+        toBeSigned = body.encoding
+        serialNumber = fields[0].encoding
+        subject = fields[4].encoding
+        keyBits = key.contents.dropFirst()
     }
 }

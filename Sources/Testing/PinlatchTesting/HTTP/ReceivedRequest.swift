@@ -11,7 +11,7 @@ public struct ReceivedRequest: Sendable {
     /// The header fields in order, with their names as they were spelled. HTTP/2's `:authority` comes as `host`.
     public let headers: [(name: String, value: String)]
     /// The body, without any chunked framing.
-    public internal(set) var body: Data = Data()
+    public internal(set) var body: Data = .init()
     /// The size of the body, even where the server discarded it.
     public internal(set) var bodyByteCount: Int = 0
     /// Which connection carried it, counting from 0.

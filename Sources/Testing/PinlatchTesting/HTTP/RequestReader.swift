@@ -12,7 +12,7 @@ struct RequestReader {
     /// Sees every byte before it is parsed.
     var observe: (Data) -> Void = { _ in }
     /// Bytes that were received after the last request.
-    var unread: Data = Data()
+    var unread: Data = .init()
 
     static let headLimit: Int = 1 << 20
     static let bodyLimit: Int = 256 << 20
@@ -25,7 +25,7 @@ struct RequestReader {
         guard words.count == 3, !words.contains(""), words[2] == "HTTP/1.1" || words[2] == "HTTP/1.0" else {
             throw TestKitError("the request line is not METHOD TARGET HTTP/1.1")
         }
-        var request: ReceivedRequest = ReceivedRequest(
+        var request = ReceivedRequest(
             method: String(words[0]), target: String(words[1]), version: String(words[2]),
             headers: try fields(within: &budget), connection: connection, handshake: handshake)
         if request.header("Expect")?.lowercased() == "100-continue" {
@@ -43,11 +43,11 @@ struct RequestReader {
     private mutating func fields(within budget: inout Int) throws(TestKitError) -> [(name: String, value: String)] {
         var fields: [(name: String, value: String)] = []
         while case let text = try line(within: &budget).utf8, !text.isEmpty {
-            let name: String = String(decoding: text.prefix { $0 != UInt8(ascii: ":") }, as: UTF8.self)
+            let name = String(decoding: text.prefix { $0 != UInt8(ascii: ":") }, as: UTF8.self)
             guard name.utf8.count < text.count, !name.isEmpty, name.utf8.allSatisfy({ (33...126).contains($0) }) else {
                 throw TestKitError("a header line is not NAME: VALUE")
             }
-            let value: String = String(decoding: text.dropFirst(name.utf8.count + 1), as: UTF8.self)
+            let value = String(decoding: text.dropFirst(name.utf8.count + 1), as: UTF8.self)
             fields.append((name, value.withoutBlanks))
         }
         return fields
@@ -56,7 +56,7 @@ struct RequestReader {
     private mutating func readChunks(into request: inout ReceivedRequest) throws(TestKitError) {
         while true {
             var budget: Int = Self.headLimit
-            let digits: String = String(try line(within: &budget).prefix { $0 != ";" })
+            let digits = String(try line(within: &budget).prefix { $0 != ";" })
             let size: Int = try size(digits, radix: 16)
             if size == 0 {
                 _ = try fields(within: &budget)
@@ -94,7 +94,7 @@ struct RequestReader {
     }
 
     mutating func bytes(_ count: Int) throws(TestKitError) -> Data {
-        var taken: Data = Data()
+        var taken = Data()
         while taken.count < count {
             guard !unread.isEmpty || fill() else { throw Self.cutShort }
             let part: Data = unread.prefix(count - taken.count)
@@ -118,10 +118,10 @@ struct RequestReader {
         return size
     }
 
-    private static let lineEnd: Data = Data("\r\n".utf8)
-    static let headTooLarge: TestKitError = TestKitError(
+    private static let lineEnd: Data = .init("\r\n".utf8)
+    static let headTooLarge: TestKitError = .init(
         "the headers are larger than the limit of \(headLimit.byteSize)")
-    static let badLength: TestKitError = TestKitError(
+    static let badLength: TestKitError = .init(
         "the body's length is no number within the limit of \(bodyLimit.byteSize)")
-    static let cutShort: TestKitError = TestKitError("the connection ended inside a request")
+    static let cutShort: TestKitError = .init("the connection ended inside a request")
 }

@@ -49,7 +49,7 @@ struct ResponseWriter {
     }
 
     private func writeEndlessHeaders() -> Bool {
-        let line: Data = Data("\(TestResponse.filler.name): \(TestResponse.filler.value)\r\n".utf8)
+        let line = Data("\(TestResponse.filler.name): \(TestResponse.filler.value)\r\n".utf8)
         channel.write(Data("HTTP/1.1 200 OK\r\n".utf8))
         for _ in 0..<TestResponse.fillerCount where !channel.write(line) { break }
         return false

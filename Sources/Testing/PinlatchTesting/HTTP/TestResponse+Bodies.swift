@@ -7,15 +7,15 @@ extension TestResponse {
     public static func generated(
         byteCount: Int, declaresLength: Bool = true, status: Int = 200, headers: KeyValuePairs<String, String> = [:]
     ) -> Self {
-        var response: Self = Self(status: status, headers: headers)
+        var response = Self(status: status, headers: headers)
         response.generatedCount = max(byteCount, 0)
         return declaresLength ? response : response.framed(by: .chunks)
     }
 
     /// A part of a generated body. Each byte is its offset modulo 251, so a lost or moved part shows.
-    public static func generatedBytes(in range: Range<Int>) -> Data {
+    package static func generatedBytes(in range: Range<Int>) -> Data {
         let start: Int = (range.lowerBound % 251 + 251) % 251
-        var bytes: Data = Data(capacity: range.count)
+        var bytes = Data(capacity: range.count)
         while bytes.count < range.count {
             bytes.append(contentsOf: pattern[start..<start + min(range.count - bytes.count, pattern.count - 251)])
         }
@@ -57,9 +57,9 @@ public struct BodyFraming: Hashable, Sendable {
     private let name: String
 
     /// `Content-Length`.
-    public static let length: Self = Self(name: "length")
+    public static let length: Self = .init(name: "length")
     /// `Transfer-Encoding: chunked`.
-    public static let chunks: Self = Self(name: "chunks")
+    public static let chunks: Self = .init(name: "chunks")
     /// The end of the connection.
-    public static let close: Self = Self(name: "close")
+    public static let close: Self = .init(name: "close")
 }

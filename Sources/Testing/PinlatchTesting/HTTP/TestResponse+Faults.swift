@@ -13,11 +13,11 @@ public struct Interruption: Hashable, Sendable {
     let kind: Kind
 
     /// Closes the connection in good order, with TLS's close_notify.
-    public static let close: Self = Self(kind: .close)
+    public static let close: Self = .init(kind: .close)
     /// Closes the TCP connection without close_notify, as anyone on the path could.
-    public static let drop: Self = Self(kind: .drop)
+    public static let drop: Self = .init(kind: .drop)
     /// Sends a TCP reset, which may overtake what was written before.
-    public static let reset: Self = Self(kind: .reset)
+    public static let reset: Self = .init(kind: .reset)
 
     /// Sends RST_STREAM, and keeps the connection. HTTP/1.1 closes instead.
     public static func resetStream(_ code: HTTP2ErrorCode) -> Self { Self(kind: .resetStream(code)) }
@@ -36,14 +36,14 @@ extension TestResponse {
 
     /// Sends header fields until the client leaves, or 64 MiB have gone.
     public static let endlessHeaders: Self = {
-        var response: Self = Self()
+        var response = Self()
         response.hasEndlessHeaders = true
         return response
     }()
 
     /// No reply but the interruption.
     public static func interrupted(by interruption: Interruption) -> Self {
-        var response: Self = Self()
+        var response = Self()
         response.cut = (interruption, nil)
         return response
     }

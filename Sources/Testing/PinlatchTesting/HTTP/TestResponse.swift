@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchTestOpenSSL
 
 /// What a test server answers. Headers are sent unchecked, so that a bad reply can be tested too.
 public struct TestResponse: Sendable {
@@ -34,7 +35,7 @@ public struct TestResponse: Sendable {
     }
 
     /// Status 200 with the body `ok`.
-    public static let ok: Self = Self(text: "ok")
+    public static let ok: Self = .init(text: "ok")
 
     /// Closes the connection without a reply.
     public static let hangUp: Self = raw(Data())
@@ -51,7 +52,7 @@ public struct TestResponse: Sendable {
 
     /// Sends exactly these bytes, then closes the connection.
     public static func raw(_ bytes: Data) -> Self {
-        var response: Self = Self()
+        var response = Self()
         response.rawBytes = bytes
         response.closesConnection = true
         return response
@@ -68,7 +69,7 @@ public struct TestResponse: Sendable {
     /// The same reply, sent after asking the client for a new handshake. `TestServer.renegotiations` tells the outcome.
     /// A client that declines gets no reply, since OpenSSL then ends the connection. HTTP/2 forbids
     /// renegotiation, so there this has no effect.
-    public func afterRenegotiating() -> Self {
+    package func afterRenegotiating() -> Self {
         var response: Self = self
         response.renegotiates = true
         return response
@@ -100,8 +101,21 @@ public struct TestResponse: Sendable {
 
     /// The last reply on a connection that can't go on.
     static func failure(_ status: Int, _ reason: String) -> Data {
-        let response: Self = Self(
+        let response = Self(
             status: status, headers: ["Connection": "close", "Content-Type": "text/plain"], text: reason + "\n")
         return response.head + response.body
     }
+}
+
+/// Holds replies back, for tests of cancellation and time limits. See `TestResponse.held(by:afterBytes:)`.
+public final class ReplyGate: Sendable {
+    let latch: Latch
+
+    /// Makes a closed gate.
+    public init() throws(TestKitError) {
+        latch = try TestKitError.wrapping { try Latch() }
+    }
+
+    /// Lets the held replies go, and all later ones.
+    public func open() { latch.set() }
 }

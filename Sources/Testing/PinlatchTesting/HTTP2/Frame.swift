@@ -10,11 +10,11 @@ struct Frame {
     struct Flags: OptionSet {
         let rawValue: UInt8
 
-        static let endsStream: Self = Self(rawValue: 1)
-        static let acknowledges: Self = Self(rawValue: 1)
-        static let endsHeaders: Self = Self(rawValue: 4)
-        static let padded: Self = Self(rawValue: 8)
-        static let hasPriority: Self = Self(rawValue: 0x20)
+        static let endsStream: Self = .init(rawValue: 1)
+        static let acknowledges: Self = .init(rawValue: 1)
+        static let endsHeaders: Self = .init(rawValue: 4)
+        static let padded: Self = .init(rawValue: 8)
+        static let hasPriority: Self = .init(rawValue: 0x20)
     }
 
     /// The size that every peer must take.
@@ -24,7 +24,7 @@ struct Frame {
     let kind: Kind?
     var flags: Flags = []
     var stream: Int = 0
-    var payload: Data = Data()
+    var payload: Data = .init()
 
     var encoded: Data {
         Data(bigEndian: payload.count, width: 3) + [kind?.rawValue ?? .max, flags.rawValue] + Data(bigEndian: stream)
@@ -61,7 +61,7 @@ struct Frame {
     }
 
     private static func literal(_ text: String) -> Data {
-        var bytes: Data = Data([UInt8(min(text.utf8.count, 127))])
+        var bytes = Data([UInt8(min(text.utf8.count, 127))])
         var rest: Int = text.utf8.count - 127
         while rest >= 0 {
             bytes.append(UInt8(rest & 0x7F) | (rest > 0x7F ? 0x80 : 0))
@@ -80,4 +80,28 @@ extension Data {
     func number(at offset: Int, width: Int = 4) -> Int {
         dropFirst(offset).prefix(width).reduce(0) { $0 << 8 | Int($1) } & 0x7FFF_FFFF
     }
+}
+
+/// Why an HTTP/2 stream or connection is ended (RFC 9113 §7).
+public struct HTTP2ErrorCode: RawRepresentable, Hashable, Sendable {
+    /// The code's number.
+    public let rawValue: UInt32
+
+    /// The code with this number.
+    public init(rawValue: UInt32) {
+        self.rawValue = rawValue
+    }
+
+    /// Nothing went wrong.
+    public static let noError: Self = .init(rawValue: 0)
+    /// The peer broke the protocol.
+    public static let protocolError: Self = .init(rawValue: 1)
+    /// The sender broke down.
+    public static let internalError: Self = .init(rawValue: 2)
+    /// The request was not processed, so it may be sent again.
+    public static let refusedStream: Self = .init(rawValue: 7)
+    /// The stream is no longer wanted.
+    public static let cancel: Self = .init(rawValue: 8)
+    /// The request must be made in HTTP/1.1.
+    public static let http11Required: Self = .init(rawValue: 13)
 }

@@ -68,7 +68,8 @@ final class FrameSender: @unchecked Sendable {
             while !isEnded, let own = windows[stream], let shared = windows[0] {
                 let size: Int = min(wanted, own, shared)
                 if size > 0 {
-                    (windows[stream], windows[0]) = (own - size, shared - size)
+                    windows[stream] = own - size
+                    windows[0] = shared - size
                     return size
                 }
                 changes.wait()

@@ -7,7 +7,7 @@ struct HTTP2Connection {
     private let session: ServerSession
     private let sender: FrameSender
     private var reader: RequestReader
-    private var decoder: HeaderDecoder = HeaderDecoder()
+    private var decoder: HeaderDecoder = .init()
     /// The requests whose bodies are still coming.
     private var arriving: [Int: ReceivedRequest] = [:]
     private var lastStream: Int = 0
@@ -76,7 +76,7 @@ struct HTTP2Connection {
     }
 
     private mutating func readHeaders(_ first: Frame) throws(TestKitError) {
-        var block: Data = Data(try first.content())
+        var block = Data(try first.content())
         var frame: Frame = first
         while !frame.flags.contains(.endsHeaders) {
             frame = try nextFrame()

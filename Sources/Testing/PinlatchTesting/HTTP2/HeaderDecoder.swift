@@ -76,7 +76,7 @@ struct HeaderDecoder {
         return isCoded ? try HuffmanCode.decode(rest.prefix(count)) : Data(rest.prefix(count))
     }
 
-    private static let malformed: TestKitError = TestKitError(
+    private static let malformed: TestKitError = .init(
         "a header block is cut short, or holds too large a number")
 
     /// RFC 7541 Appendix A, as `name` or `name=value`.

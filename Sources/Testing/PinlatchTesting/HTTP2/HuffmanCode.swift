@@ -3,7 +3,7 @@ import FoundationEssentials
 /// HPACK's Huffman code (RFC 7541 Appendix B). It is canonical, so the lengths of its words define it.
 enum HuffmanCode {
     static func decode(_ bytes: Data) throws(TestKitError) -> Data {
-        var decoded: Data = Data()
+        var decoded = Data()
         var word: Int = 0
         var length: Int = 0
         // The lowest word of the present length.
@@ -19,7 +19,9 @@ enum HuffmanCode {
                     throw TestKitError("a Huffman string holds the end symbol")
                 }
                 decoded.append(symbol)
-                (word, length, first) = (0, 0, 0)
+                word = 0
+                length = 0
+                first = 0
             }
         }
         guard length < 8, word == 1 << length - 1 else { throw TestKitError("a Huffman string is badly padded") }

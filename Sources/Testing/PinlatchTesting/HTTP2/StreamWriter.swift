@@ -42,7 +42,7 @@ struct StreamWriter {
     }
 
     private func writeEndlessHeaders() {
-        let more: Frame = Frame(kind: .continuation, stream: stream, payload: Frame.headerBlock([TestResponse.filler]))
+        let more = Frame(kind: .continuation, stream: stream, payload: Frame.headerBlock([TestResponse.filler]))
         sender.exclusively { send in
             _ = send(Frame.headers([(":status", "200")], stream: stream, flags: []))
             for _ in 0..<TestResponse.fillerCount where !send([more]) { break }

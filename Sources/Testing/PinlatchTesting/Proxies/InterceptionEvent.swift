@@ -8,15 +8,15 @@ public struct InterceptionEvent: Hashable, Sendable {
         public let description: String
 
         /// The client completed a handshake with the forged certificate.
-        public static let intercepted: Self = Self(description: "intercepted")
+        public static let intercepted: Self = .init(description: "intercepted")
         /// The handshake failed, as it does when the client refuses the forgery. The data is the reason.
-        public static let refused: Self = Self(description: "refused")
+        public static let refused: Self = .init(description: "refused")
         /// The data is plaintext from the client: any part of one or more requests.
-        public static let request: Self = Self(description: "request")
+        public static let request: Self = .init(description: "request")
         /// The data is plaintext from the server.
-        public static let response: Self = Self(description: "response")
+        public static let response: Self = .init(description: "response")
         /// The real server could not be reached or verified, and the client got a 502. The data is the reason.
-        public static let upstreamFailed: Self = Self(description: "upstream-failed")
+        public static let upstreamFailed: Self = .init(description: "upstream-failed")
     }
 
     /// What happened.

@@ -18,14 +18,14 @@ final class Interceptor: Sendable {
         }
     }
 
-    let record: Locked<Record> = Locked(Record())
+    let record: Locked<Record> = .init(Record())
     private let authority: TestAuthority
     private let leafKey: TestKey
     private let serving: ServingContext
     private let upstream: UpstreamContext
     private let addresses: [TunnelTarget: SocketAddress]
     private let observer: @Sendable (InterceptionEvent) -> Void
-    private let forgeries: Locked<[String: ServingContext.Credentials]> = Locked([:])
+    private let forgeries: Locked<[String: ServingContext.Credentials]> = .init([:])
     private let observerLock: Monitor = .init()
 
     init(

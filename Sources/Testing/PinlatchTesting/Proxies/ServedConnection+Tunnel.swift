@@ -6,7 +6,7 @@ import PinlatchTestOpenSSL
 extension ServedConnection {
     /// Reads a proxy's first request. Anything but a good CONNECT is answered with an error, and gives nil.
     func readConnect(on channel: any ByteChannel, recording record: (ReceivedRequest) -> Void) -> TunnelTarget? {
-        var reader: RequestReader = RequestReader(channel: channel, socket: socket, connection: index)
+        var reader = RequestReader(channel: channel, socket: socket, connection: index)
         do {
             guard let request = try reader.next() else { return nil }
             record(request)
@@ -40,7 +40,7 @@ extension ServedConnection {
         _ client: any ByteChannel, _ server: any ByteChannel, fromClient: @escaping @Sendable (Data) -> Void = { _ in },
         fromServer: (Data) -> Void = { _ in }
     ) {
-        let clientIsDone: DispatchSemaphore = DispatchSemaphore(value: 0)
+        let clientIsDone = DispatchSemaphore(value: 0)
         startThread {
             Self.copy(from: client, to: server, observing: fromClient)
             clientIsDone.signal()

@@ -8,7 +8,7 @@ struct TunnelSession: Sendable {
         var clientCertificates: [X509Certificate] = []
     }
 
-    let record: Watched<Record> = Watched(Record())
+    let record: Watched<Record> = .init(Record())
     let tls: (context: ServingContext, credentials: ServingContext.Credentials)?
     /// The `Proxy-Authorization` that a client must send, if any.
     let authorization: String?

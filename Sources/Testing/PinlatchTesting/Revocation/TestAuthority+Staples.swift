@@ -19,10 +19,10 @@ extension TestAuthority {
         nextUpdate: Date? = Date(timeIntervalSinceNow: 3 * 86_400), scts: [Data] = [], signer: TestAuthority? = nil,
         configure: (inout TestStapleTemplate) -> Void = { _ in }
     ) throws(TestKitError) -> Data {
-        var answer: TestStapleTemplate.Answer = TestStapleTemplate.Answer(
+        var answer = TestStapleTemplate.Answer(
             certificate: leaf, issuer: certificate, status: status, thisUpdate: thisUpdate, nextUpdate: nextUpdate)
         if !scts.isEmpty { answer.extensions["ct_cert_scts"] = DER.notation(DER.octets(try TestLog.sctList(scts))) }
-        var template: TestStapleTemplate = TestStapleTemplate(
+        var template = TestStapleTemplate(
             answers: [answer], producedAt: thisUpdate, responder: (signer ?? self).certificate,
             certificates: signer.map { [$0.certificate] } ?? [], key: (signer ?? self).key)
         configure(&template)

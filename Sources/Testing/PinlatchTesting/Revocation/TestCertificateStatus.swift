@@ -12,11 +12,11 @@ public struct TestCertificateStatus: Hashable, Sendable {
     private let kind: Kind
 
     /// It is not revoked.
-    public static let good: Self = Self(kind: .good)
+    public static let good: Self = .init(kind: .good)
     /// It is revoked, as of the staple's `thisUpdate`.
-    public static let revoked: Self = Self(kind: .revoked(nil, reason: nil))
+    public static let revoked: Self = .init(kind: .revoked(nil, reason: nil))
     /// The responder doesn't know it.
-    public static let unknown: Self = Self(kind: .unknown)
+    public static let unknown: Self = .init(kind: .unknown)
 
     /// It was revoked at `date`. `reason` is a CRLReason (RFC 5280 §5.3.1), such as 1 for a compromised key.
     public static func revoked(at date: Date, reason: UInt8? = nil) -> Self {

@@ -42,7 +42,7 @@ public struct TestStapleTemplate: Sendable {
 
     func encoded() throws -> Data {
         guard responseStatus == 0 else { return DER.sequence([DER.enumerated(responseStatus)]) }
-        let named: CertificateFields = try CertificateFields(responder.der)
+        let named = try CertificateFields(responder.der)
         let body: Data = try DER.sequence([
             namesResponderByKey
                 ? DER.explicit(2, DER.octets(IssuedParts.hash(of: named.keyBits, digest: "SHA1")))
@@ -61,7 +61,7 @@ public struct TestStapleTemplate: Sendable {
 
 extension TestStapleTemplate.Answer {
     fileprivate func encoded() throws -> Data {
-        let above: CertificateFields = try CertificateFields(issuer.der)
+        let above = try CertificateFields(issuer.der)
         let identifier: Data = try DER.sequence([
             DER.sequence([IssuedParts.objectIdentifier(digest), DER.element(0x05, Data())]),
             DER.octets(IssuedParts.hash(of: above.subject, digest: digest)),

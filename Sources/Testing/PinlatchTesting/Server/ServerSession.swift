@@ -41,7 +41,7 @@ struct ServerSession {
         defer { if let name = channel.serverName { state.update { $0.serverNames.append(name) } } }
         defer { state.update { $0.clientCertificates += channel.clientCertificates } }
         try channel.handshake()
-        let handshake: TestHandshake = TestHandshake(
+        let handshake = TestHandshake(
             serverName: channel.serverName, version: TLSProtocolVersion(wireValue: channel.version),
             cipherSuite: channel.suite, isResumed: channel.isResumed, clientChain: channel.clientCertificates)
         state.update { $0.handshakes.append(handshake) }
@@ -49,12 +49,12 @@ struct ServerSession {
     }
 
     private func answerRequests(on channel: any ByteChannel, handshake: TestHandshake?) {
-        var reader: RequestReader = RequestReader(
+        var reader = RequestReader(
             channel: channel, socket: connection.socket, connection: connection.index, handshake: handshake,
             uploads: uploads, observe: count)
         defer { connection.linger(on: channel, receiving: count) }
         if (channel as? TLSChannel)?.isHTTP2 == true {
-            var frames: HTTP2Connection = HTTP2Connection(session: self, reader: reader)
+            var frames = HTTP2Connection(session: self, reader: reader)
             return frames.run()
         }
         do {

@@ -9,7 +9,7 @@ public final class SilentServer: Sendable {
 
     /// Starts the server on a free port.
     public init() throws(TestKitError) {
-        let hasHeard: Watched<Bool> = Watched(false)
+        let hasHeard = Watched<Bool>(false)
         self.hasHeard = hasHeard
         service = try LoopbackService(address: "127.0.0.1", port: 0) { connection in
             while connection.socket.read() != nil { hasHeard.update { $0 = true } }
@@ -27,7 +27,7 @@ public final class SilentServer: Sendable {
     }
 
     /// Waits until a client has sent something. Throws when the time is up.
-    public func waitForBytes(timeLimit: Duration = .seconds(30)) async throws {
+    package func waitForBytes(timeLimit: Duration = .seconds(30)) async throws {
         try await hasHeard.wait(for: "a client's first bytes", timeLimit: timeLimit) { $0 }
     }
 

@@ -13,16 +13,16 @@ public struct TestHandshake: Hashable, Sendable {
 }
 
 /// How a client answered a request to renegotiate.
-public struct RenegotiationOutcome: Hashable, Sendable, CustomStringConvertible {
+package struct RenegotiationOutcome: Hashable, Sendable, CustomStringConvertible {
     /// The outcome's name.
-    public let description: String
+    package let description: String
 
     /// The client completed a second handshake.
-    public static let accepted: Self = Self(description: "accepted")
+    package static let accepted: Self = .init(description: "accepted")
     /// The client sent the no_renegotiation alert.
-    public static let declined: Self = Self(description: "declined")
+    package static let declined: Self = .init(description: "declined")
     /// The connection ended or broke in some other way.
-    public static let failed: Self = Self(description: "failed")
+    package static let failed: Self = .init(description: "failed")
     /// The connection has no renegotiation, being TLS 1.3 or plain. The reply was sent as usual.
-    public static let unavailable: Self = Self(description: "unavailable")
+    package static let unavailable: Self = .init(description: "unavailable")
 }

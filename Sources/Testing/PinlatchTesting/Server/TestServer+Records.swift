@@ -14,28 +14,28 @@ extension TestServer {
     public var clientCertificatesSeen: [X509Certificate] { state.current.clientCertificates }
 
     /// The code of each RST_STREAM that clients sent.
-    public var streamResets: [HTTP2ErrorCode] { state.current.streamResets }
+    package var streamResets: [HTTP2ErrorCode] { state.current.streamResets }
 
     /// How many connections were made.
     public var connectionCount: Int { service.connectionCount }
 
     /// How many of them are still being served.
-    public var openConnectionCount: Int { service.openConnectionCount }
+    package var openConnectionCount: Int { service.openConnectionCount }
 
     /// The completed handshakes, resumed ones included.
     public var handshakes: [TestHandshake] { state.current.handshakes }
 
     /// How many handshakes resumed a session.
-    public var resumedHandshakeCount: Int { handshakes.count(where: \.isResumed) }
+    package var resumedHandshakeCount: Int { handshakes.count(where: \.isResumed) }
 
     /// OpenSSL's reason for each handshake that failed.
-    public var handshakeFailures: [String] { state.current.handshakeFailures }
+    package var handshakeFailures: [String] { state.current.handshakeFailures }
 
     /// The names that clients sent by SNI, in failed handshakes too.
-    public var serverNames: [String] { state.current.serverNames }
+    package var serverNames: [String] { state.current.serverNames }
 
     /// The outcome of each reply that was marked `afterRenegotiating()`.
-    public var renegotiations: [RenegotiationOutcome] { state.current.renegotiations }
+    package var renegotiations: [RenegotiationOutcome] { state.current.renegotiations }
 
     /// Waits until at least `count` requests have been received, and returns them all. Throws when the time is up.
     @discardableResult
@@ -45,17 +45,12 @@ extension TestServer {
     }
 
     /// Waits until `receivedByteCount` reaches `count`. Throws when the time is up.
-    public func waitForReceivedBytes(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
+    package func waitForReceivedBytes(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
         try await state.wait(for: "\(count) bytes", timeLimit: timeLimit) { $0.receivedByteCount >= count }
     }
 
-    /// Waits until `sentBodyByteCount` reaches `count`. Throws when the time is up.
-    public func waitForSentBodyBytes(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
-        try await state.wait(for: "\(count) bytes to go", timeLimit: timeLimit) { $0.sentBodyByteCount >= count }
-    }
-
     /// Waits until clients have reset `count` streams. Throws when the time is up.
-    public func waitForStreamResets(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
+    package func waitForStreamResets(_ count: Int, timeLimit: Duration = .seconds(30)) async throws {
         try await state.wait(for: "\(count) stream resets", timeLimit: timeLimit) { $0.streamResets.count >= count }
     }
 

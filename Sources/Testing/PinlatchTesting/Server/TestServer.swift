@@ -34,7 +34,7 @@ public final class TestServer: Sendable {
         uploads: UploadHandling = .keep, address: String = "127.0.0.1", port: Int = 0,
         handler: @escaping Handler = { _ in .ok }
     ) throws(TestKitError) {
-        let state: Watched<ServerState> = Watched(ServerState())
+        let state = Watched<ServerState>(ServerState())
         let context: ServingContext? = try TestKitError.wrapping {
             guard let identity else { return nil }
             let credentials: ServingContext.Credentials = try identity.credentials()
@@ -87,4 +87,24 @@ extension TestIdentity {
             try ServingContext.Credentials(chain: chain.map(\.der), key: key.material, sctList: sctList, staple: staple)
         }
     }
+}
+
+/// Whether a test server asks clients for a certificate.
+public struct ClientCertificateDemand: Sendable {
+    let clients: ServingContext.Clients
+
+    /// It doesn't ask.
+    public static let none: Self = .init(clients: .unasked)
+
+    /// It asks, and goes on with any certificate or none.
+    public static let request: Self = .init(clients: .asked)
+
+    /// It fails the handshake unless the client shows a valid chain under one of these roots.
+    public static func require(_ roots: [X509Certificate]) -> Self {
+        Self(clients: .required(roots: roots.map(\.der)))
+    }
+}
+
+extension TLSChannel {
+    var clientCertificates: [X509Certificate] { clientChain.compactMap { try? X509Certificate(der: $0) } }
 }

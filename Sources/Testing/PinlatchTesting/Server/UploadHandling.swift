@@ -9,10 +9,10 @@ public struct UploadHandling: Sendable {
     private var hold: (gate: ReplyGate, offset: Int)?
 
     /// Each is kept in `ReceivedRequest.body`, up to 256 MiB.
-    public static let keep: Self = Self(keepsBytes: true)
+    public static let keep: Self = .init(keepsBytes: true)
 
     /// Each is counted in `ReceivedRequest.bodyByteCount` and dropped, so it may have any size.
-    public static let discard: Self = Self(keepsBytes: false)
+    public static let discard: Self = .init(keepsBytes: false)
 
     /// The same, resting for this long after each mebibyte of a body.
     public func slowed(by pause: Duration) -> Self {

@@ -70,7 +70,7 @@ public struct TestLog: Sendable {
 
     /// Joins SCTs into a SignedCertificateTimestampList (RFC 6962 §3.3), as `TestIdentity.sctList` takes it.
     public static func sctList(_ scts: [Data]) throws(TestKitError) -> Data {
-        var joined: Data = Data()
+        var joined = Data()
         for sct in scts { joined += try sct.vector(lengthWidth: 2) }
         return try joined.vector(lengthWidth: 2)
     }
@@ -85,16 +85,16 @@ public struct TestLog: Sendable {
         guard let milliseconds = UInt64(exactly: (date.timeIntervalSince1970 * 1000).rounded()) else {
             throw TestKitError("an SCT's time must be from 1970 on, and fit in 64 bits of milliseconds")
         }
-        let timestamp: Data = Data(bigEndian: milliseconds, width: 8)
+        let timestamp = Data(bigEndian: milliseconds, width: 8)
         let extensions: Data = try extensions().vector(lengthWidth: 2)
-        let signed: Data = Data([Data([0, 0]), timestamp, entry, extensions].joined())
+        let signed = Data([Data([0, 0]), timestamp, entry, extensions].joined())
         let signature: Data = try TestKitError.wrapping {
             try key.material.issuedSignature(of: signed, digest: "SHA256", usesPSS: false)
         }
         // SHA-256, then RSA or ECDSA (RFC 5246 §7.4.1.4.1).
-        let algorithm: Data = Data([4, key.material.isRSA ? 1 : 3])
+        let algorithm = Data([4, key.material.isRSA ? 1 : 3])
         let fields: [Data] = [Data([0]), id, timestamp, extensions, algorithm, try signature.vector(lengthWidth: 2)]
-        var sct: Data = Data(fields.joined())
+        var sct = Data(fields.joined())
         alteration(&sct)
         return sct
     }

@@ -14,7 +14,7 @@ public struct TestLogList: Sendable {
                 name: $0, logs: $1.filter { $0.leafIndex == nil }.map(Log.init),
                 tiledLogs: $1.filter { $0.leafIndex != nil }.map(Log.init))
         }
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.keyEncodingStrategy = .convertToSnakeCase
         encoder.dateEncodingStrategy = .iso8601
         encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]

@@ -4,7 +4,7 @@ import Testing
 
 struct DemoTests {
     @Test func theStoryHoldsAndIgnoresProxyVariables() async throws {
-        let proxy: TestServer = try TestServer(identity: nil)
+        let proxy = try TestServer(identity: nil)
         let address: String = try proxy.url().absoluteString
         let outcome: Program.Outcome = try await Bench().run(
             ["demo"], environment: ["https_proxy": address, "http_proxy": address, "no_proxy": "*"])

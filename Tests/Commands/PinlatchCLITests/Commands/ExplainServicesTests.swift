@@ -10,7 +10,7 @@ struct ExplainServicesTests {
     }
 
     @Test func reportsUpdatesAndTheSerialAreShown() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let key: UpdatePublicKey = try UpdateSigningKey().publicKey
         let entry: String =
             try Bench.pins(TestKey().hash, TestKey().hash)

@@ -26,7 +26,7 @@ struct ExplainTests {
     }
 
     @Test func eachRuleNamesItsKey() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let exception: String = Bench.dictionary(
             Bench.host, "<key>NSExceptionMinimumTLSVersion</key><string>TLSv1.3</string>")
         try bench.writePolicy(
@@ -40,7 +40,7 @@ struct ExplainTests {
     }
 
     @Test func everyWeakeningIsShown() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let subdomains: String = "<key>IncludesSubdomains</key><true/>"
         let parent: String = """
             \(subdomains)<key>ReportOnly</key><true/><key>WhenPinsExpire</key><string>unpin</string>

@@ -46,7 +46,7 @@ struct FetchStreamingTests {
 
     @Test func standardOutputGetsTheBodyAsItComes() async throws {
         let server: TestServer = try serveHalf()
-        let fetch: ChildProcess = try ChildProcess(.at(Bench.binary), words(server), in: bench.folder.url)
+        let fetch = try ChildProcess(.at(Bench.binary), words(server), in: bench.folder.url)
         try await fetch.wait(for: "output") { fetch.output.isEmpty ? nil : true }
         gate.open()
         let outcome: Program.Outcome = try await fetch.waitForExit()
@@ -62,7 +62,7 @@ struct FetchStreamingTests {
     @Test(arguments: [SIGINT, SIGTERM, SIGHUP])
     func aSignalLeavesNoDraft(number: Int32) async throws {
         let server: TestServer = try serveHalf()
-        let fetch: ChildProcess = try ChildProcess(
+        let fetch = try ChildProcess(
             .at(Bench.binary), words(server) + ["-o", "out/kept"], in: bench.folder.url)
         try await fetch.wait(for: "a draft") { try outputNames.count == 2 ? true : nil }
         fetch.signal(number)
@@ -97,9 +97,9 @@ struct FetchStreamingTests {
     }
 
     @Test func terminalTextDoesNotDependOnWhereItIsCut() {
-        let bytes: Data = Data("é\r\n😀\u{9B}€\r".utf8)
+        let bytes = Data("é\r\n😀\u{9B}€\r".utf8)
         for cut in 0...bytes.count {
-            var text: TerminalText = TerminalText()
+            var text = TerminalText()
             let shown: Data = text.escape(bytes.prefix(cut)) + text.escape(bytes.dropFirst(cut)) + text.rest
             #expect(String(decoding: shown, as: UTF8.self) == "é\n😀\\u{9b}€\\u{d}")
         }
@@ -109,7 +109,7 @@ struct FetchStreamingTests {
     func onlyACollectedBodyIsDecodedAndItHasALimit() async throws {
         let small: Data = try await bench.shell("printf hello | gzip").outputData
         let large: Data = try await bench.shell("head -c \(65 << 20) /dev/zero | gzip -1").outputData
-        let server: TestServer = try TestServer(identity: bench.identity) {
+        let server = try TestServer(identity: bench.identity) {
             TestResponse(headers: ["Content-Encoding": "gzip"], body: $0.path == "/" ? small : large)
         }
         let plain: Program.Outcome = try await bench.fetch(server)
@@ -123,7 +123,7 @@ struct FetchStreamingTests {
 
     @Test func aLargeFileIsJoinedToTheOtherParts() async throws {
         let server: TestServer = try serve(.ok)
-        let file: Data = Data((0..<300_000).lazy.map { UInt8($0 % 251) })
+        let file = Data((0..<300_000).lazy.map { UInt8($0 % 251) })
         try bench.folder.write("body", file)
         #expect(try await bench.fetch(server, ["-d", "a", "-d", "@body", "-d", "z"]).status == 0)
         #expect(server.requests.map(\.body) == [Data("a&".utf8) + file + Data("&z".utf8)])

@@ -15,7 +15,7 @@ struct FetchTests {
     init() throws { bench = try Bench() }
 
     @Test func aWrongPinIsRefusedAndNothingIsSent() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
+        let server = try TestServer(identity: bench.identity)
         let refused: Program.Outcome = try await bench.fetch(server, ["--policy", "wrong.plist"])
         #expect(refused.status == 1 && refused.output.isEmpty)
         #expect(refused.errors.hasPrefix("pinlatch: refused (pin-mismatch): "))
@@ -36,8 +36,8 @@ struct FetchTests {
     }
 
     @Test func bodiesAndHeadersAreSentAsCurlSendsThem() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
-        let bytes: Data = Data([0, 0xFF, 13, 10])
+        let server = try TestServer(identity: bench.identity)
+        let bytes = Data([0, 0xFF, 13, 10])
         try bench.folder.write("body", bytes)
         _ = try await bench.fetch(server, ["-d", "a=1", "--data", "@body"], path: "/a%20b|é?q[]=5%")
         _ = try await bench.fetch(server, ["-XPUT", "-d@-", "-H", "content-type: a/b", "-H", "X-Empty;"], input: bytes)
@@ -57,14 +57,14 @@ struct FetchTests {
         ("/", ["-o", "none/file"]), ("/", ["-o", "."]), ("/", ["-d", "@none"]), ("/", ["secret"]),
     ])
     func badInputMakesNoConnectionAndShowsNoSecret(path: String, flags: [String]) async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
+        let server = try TestServer(identity: bench.identity)
         let outcome: Program.Outcome = try await bench.fetch(server, flags, path: path)
         #expect(outcome.status == 2 && outcome.errors.hasPrefix("pinlatch: ") && !outcome.errors.contains("secret"))
         #expect(server.connectionCount == 0)
     }
 
     @Test func aFailureLeavesTheOutputFileAlone() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity) { _ in TestResponse(status: 404, text: "gone")
+        let server = try TestServer(identity: bench.identity) { _ in TestResponse(status: 404, text: "gone")
         }
         try bench.folder.write("out/kept", "old")
         #expect(try await bench.fetch(server, ["-o", "out/kept", "--fail"]).status == 3)
@@ -90,14 +90,14 @@ struct FetchTests {
     }
 
     @Test func aSlowServerPassesTheTimeLimit() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        let server: TestServer = try TestServer(identity: bench.identity) { _ in .ok.held(by: gate) }
+        let gate = try ReplyGate()
+        let server = try TestServer(identity: bench.identity) { _ in .ok.held(by: gate) }
         let outcome: Program.Outcome = try await bench.fetch(server, ["--max-time", "0.2"])
         #expect(outcome.status == 3 && outcome.errors.contains("timed-out"))
     }
 
     @Test func eachURLHasAResultAndARefusalDecidesTheStatus() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity) {
+        let server = try TestServer(identity: bench.identity) {
             $0.path == "/" ? .ok : .redirect(to: "/loop")
         }
         let others: [String] = [bench.url(server, "/loop"), "http://\(Bench.host):\(server.port)/", bench.url(server)]
@@ -109,7 +109,7 @@ struct FetchTests {
     }
 
     @Test func headersAndJSONAreEscapedButAPipedBodyIsNot() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity) { _ in
+        let server = try TestServer(identity: bench.identity) { _ in
             TestResponse(headers: ["X": "a\u{1B}[2J"], text: "\u{9B}2J")
         }
         let output: String = try await bench.fetch(server, ["-i"]).output
@@ -121,7 +121,7 @@ struct FetchTests {
 
     @Test(.enabled(if: Program.named("script").isUsable))
     func aTerminalGetsColourAndAnEscapedBody() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity) { _ in TestResponse(text: "\u{1B}[2J") }
+        let server = try TestServer(identity: bench.identity) { _ in TestResponse(text: "\u{1B}[2J") }
         let fetch: String = "pinlatch fetch " + (bench.route(to: server) + [bench.url(server)]).joined(separator: " ")
         func onTerminal(_ command: String) async throws -> String {
             try await bench.shell("TERM=xterm SHELL=/bin/sh script -qc '\(command)' /dev/null").output
@@ -133,7 +133,7 @@ struct FetchTests {
     }
 
     @Test func aReaderThatLeavesIsNoFailure() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity) { _ in
+        let server = try TestServer(identity: bench.identity) { _ in
             TestResponse(body: Data(count: 1 << 20))
         }
         let route: String = (bench.route(to: server) + [bench.url(server)]).joined(separator: " ")

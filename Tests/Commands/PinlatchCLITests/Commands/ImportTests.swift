@@ -17,7 +17,7 @@ struct ImportTests {
 
     @Test(arguments: [true, false])
     func theOutputIsAPolicyThatStandsAlone(isRightPin: Bool) async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let key: TestKey = isRightPin ? bench.identity.key : try TestKey()
         try bench.folder.write("app/config.xml", Self.config(pin: key.hash.base64))
         let imported: Program.Outcome = try await bench.run(["import", "app/config.xml", "--raw", "."])
@@ -32,7 +32,7 @@ struct ImportTests {
     }
 
     @Test func mistakesPrintNoPolicy() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.folder.write("app/config.xml", Self.config(pin: "TODO"))
         let outcome: Program.Outcome = try await bench.run(["import", "app/config.xml"])
         #expect(outcome.status == 2 && outcome.output.isEmpty)

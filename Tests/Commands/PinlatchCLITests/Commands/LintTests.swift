@@ -16,7 +16,7 @@ struct LintTests {
     }
 
     @Test func onlyStrictFailsOnAWarning() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let clean: Program.Outcome = try await bench.run(["lint", "--strict", "right.plist"])
         #expect(clean.status == 0 && clean.output == "right.plist: no findings\n" && clean.errors.isEmpty)
         try bench.writePolicy("app/p.plist", entry: "\n\n" + Bench.pins(bench.identity.key.hash))
@@ -28,7 +28,7 @@ struct LintTests {
     }
 
     @Test func errorsAndWarningsAreListedTogether() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.folder.write("list.dat", Bench.host)
         let entry: String = "<key>IncludesSubdomains</key><true/>\n<key>Pins</key><array/>\n<key>Stappling</key><true/>"
         try bench.writePolicy("p.plist", entry: entry)
@@ -42,7 +42,7 @@ struct LintTests {
 
     @Test(arguments: [("none.plist", "can't read", nil), (".", "can't read", nil), ("cut.plist", "dict", 2)])
     func aFileThatCannotBeReadIsAFindingToo(file: String, reason: String, line: Int?) async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.folder.write("cut.plist", "<plist>\n<dict></plist>")
         let outcome: Program.Outcome = try await bench.run(["lint", file, "--json"])
         let findings: [Result.Finding] = try outcome.json(Result.self).findings
@@ -51,7 +51,7 @@ struct LintTests {
     }
 
     @Test func theTimeDecidesWhichPinsEndSoon() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let pins: String = """
             <key>Pins</key><array><string>\(try TestKey().hash)</string><dict><key>NotAfter</key><string>2999-01-01</string>
             <key>SPKI-SHA256-BASE64</key><string>\(try TestKey().hash)</string></dict></array>

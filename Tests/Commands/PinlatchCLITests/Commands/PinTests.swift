@@ -14,7 +14,7 @@ struct PinTests {
 
     @Test(.enabled(if: Program.openssl.isUsable), arguments: [TestKey.Algorithm.p256, .rsa(bits: 2048), .ed25519])
     func everyFormOfAKeyHasThePinThatOpenSSLComputes(algorithm: TestKey.Algorithm) async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.folder.write("key.pem", TestKey(algorithm).pem)
         try bench.folder.write("pass", "open sesame\n")
         let request: String = "req -key key.pem -subj /CN=a.test"
@@ -44,8 +44,8 @@ struct PinTests {
 
     @Test(arguments: [String.Encoding.utf8, .utf16])
     func aMixedFileListsEachKeyOnceInOrder(encoding: String.Encoding) async throws {
-        let bench: Bench = try Bench()
-        let spare: TestKey = try TestKey()
+        let bench = try Bench()
+        let spare = try TestKey()
         let text: String =
             "Bag Attributes\n-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n"
             + bench.identity.key.pem + bench.identity.certificate.pem + bench.authority.certificate.pem + spare.pem
@@ -89,7 +89,7 @@ struct PinTests {
             ("pinlatch pin key.pem --with-cas", "give both"),
         ])
     func badInputPrintsNoPinAndSaysWhy(command: String, reason: String) async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.folder.write("key.pem", bench.identity.key.pem)
         let outcome: Program.Outcome = try await bench.shell(command)
         #expect(outcome.status == 2 && outcome.output.isEmpty)
@@ -97,7 +97,7 @@ struct PinTests {
     }
 
     @Test func aNewKeyIsPrivateAndNeverOverwrites() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let made: Program.Outcome = try await bench.shell("umask 0; pinlatch pin --new-key spare.key")
         let saved: Data = try bench.contents(of: "spare.key")
         #expect(
@@ -113,7 +113,7 @@ struct PinTests {
     }
 
     @Test func aPastedEntryPinsTheServerWhateverItsSubject() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let identity: TestIdentity = try bench.authority.issue(for: Bench.host) { $0.subject = [("CN", "a---> <b> -")] }
         try bench.folder.write("leaf.pem", identity.certificate.pem)
         let entry: [String] = ["pin", "leaf.pem", "--plist", "--host", Bench.host]
@@ -144,9 +144,9 @@ struct PinTests {
     }
 
     @Test func aServerGivesOnlyItsVerifiedChainAndGetsNoByte() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let stray: X509Certificate = try TestAuthority().certificate
-        let server: TestServer = try TestServer(identity: bench.identity.sending([stray]))
+        let server = try TestServer(identity: bench.identity.sending([stray]))
         let command: [String] = ["pin", bench.url(server)] + bench.route(to: server)
         let outcome: Program.Outcome = try await bench.run(command + ["--roots", "roots.pem"])
         #expect(pins(in: outcome) == ["\(bench.identity.key.hash)", "\(bench.authority.key.hash)"])

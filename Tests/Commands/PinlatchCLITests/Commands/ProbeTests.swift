@@ -58,7 +58,7 @@ struct ProbeTests {
 
     @Test(arguments: [true, false])
     func aGoodServerIsAcceptedAndGetsNoRequest(speaksHTTP2: Bool) async throws {
-        let server: TestServer = try TestServer(identity: bench.identity, allowsHTTP2: speaksHTTP2)
+        let server = try TestServer(identity: bench.identity, allowsHTTP2: speaksHTTP2)
         let outcome: Program.Outcome = try await run("probe", port: server.port, ["--policy", "right.plist"])
         #expect(outcome.status == 0 && outcome.errors == "")
         let expected: [String] = [
@@ -105,7 +105,7 @@ struct ProbeTests {
     }
 
     @Test func aLoweredMinimumKeepsTheRestOfThePresentException() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity, versions: .tls12 ... .tls12)
+        let server = try TestServer(identity: bench.identity, versions: .tls12 ... .tls12)
         let keys: String =
             "<key>NSIncludesSubdomains</key><true/><key>NSExceptionAllowsInsecureHTTPLoads</key><true/>"
             + "<key>NSExceptionMinimumTLSVersion</key><string>TLSv1.3</string>"
@@ -116,7 +116,7 @@ struct ProbeTests {
     }
 
     @Test func anExceptionThatLeadsToAnotherRefusalIsNotOffered() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity, versions: .tls11 ... .tls11)
+        let server = try TestServer(identity: bench.identity, versions: .tls11 ... .tls11)
         let wrong = try await run("probe", port: server.port, ["--json", "--policy", "wrong.plist"]).json(Findings.self)
         #expect(wrong.code == "tls-version" && wrong.furtherRefusal == "pin-mismatch" && wrong.exception == nil)
         let right = try await run("probe", port: server.port, ["--json", "--policy", "right.plist"]).json(Findings.self)
@@ -124,7 +124,7 @@ struct ProbeTests {
     }
 
     @Test func anUntrustedServerIsSurveyedButItsChainIsMarked() async throws {
-        let server: TestServer = try TestServer(identity: .selfSigned(for: Bench.host))
+        let server = try TestServer(identity: .selfSigned(for: Bench.host))
         let outcome: Program.Outcome = try await run("probe", port: server.port)
         #expect(outcome.status == 1 && outcome.errors.hasPrefix("pinlatch: refused (untrusted-chain)"))
         for line in ["TLS 1.2  forward secret", "unverified chain", "No exception can help"] {
@@ -135,7 +135,7 @@ struct ProbeTests {
     }
 
     @Test func httpNeedsTheCleartextException() async throws {
-        let server: TestServer = try TestServer(identity: nil)
+        let server = try TestServer(identity: nil)
         let findings: Findings = try await run("probe", port: server.port, scheme: "http", ["--json"])
             .json(Findings.self)
         #expect(findings.code == "cleartext")
@@ -147,7 +147,7 @@ struct ProbeTests {
     }
 
     @Test func pinsThatAreAllOnTheLiveChainAreWarnedOf() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
+        let server = try TestServer(identity: bench.identity)
         try bench.writePolicy("live.plist", entry: Bench.pins(bench.identity.key.hash, bench.authority.key.hash))
         let outcome: Program.Outcome = try await run("probe", port: server.port, ["--policy", "live.plist"])
         #expect(outcome.status == 0 && outcome.errors.contains("lies outside the live chain"))
@@ -159,7 +159,7 @@ struct ProbeTests {
         try bench.folder.write("client.pem", client.chainPEM + client.key.pem)
         let files: String = ["Certificate", "PrivateKey"].map { "<key>\($0)</key><string>client.pem</string>" }.joined()
         try bench.writePolicy("m.plist", own: Bench.dictionary("ClientIdentities", Bench.dictionary(Bench.host, files)))
-        let server: TestServer = try TestServer(
+        let server = try TestServer(
             identity: bench.identity, versions: version...version,
             clientCertificates: .require([bench.authority.certificate]))
         let outcome: Program.Outcome = try await run("probe", port: server.port, ["--policy", "m.plist"])
@@ -173,8 +173,8 @@ struct ProbeTests {
 
     @Test(arguments: [true, false])
     func aFailedPinIsNotReported(isReportOnly: Bool) async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
-        let collector: TestServer = try TestServer(identity: bench.authority.issue(for: "127.0.0.1"))
+        let server = try TestServer(identity: bench.identity)
+        let collector = try TestServer(identity: bench.authority.issue(for: "127.0.0.1"))
         let reporting: String =
             "<key>ReportOnly</key><\(isReportOnly)/>"
             + "<key>ReportURLs</key><array><string>\(try collector.url())</string></array>"
@@ -189,8 +189,8 @@ struct ProbeTests {
     }
 
     @Test func anInterceptingProxyIsRefused() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
-        let proxy: RogueProxy = try RogueProxy(
+        let server = try TestServer(identity: bench.identity)
+        let proxy = try RogueProxy(
             authority: bench.authority, resolve: ["\(Bench.host):\(server.port)": server.address])
         let options: [String] = ["--proxy", proxy.url.absoluteString, "--policy", "right.plist"]
         for command in ["probe", "pin"] {
@@ -201,8 +201,8 @@ struct ProbeTests {
     }
 
     @Test func aServerThatCannotBeReachedIsANetworkFailure() async throws {
-        let server: TestServer = try TestServer(identity: bench.identity)
-        let proxy: TestServer = try TestServer(identity: nil) { _ in TestResponse(status: 502) }
+        let server = try TestServer(identity: bench.identity)
+        let proxy = try TestServer(identity: nil) { _ in TestResponse(status: 502) }
         let outcome: Program.Outcome = try await run(
             "probe", port: server.port, ["--json", "--proxy", "http://127.0.0.1:\(proxy.port)"])
         #expect(outcome.status == 3)

@@ -6,9 +6,9 @@ import Testing
 struct ProxyTests {
     @Test(arguments: [SIGINT, SIGTERM])
     func itShowsAnUnpinnedClientsSecretsLiveAndStopsOnASignal(signal: Int32) async throws {
-        let bench: Bench = try Bench()
-        let server: TestServer = try TestServer(identity: bench.identity) { _ in TestResponse(text: "\u{1B}[2J") }
-        let proxy: ChildProcess = try ChildProcess(
+        let bench = try Bench()
+        let server = try TestServer(identity: bench.identity) { _ in TestResponse(text: "\u{1B}[2J") }
+        let proxy = try ChildProcess(
             .at(Bench.binary),
             ["proxy", "--listen", "127.0.0.1:0", "--ca-out", "ca.pem", "--upstream-roots", "roots.pem"]
                 + bench.route(to: server), in: bench.folder.url)
@@ -28,8 +28,8 @@ struct ProxyTests {
     }
 
     @Test func aProxyThatCannotListenKeepsTheOldCAFile() async throws {
-        let bench: Bench = try Bench()
-        let taken: TestServer = try TestServer(identity: nil)
+        let bench = try Bench()
+        let taken = try TestServer(identity: nil)
         try bench.folder.write("ca.pem", "old")
         for (address, reason) in [("0.0.0.0:0", "loopback"), ("127.0.0.1:\(taken.port)", "in use")] {
             let outcome: Program.Outcome = try await bench.run(["proxy", "--listen", address, "--ca-out", "ca.pem"])

@@ -14,7 +14,7 @@ struct StateTests {
     private let queue: Locked<[Data]>
 
     init() async throws {
-        let queue: Locked<[Data]> = Locked([])
+        let queue = Locked<[Data]>([])
         (bench, key, self.queue) = (try Bench(), try UpdateSigningKey(), queue)
         server = try TestServer(identity: bench.identity) { request in
             guard request.path == "/update" else { return .ok }
@@ -124,9 +124,9 @@ struct StateTests {
     }
 
     private func storedSerial() throws -> Int {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.updates = UpdateSettings(stateFolder: bench.folder.url.appending(path: "state"), interval: nil)
-        let policy: TransportPolicy = try TransportPolicy(contentsOf: bench.folder.url.appending(path: "app.plist"))
+        let policy = try TransportPolicy(contentsOf: bench.folder.url.appending(path: "app.plist"))
         return try PinnedClient(policy: policy, configuration: configuration).policy.serial
     }
 

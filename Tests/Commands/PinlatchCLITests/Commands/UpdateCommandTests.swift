@@ -5,7 +5,7 @@ import Testing
 
 struct UpdateCommandTests {
     @Test func aNewKeySignsAnUpdateThatTheAppTakes() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let made: Program.Outcome = try await bench.run(["update", "keygen", "--out", "update.key"])
         let source: String = Bench.dictionary(
             "Updates",
@@ -21,7 +21,7 @@ struct UpdateCommandTests {
 
         let signed: Program.Outcome = try await bench.run(["update", "sign", "next.plist", "--key", "update.key"])
         #expect(signed.status == 0 && signed.errors.isEmpty)
-        let app: TransportPolicy = try TransportPolicy(plist: bench.contents(of: "app.plist"))
+        let app = try TransportPolicy(plist: bench.contents(of: "app.plist"))
         #expect(try app.applying(update: signed.outputData, over: 0).serial == 1)
 
         let refused: Program.Outcome = try await bench.run(["update", "sign", "app.plist", "--key", "update.key"])

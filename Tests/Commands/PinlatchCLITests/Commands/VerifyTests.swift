@@ -16,7 +16,7 @@ struct VerifyTests {
     private let verify: [String] = ["verify", "--host", Bench.host, "--chain", "chain.pem", "--roots", "roots.pem"]
 
     @Test func severalPoliciesAnswerInOrder() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let outcome: Program.Outcome = try await bench.run(
             verify + ["--policy=wrong.plist", "--policy=right.plist", "--json"])
         let results: [Result] = try outcome.json([Result].self)
@@ -29,7 +29,7 @@ struct VerifyTests {
     }
 
     @Test func theTimeAndUnlistedHostsCount() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         let accepted: Program.Outcome = try await bench.run(verify)
         #expect(accepted.status == 0 && accepted.output.hasPrefix("accepted: \(Bench.host)"))
         #expect(try await bench.run(verify + ["--json", "--at", "2999-01-01"]).json(Result.self).code == "expired")
@@ -38,14 +38,14 @@ struct VerifyTests {
     }
 
     @Test func aPolicyThatDoesNotLoadStopsEveryVerdict() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.writePolicy("bad.plist", entry: "<key>Pins</key><array/>")
         let outcome: Program.Outcome = try await bench.run(verify + ["--policy=right.plist", "--policy=bad.plist"])
         #expect(outcome.status == 2 && outcome.output.isEmpty && outcome.errors.contains("\(Bench.host) > Pins"))
     }
 
     @Test func eachReleaseIsJudgedAtTheFutureDate() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         func day(_ count: Double) -> String { Date(timeIntervalSinceNow: count * 86_400).timestamp }
         func pin(_ hash: SPKIHash, _ edge: String, _ time: String) -> String {
             "<dict><key>SPKI-SHA256-BASE64</key><string>\(hash)</string><key>\(edge)</key><date>\(time)</date></dict>"
@@ -69,7 +69,7 @@ struct VerifyTests {
     }
 
     @Test func everyReleaseThatDoesNotLoadIsNamedByItsPath() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.writePolicy("1/Info.plist", entry: "<key>Pins</key><array/>")
         let outcome: Program.Outcome = try await bench.run(verify + ["--policy=1/Info.plist", "--policy=2/Info.plist"])
         #expect(outcome.status == 2 && outcome.errors.contains("1/Info.plist:1: error"))
@@ -77,7 +77,7 @@ struct VerifyTests {
     }
 
     @Test func anAcceptanceSaysWhatReportOnlyLetThrough() async throws {
-        let bench: Bench = try Bench()
+        let bench = try Bench()
         try bench.writePolicy("p.plist", entry: Bench.pins(TestKey().hash) + "<key>ReportOnly</key><true/>")
         let outcome: Program.Outcome = try await bench.run(verify + ["--policy=p.plist"])
         #expect(outcome.status == 0 && outcome.output.contains("would be refused (pin-mismatch)"))

@@ -15,7 +15,7 @@ enum GuideStep {
     static func all(in page: String) throws -> [GuideStep] {
         try page.matches(of: #/(?s)```(\w*)\n(.*?)```|<!-- then: (.*?) -->/#).map { match in
             if let event = match.3 { return .event(String(event)) }
-            let body: String = String(match.2 ?? "")
+            let body = String(match.2 ?? "")
             switch match.1 {
             case "sh": return .commands(body.split(separator: "\n").map(String.init))
             case "xml": return .policy(body)

@@ -6,10 +6,10 @@ import Testing
 
 struct OperatorsGuideTests {
     @Test func everyStepWorksAsWritten() async throws {
-        let page: String = try String(
+        let page = try String(
             contentsOf: Locations.package.appending(path: "docs/operators.md"), encoding: .utf8)
         #expect(!page.contains("openssl"))
-        let reader: GuideReader = try GuideReader()
+        let reader = try GuideReader()
         for step in try GuideStep.all(in: page) { try await reader.follow(step) }
 
         // The guide ends with apps that have recovered, which they can have done only through the update.
@@ -23,7 +23,7 @@ private struct GuideReader {
     let server: TestServer
     private let collector: TestServer
     private let bench: Bench
-    private let published: Locked<Data?> = Locked(nil)
+    private let published: Locked<Data?> = .init(nil)
     private static let address: String = "127.0.0.1"
 
     init() throws {

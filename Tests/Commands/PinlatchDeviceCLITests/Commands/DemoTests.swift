@@ -12,7 +12,7 @@ struct DemoTests {
     #if TPM
         @Test(.enabled(if: SoftwareTPM.isUsable))
         func aTPMIsEnrolled() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
+            let tpm = try await SoftwareTPM()
             let output: Data = try await DeviceBench(tcti: tpm.tcti).output("demo")
             expectStory(in: String(decoding: output, as: UTF8.self), kind: "tpm", replay: "replay")
             try await tpm.stop()

@@ -4,7 +4,7 @@ import Testing
 
 struct DoctorTests {
     @Test func aMissingTPMFailsAndTheRestIsNotGuessed() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         let text: Program.Outcome = try await bench.run("doctor")
         #expect(text.status == 1 && text.output.hasPrefix("failed   TPM: ") && text.output.contains("--software"))
         #expect(try await bench.diagnosis() == ["failed", "unknown", "unknown", "unknown"])
@@ -13,16 +13,16 @@ struct DoctorTests {
     #if TPM
         @Test(.enabled(if: SoftwareTPM.canBeManufactured))
         func anEndorsementCertificateIsFound() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM.manufactured()
+            let tpm = try await SoftwareTPM.manufactured()
             #expect(try await DeviceBench(tcti: tpm.tcti).diagnosis() == ["ok", "ok", "warning", "ok"])
             try await tpm.stop()
         }
 
         @Test(.enabled(if: SoftwareTPM.isUsable && Program.named("tpm2_changeauth").isUsable))
         func theReportFollowsTheTPM() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
+            let tpm = try await SoftwareTPM()
             defer { withExtendedLifetime(tpm) {} }
-            let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
+            let bench = try DeviceBench(tcti: tpm.tcti)
             #expect(try await bench.diagnosis() == ["ok", "warning", "warning", "ok"])
             let text: Program.Outcome = try await bench.run("doctor")
             #expect(text.status == 0 && text.output.contains("tpm2_changeauth -c lockout file:"))

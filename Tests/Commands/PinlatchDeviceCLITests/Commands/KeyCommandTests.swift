@@ -6,7 +6,7 @@ import Testing
 @Suite(.enabled(if: Program.openssl.isUsable))
 struct KeyCommandTests {
     @Test func aSoftwareKeyIsOneThatOpenSSLReadsAndIsNeverOverwritten() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         let printed: Data = try await bench.output("key create --software --out a.key")
         #expect(try await bench.openssl("pkey -in a.key -pubout") == printed)
         try await bench.expectFailure("key create --software --out a.key", status: 2, saying: "never overwritten")
@@ -14,14 +14,14 @@ struct KeyCommandTests {
     }
 
     @Test func aMissingTPMIsAnErrorAndLeavesNoKey() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         try await bench.expectFailure("key create --out a.key", status: 3, saying: "(no-tpm)")
         try await bench.expectFailure("key create --out a.key", status: 3, saying: "add --software")
         #expect(!bench.has("a.key"))
     }
 
     @Test func oneFinalLineEndIsNoPartOfThePassphrase() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         for (name, text) in ["bare": "1234", "unix": "1234\n", "dos": "1234\r\n", "two": "1234\n\n"] {
             try bench.folder.write(name, text)
         }
@@ -35,17 +35,17 @@ struct KeyCommandTests {
     }
 
     @Test func theLibraryLoadsAKeyWithTheFileThatMadeIt() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         let pinFile: URL = try bench.folder.write("pin", "1234\n")
         let printed: Data = try await bench.output("key create --software --out a.key --passphrase-file pin")
-        let key: DeviceKey = try await DeviceKey(
+        let key = try await DeviceKey(
             contentsOf: bench.folder.url.appending(path: "a.key"), in: .software,
             pin: SecretBytes(passphraseFile: pinFile))
         #expect(Data(key.publicKey.pemRepresentation.utf8) == printed)
     }
 
     @Test func aTPMThatIsNamedIsNeverIgnored() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         try await bench.output("key create --software --out a.key", into: "a.pub")
         let sealed: Data = try await bench.output("seal --to a.pub")
         for (line, reason) in [
@@ -59,10 +59,10 @@ struct KeyCommandTests {
     }
 
     @Test func aRequestHasTheNamesThatWereGiven() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         try await bench.output("key create --software --out a.key")
         try await bench.output("key csr a.key --subject CN=a,O=b --dns a.test --dns b.test --uri urn:x:1", into: "csr")
-        let text: String = String(
+        let text = String(
             decoding: try await bench.openssl("req -in csr -noout -text -nameopt RFC2253"), as: UTF8.self)
         #expect(text.contains("Subject: CN=a,O=b\n") && text.contains("DNS:a.test, DNS:b.test, URI:urn:x:1"))
         try await bench.expectFailure("key csr a.key --subject a", status: 2, saying: "has a part with no =")

@@ -6,7 +6,7 @@ import Testing
 
 struct RequestTests {
     @Test func aRequestIsSignedUnderFetchsFlags() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         let key: DevicePublicKey = try await bench.newKey("--software")
         let (server, line): (TestServer, String) = try bench.serve()
         #expect(try await bench.output(line) == Data("ok".utf8))
@@ -19,7 +19,7 @@ struct RequestTests {
     }
 
     @Test func failuresHaveFetchsStatuses() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         _ = try await bench.newKey("--software")
         let (server, line): (TestServer, String) = try bench.serve { _ in TestResponse(status: 401) }
         try await bench.expectFailure(line.replacing(" --roots roots.pem", with: ""), status: 1, saying: "refused")
@@ -34,8 +34,8 @@ struct RequestTests {
     #if TPM
         @Test(.enabled(if: SoftwareTPM.isUsable))
         func aTPMKeySignsOnlyWithItsPIN() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
-            let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
+            let tpm = try await SoftwareTPM()
+            let bench = try DeviceBench(tcti: tpm.tcti)
             try bench.folder.write("right", "1234")
             try bench.folder.write("wrong", "4321")
             let key: DevicePublicKey = try await bench.newKey("--passphrase-file right")
@@ -49,8 +49,8 @@ struct RequestTests {
 
         @Test(.enabled(if: SoftwareTPM.isUsable))
         func nothingGoesUnsignedOnceTheTPMIsGone() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
-            let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
+            let tpm = try await SoftwareTPM()
+            let bench = try DeviceBench(tcti: tpm.tcti)
             let key: DevicePublicKey = try await bench.newKey("")
             let (server, line): (TestServer, String) = try bench.serve { _ in
                 tpm.signal(SIGKILL)
@@ -71,9 +71,9 @@ extension DeviceBench {
 
     /// A server, and the command that sends it a request.
     fileprivate func serve(handler: @escaping TestServer.Handler = { _ in .ok }) throws -> (TestServer, String) {
-        let authority: TestAuthority = try TestAuthority()
+        let authority = try TestAuthority()
         try folder.write("roots.pem", authority.certificate.pem)
-        let server: TestServer = try TestServer(identity: authority.issue(for: "api.example.test"), handler: handler)
+        let server = try TestServer(identity: authority.issue(for: "api.example.test"), handler: handler)
         let host: String = "api.example.test:\(server.port)"
         return (server, "request https://\(host)/a?b --key a.key --roots roots.pem --resolve \(host):\(server.address)")
     }
@@ -82,7 +82,7 @@ extension DeviceBench {
 extension TestServer {
     fileprivate func signatures(by key: DevicePublicKey) throws -> [RequestSignature] {
         try requests.map { request in
-            let signature: RequestSignature = try RequestSignature(
+            let signature = try RequestSignature(
                 method: request.method, targetURI: "https://api.example.test:\(port)\(request.target)",
                 headers: request.headers, body: request.body)
             try signature.checkSignature(by: key)

@@ -4,11 +4,11 @@ import Testing
 
 @Suite(.enabled(if: Program.openssl.isUsable))
 struct SealTests {
-    private static let message: Data = Data((0..<100_000).map { UInt8(truncatingIfNeeded: $0) })
+    private static let message: Data = .init((0..<100_000).map { UInt8(truncatingIfNeeded: $0) })
 
     @Test(arguments: [("EC -pkeyopt ec_paramgen_curve:P-256", 65), ("X25519", 32)])
     func onlyTheRightKeyInfoAndSenderOpenAMessage(algorithm: String, keySize: Int) async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         for name in ["a", "b"] {
             try await bench.openssl("genpkey -algorithm \(algorithm) -out \(name).key")
             try await bench.openssl("pkey -in \(name).key -pubout -out \(name).pub")
@@ -29,7 +29,7 @@ struct SealTests {
 
     @Test(.enabled(if: Program.named("script").isUsable))
     func aTerminalGetsNoCiphertextAndNoControlCharacters() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         try await bench.output("key create --software --out a.key", into: "a.pub")
         try await bench.output("seal --to a.pub", input: Data("a\u{1B}[2Jb".utf8), into: "sealed")
         // Through a shell, since `script` would wait for the other child that a test's program starts with.
@@ -39,12 +39,12 @@ struct SealTests {
                 "script -qec '\"$T\" open --key a.key <sealed; \"$T\" seal --to a.pub <sealed' /dev/null; echo =$?",
             ],
             environment: ["T": DeviceBench.binary.path, "SHELL": "/bin/sh"], in: bench.folder.url)
-        let text: String = String(decoding: shown, as: UTF8.self)
+        let text = String(decoding: shown, as: UTF8.self)
         #expect(text.contains("a\\u{1b}[2Jb") && text.contains("to a file or a pipe") && text.hasSuffix("=2\n"))
     }
 
     @Test func aPassphraseWithNoKeyIsNotTakenToProtectTheMessage() async throws {
-        let bench: DeviceBench = try DeviceBench()
+        let bench = try DeviceBench()
         try await bench.output("key create --software --out a.key", into: "a.pub")
         try await bench.expectFailure("seal --to a.pub --passphrase-file a.pub", status: 2, saying: "both or neither")
     }

@@ -8,7 +8,7 @@
         @Test func aTPMKeyWorksOnlyWithItsPINAndItsTPM() async throws {
             let (tpm, other): (SoftwareTPM, SoftwareTPM) = (try await SoftwareTPM(), try await SoftwareTPM())
             defer { withExtendedLifetime(other) {} }
-            let bench: DeviceBench = try DeviceBench(tcti: tpm.tcti)
+            let bench = try DeviceBench(tcti: tpm.tcti)
             try bench.folder.write("pin", "1234\n")
             let key: Data = try await bench.output("key create --out a.key --passphrase-file pin", into: "a.pub")
             #expect(try bench.contents(of: "a.key").starts(with: "-----BEGIN TSS2 PRIVATE KEY-----".utf8))

@@ -10,7 +10,7 @@ import Testing
 
     @Test func aRealAttestationIsReportedFromBinaryOrBase64() async throws {
         let sample: AppAttestSample = try sample("macos-27-attestation")
-        let key: DevicePublicKey = try DevicePublicKey(x963Representation: #require(sample.expected.publicKey))
+        let key = try DevicePublicKey(x963Representation: #require(sample.expected.publicKey))
         let report: String = """
             accepted
             key ID: \(sample.keyId)

@@ -25,12 +25,12 @@
             try await fails("add \(String(repeating: "a", count: 1025)) \(store)", 2, "(bad-argument)", input: value)
             #expect(!bench.has("a.db"))
             try await output("add a \(store) --attribute service=a=b", input: value)
-            let pem: Data = try Data(contentsOf: Locations.package.appending(path: "TestCerts/roots.pem"))
+            let pem = try Data(contentsOf: Locations.package.appending(path: "TestCerts/roots.pem"))
             let one: Data = pem[try #require(pem.range(of: Data("-----BEGIN".utf8), options: .backwards)).lowerBound...]
             try await output("add b \(store) --kind certificate", input: one)
             #expect(try await [output("get a \(store)"), output("get b \(store)")] == [value, one])
             #expect(try await output("list \(store)") == Data("a\nb\n".utf8))
-            let json: String = String(
+            let json = String(
                 decoding: try await output("list \(store) --attribute service=a=b --json"), as: UTF8.self)
             #expect(json.contains(#""protection" : "always""#) && !json.contains("certificate"))
             try await fails("add a \(store)", 2, "(duplicate)", input: value)
@@ -45,7 +45,7 @@
         }
 
         @Test func aPassphraseIsChangedAndAnExportIsImported() async throws {
-            let value: Data = Data("secret".utf8)
+            let value = Data("secret".utf8)
             // This store has no passphrase, so nothing is cached for it.
             try await output("add a --store a.db --key-file key", input: value)
             try await fails("export --store a.db --key-file key", 2, "--export-passphrase-file")
@@ -67,7 +67,7 @@
             try await output("add a \(store)", input: Data([65]))
             try await output("add b \(store)", input: Data(count: 100_000))
             // The long value fills the middle of the file.
-            let file: FileHandle = try FileHandle(forUpdating: bench.folder.url.appending(path: "a.db"))
+            let file = try FileHandle(forUpdating: bench.folder.url.appending(path: "a.db"))
             try file.seek(toOffset: file.seekToEnd() / 2 + 100)
             try file.write(contentsOf: Data(count: 16))
             try await fails("export \(store) --export-passphrase-file key", 1, "(changed-item)")
@@ -78,7 +78,7 @@
         #if TPM
             @Test(.enabled(if: SoftwareTPM.isUsable))
             func anExportNamesWhatItLeavesOutAndNeverUsesThePIN() async throws {
-                let tpm: SoftwareTPM = try await SoftwareTPM()
+                let tpm = try await SoftwareTPM()
                 defer { withExtendedLifetime(tpm) {} }
                 let store: String = "--store a.db --tpm \(tpm.tcti) --passphrase-file key"
                 try await lockingAfterwards("a.db") {

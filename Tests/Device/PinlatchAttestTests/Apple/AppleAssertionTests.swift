@@ -5,7 +5,7 @@ import Testing
 
 struct AppleAssertionTests {
     @Test func theCounterIsReadInFullAndMustRise() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         for counter: UInt32 in [1, 0x0102_0304, .max] {
             let assertion: Data = try stage.assertion(counter: counter)
             #expect(try stage.verify(assertion: assertion, after: counter - 1) == counter)
@@ -15,12 +15,12 @@ struct AppleAssertionTests {
     }
 
     @Test func aSliceOfALargerBufferIsRead() throws {
-        let stage: AppleStage = try AppleStage(.iOS27())
+        let stage = try AppleStage(.iOS27())
         #expect(try stage.verify(assertion: (Data(count: 99) + stage.assertion()).dropFirst(99)) == 1)
     }
 
     @Test func signedDataThatEndsInsideItsCounterIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         func assertion(dropping count: Int) throws -> Data {
             try FakeAppleDevice.assertion(
                 of: stage.device.authenticatorData(counter: 0x0101).dropLast(count), by: stage.key,
@@ -33,7 +33,7 @@ struct AppleAssertionTests {
     }
 
     @Test func anAssertionThatIsCutOrTooLongIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         let whole: Data = try stage.assertion()
         try stage.verify(assertion: whole)
         for length in 0..<whole.count {

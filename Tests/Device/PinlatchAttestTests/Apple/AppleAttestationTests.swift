@@ -6,7 +6,7 @@ import Testing
 /// What only an authority could get wrong, or only a new system reports, comes from a fake.
 struct AppleAttestationTests {
     @Test func certifiedDataThatBreaksARuleIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         #expect(try stage.verify(attestation: stage.attestation()).publicKey == stage.publicKey)
         let bytes: [(offset: Int, step: AttestationFailure.Step, words: String)] = [
             (0, .appID, "not of the app"), (36, .counter, "is 1, not 0"), (52, .environment, "development"),
@@ -21,7 +21,7 @@ struct AppleAttestationTests {
     }
 
     @Test func aChainOfTheWrongShapeIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         func refuses(
             _ step: AttestationFailure.Step, _ words: String, _ change: (inout AttestationDraft) throws -> Void
         ) {
@@ -34,7 +34,7 @@ struct AppleAttestationTests {
                 "Issuer", issuer: stage.device.authority.attestationRoot, extensions: extensions, validity: validity)
         }
         try stage.verify(attestation: stage.attestation { $0.issuer = try issuer(FakeCertificate.authority) })
-        let past: DateInterval = DateInterval(start: AppleStage.now - 100, duration: 99)
+        let past = DateInterval(start: AppleStage.now - 100, duration: 99)
         refuses(.chain, "issuer is valid only") { $0.issuer = try issuer(FakeCertificate.authority, past) }
         refuses(.chain, "may not sign certificates") { $0.issuer = try issuer(FakeCertificate.leaf) }
         refuses(.chain, "root did not sign") { $0.issuer = stage.device.authority.receiptIssuer }
@@ -49,8 +49,8 @@ struct AppleAttestationTests {
     }
 
     @Test func anObjectOfTheWrongShapeIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
-        let map: CBOR = try CBOR(stage.attestation())
+        let stage = try AppleStage()
+        let map = try CBOR(stage.attestation())
         let changes: [(path: [String], value: CBOR?, words: String)] = [
             (["fmt"], .text("packed"), "apple-appattest"), (["attStmt"], nil, "apple-appattest"),
             (["authData"], .text(""), "no byte string authData"), (["authData"], .bytes(Data(count: 36)), "cut short"),
@@ -71,7 +71,7 @@ struct AppleAttestationTests {
     }
 
     @Test func aMacNeedsItsAccessPolicy() throws {
-        let stage: AppleStage = try AppleStage(.macOS27())
+        let stage = try AppleStage(.macOS27())
         #expect(try stage.verify(attestation: stage.attestation()).platform == "macosx")
         let good: Data = try #require(stage.device.system.accessPolicy)
         let weak: Data = good.withLowBitFlipped(at: good.count - 1)

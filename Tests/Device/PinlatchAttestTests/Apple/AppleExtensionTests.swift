@@ -5,7 +5,7 @@ import Testing
 /// The validation category and the bundle version, which devices report from OS 27 on.
 struct AppleExtensionTests {
     @Test func anAttestationReportsThem() throws {
-        let stage: AppleStage = try AppleStage(.iOS27(category: .testFlight, bundleVersion: "4.2"))
+        let stage = try AppleStage(.iOS27(category: .testFlight, bundleVersion: "4.2"))
         let found: AppAttestation = try stage.verify(attestation: stage.attestation())
         #expect(found.validationCategory == .testFlight && found.bundleVersion == "4.2" && found.osVersion == "27.0")
     }
@@ -28,7 +28,7 @@ struct AppleExtensionTests {
     func rulesHoldForAttestationsAndAssertions(
         system: FakeAppleSystem, orAbsent: Bool, step: AttestationFailure.Step?, words: String
     ) throws {
-        var stage: AppleStage = try AppleStage(system)
+        var stage = try AppleStage(system)
         let (attestation, assertion): (Data, Data) = (try stage.attestation(), try stage.assertion())
         try stage.verify(attestation: attestation)
         try stage.verify(assertion: assertion)
@@ -44,7 +44,7 @@ struct AppleExtensionTests {
     }
 
     @Test func anAssertionReportsThemAndARuleMayBeOpenEnded() throws {
-        var stage: AppleStage = try AppleStage(.iOS27(category: .testFlight, bundleVersion: "43"))
+        var stage = try AppleStage(.iOS27(category: .testFlight, bundleVersion: "43"))
         stage.verifier.bundleVersions = .matching(orAbsent: false) { Int($0) ?? 0 >= 41 }
         let found: AppAttestAssertion = try stage.verifier.verifyAssertion(
             stage.assertion(), publicKey: stage.publicKey, clientData: Data(), after: 0)
@@ -54,7 +54,7 @@ struct AppleExtensionTests {
     }
 
     @Test func aKnownOneOfTheWrongFormIsNotTakenForAbsent() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         let unknown: Data = CBOR.fields(["apple_future_01": .integer(1)]).encoding
         #expect(try stage.verify(assertion: stage.assertion(appending: unknown)) == 1)
         let tails: [(Data, String)] = [

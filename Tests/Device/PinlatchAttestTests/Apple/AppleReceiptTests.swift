@@ -5,7 +5,7 @@ import Testing
 
 struct AppleReceiptTests {
     @Test func onlyTheSignerOfReceiptsIsBelieved() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         let authority: FakeAppleAuthority = stage.device.authority
         func refuses(_ words: String, _ change: (inout ReceiptDraft) throws -> Void) {
             expectAppleRefusal(.receipt, words) { try stage.verify(receipt: stage.receipt(change)) }
@@ -17,13 +17,13 @@ struct AppleReceiptTests {
         }
         refuses("issuer is missing") { $0.otherCertificates = [authority.receiptRoot] }
         refuses("the root did not sign") {
-            let other: FakeAppleAuthority = try FakeAppleAuthority()
+            let other = try FakeAppleAuthority()
             ($0.signer, $0.otherCertificates) = (other.receiptSigner, [other.receiptIssuer, other.receiptRoot])
         }
     }
 
     @Test func itsAgeIsBoundedOnBothSides() throws {
-        var stage: AppleStage = try AppleStage()
+        var stage = try AppleStage()
         let receipt: Data = try stage.receipt()
         for sign: Double in [1, -1] {
             try stage.verify(receipt: receipt, after: sign * 300)
@@ -43,7 +43,7 @@ struct AppleReceiptTests {
             (17, "99999999999999999999", "field 17 can't be read"),
         ] as [(UInt8, String?, String)])
     func aFieldThatIsMissingOrUnreadableIsRefused(number: UInt8, value: String?, words: String) throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         #expect(try stage.verify(receipt: stage.receipt { $0.fields[17] = Data("12".utf8) }).riskMetric == 12)
         expectAppleRefusal(.malformed, words) {
             try stage.verify(receipt: stage.receipt { $0.fields[number] = value.map { Data($0.utf8) } })
@@ -51,7 +51,7 @@ struct AppleReceiptTests {
     }
 
     @Test func eachLimitIsKept() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         func with(fields count: Int) throws -> Data {
             try stage.receipt { draft in
                 for number in (30...127 as ClosedRange<UInt8>).prefix(count - draft.fields.count) {
@@ -76,17 +76,17 @@ struct AppleReceiptTests {
     }
 
     @Test func whatIsNotOneSignedMessageIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         let whole: Data = try stage.receipt()
         try stage.verify(receipt: whole)
-        let nested: Data = Data(repeatElement([0x30, 0x80] as [UInt8], count: 8000).joined())
+        let nested = Data(repeatElement([0x30, 0x80] as [UInt8], count: 8000).joined())
         for bytes in [Data(), whole.dropLast(), whole + [0], whole.base64EncodedData(), nested] {
             expectAppleRefusal(.malformed, "signed message") { try stage.verify(receipt: bytes) }
         }
     }
 
     @Test func aFieldMayNotStandTwiceOrLackAPart() {
-        let field: Data = Data([2, 1, 17, 2, 1, 1, 4, 1, 0x31]).tagged(0x30)
+        let field = Data([2, 1, 17, 2, 1, 1, 4, 1, 0x31]).tagged(0x30)
         expectAppleRefusal(.malformed, "no field 2") { try ReceiptFields(field.tagged(0x31)) }
         expectAppleRefusal(.malformed, "repeats a field") { try ReceiptFields((field + field).tagged(0x31)) }
         expectAppleRefusal(.malformed, "a number, a version and a value") {
@@ -95,7 +95,7 @@ struct AppleReceiptTests {
     }
 
     @Test func aReceiptThatListsMoreDigestsIsRefused() throws {
-        let stage: AppleStage = try AppleStage()
+        let stage = try AppleStage()
         let outer: [DERElement] = try #require(DERElement.sequence(in: stage.receipt())?.first?.children)
         let parts: [DERElement] = try #require(outer[1].children?.first?.children)
         func indefinite(_ tag: UInt8, _ contents: [Data]) -> Data { Data([tag, 0x80]) + contents.joined() + [0, 0] }

@@ -5,8 +5,8 @@ import Testing
 
 /// A fake device with one key, a verifier that trusts it, and a clock that stands still.
 struct AppleStage {
-    static let now: Date = Date(timeIntervalSince1970: 1_800_000_000)
-    static let hash: Data = Data(repeating: 0xab, count: 32)
+    static let now: Date = .init(timeIntervalSince1970: 1_800_000_000)
+    static let hash: Data = .init(repeating: 0xab, count: 32)
 
     let device: FakeAppleDevice
     var verifier: AppAttestVerifier
@@ -22,14 +22,14 @@ struct AppleStage {
 
     /// An attestation that the fake authority certifies after the change.
     func attestation(_ change: (inout AttestationDraft) throws -> Void = { _ in }) throws -> Data {
-        var draft: AttestationDraft = try AttestationDraft(of: device, key: key, clientDataHash: Self.hash)
+        var draft = try AttestationDraft(of: device, key: key, clientDataHash: Self.hash)
         try change(&draft)
         return try draft.certified().object
     }
 
     /// A receipt that is signed after the change.
     func receipt(_ change: (inout ReceiptDraft) throws -> Void = { _ in }) throws -> Data {
-        var draft: AttestationDraft = try AttestationDraft(of: device, key: key, clientDataHash: Self.hash)
+        var draft = try AttestationDraft(of: device, key: key, clientDataHash: Self.hash)
         draft.receipt.fields[3] = try draft.certified().leaf
         try change(&draft.receipt)
         return try draft.receipt.signed()
@@ -74,7 +74,7 @@ func expectAppleRefusal<Value>(
 
 extension Data {
     func withLowBitFlipped(at offset: Int) -> Data {
-        var copy: Data = Data(self)
+        var copy = Data(self)
         copy[offset] ^= 1
         return copy
     }

@@ -6,11 +6,11 @@ import Testing
 struct FakeAppleDeviceTests {
     @Test(arguments: [AppAttestEnvironment.development, .production])
     func itIsAcceptedOnlyUnderItsOwnRoots(environment: AppAttestEnvironment) async throws {
-        let device: FakeAppleDevice = try FakeAppleDevice(environment: environment)
+        let device = try FakeAppleDevice(environment: environment)
         let keyID: String = try await device.generateKey()
         let object: Data = try await device.attestKey(keyID, clientDataHash: AppleStage.hash)
         let receipt: Data = try device.refreshedReceipt(for: keyID, riskMetric: 7)
-        let own: AppAttestVerifier = try AppAttestVerifier(
+        let own = try AppAttestVerifier(
             appID: device.appID, environment: environment, roots: device.roots)
         let key: DevicePublicKey = try own.verifyAttestation(object, keyID: keyID, clientDataHash: AppleStage.hash)
             .publicKey
@@ -29,8 +29,8 @@ struct FakeAppleDeviceTests {
     }
 
     @Test func devicesMayShareAnAuthorityAndEachKeyCounts() async throws {
-        let stage: AppleStage = try AppleStage()
-        let device: FakeAppleDevice = try FakeAppleDevice(authority: stage.device.authority, now: { AppleStage.now })
+        let stage = try AppleStage()
+        let device = try FakeAppleDevice(authority: stage.device.authority, now: { AppleStage.now })
         for _ in 1...2 {
             let keyID: String = try await device.generateKey()
             let object: Data = try await device.attestKey(keyID, clientDataHash: AppleStage.hash)
@@ -46,7 +46,7 @@ struct FakeAppleDeviceTests {
     }
 
     @Test func aMistakeInItsUseSaysWhatToDo() async throws {
-        let device: FakeAppleDevice = try FakeAppleDevice()
+        let device = try FakeAppleDevice()
         let keyID: String = try await device.generateKey()
         let unknown: AttestationSetupError? = await #expect(throws: AttestationSetupError.self) {
             try await device.attestKey("other", clientDataHash: Data())

@@ -63,7 +63,7 @@ import Testing
         private func key() throws -> DevicePublicKey { try DevicePublicKey(x963Representation: publicKey) }
 
         private func verifier() throws -> AppAttestVerifier {
-            var verifier: AppAttestVerifier = try AppAttestVerifier(
+            var verifier = try AppAttestVerifier(
                 appID: appID, environment: environment, roots: roots)
             (verifier.validationCategories, verifier.bundleVersions) = (categories, versions)
             return verifier
@@ -111,7 +111,7 @@ import Testing
     @Test func anAttestationIsRefusedWhenOnePartIsChanged() throws {
         let samples: [Inputs] = try all("attestation", count: 14)
         for (inputs, next) in zip(samples, samples.dropFirst() + samples) {
-            let map: CBOR = try CBOR(inputs.object)
+            let map = try CBOR(inputs.object)
             let data: Data = try map.byteString("authData")
             // The ends of the app's hash, the flags, the counter, the environment, the key's ID and the data.
             for length in [32, 33, 37, 53, 87, data.count] {
@@ -122,7 +122,7 @@ import Testing
             try inputs.refuses(.chain, "did not sign the leaf") { try $0.flip(endOf: #require(chain[0].byteString)) }
             try inputs.refuses(.chain, "root did not sign") { try $0.flip(endOf: #require(chain[1].byteString)) }
             try inputs.refuses(.receipt, "not Apple's") { try $0.flip(endOf: Data("ATTEST".utf8)) }
-            let otherReceipt: CBOR? = try CBOR(next.object)[.text("attStmt")]?[.text("receipt")]
+            let otherReceipt = try CBOR(next.object)[.text("attStmt")]?[.text("receipt")]
             inputs.refuses(.receipt, "; ") {
                 $0.object = map.replacing(["attStmt", "receipt"], with: otherReceipt).encoding
             }
@@ -153,7 +153,7 @@ import Testing
             inputs.refuses(.counter, "has been seen") { $0.counter = counter + 1 }
             inputs.refuses(.validationCategory, "category") { $0.categories = .only([.appStore], orAbsent: false) }
             inputs.refuses(.bundleVersion, "version") { $0.versions = .only(["9"], orAbsent: false) }
-            let map: CBOR = try CBOR(inputs.object)
+            let map = try CBOR(inputs.object)
             let data: Data = try map.byteString("authenticatorData")
             for part in [try map.byteString("signature"), data.prefix(32), data.prefix(33), data.prefix(37), data] {
                 try inputs.refuses(.signature, "did not sign") { try $0.flip(endOf: part) }
@@ -186,10 +186,10 @@ import Testing
 
     @Test func theBuiltInKeysAreThoseOfApplesRoots() throws {
         func root(_ name: String) throws -> X509Certificate {
-            let pem: Data = try Data(contentsOf: Locations.corpora.appending(path: "app-attest/\(name).pem"))
+            let pem = try Data(contentsOf: Locations.corpora.appending(path: "app-attest/\(name).pem"))
             return try X509Certificate(der: #require(PEMBlock.blocks(in: pem).first).der)
         }
-        let roots: AppAttestRoots = try AppAttestRoots(
+        let roots = try AppAttestRoots(
             attestations: root("Apple_App_Attestation_Root_CA"), receipts: root("Apple_Root_CA_G3"))
         #expect(roots == .apple && otherRoots != .apple)
     }

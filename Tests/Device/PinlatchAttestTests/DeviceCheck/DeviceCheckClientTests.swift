@@ -65,7 +65,7 @@ struct DeviceCheckClientTests {
         for (status, text, code, tries) in cases {
             let before: Int = apple.server.requests.count
             let echo: String = "\(text) \(jwt) \(token.base64EncodedString())"
-            let reply: TestResponse = TestResponse(status: status, headers: ["Location": "/v1/elsewhere"], text: echo)
+            let reply = TestResponse(status: status, headers: ["Location": "/v1/elsewhere"], text: echo)
             apple.script(Array(repeating: reply, count: 9))
             let error: DeviceCheckError = try #require(try await validation())
             #expect(error.code == code && error.status == status, "\(error)")

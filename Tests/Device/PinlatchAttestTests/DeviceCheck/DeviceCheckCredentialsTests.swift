@@ -46,7 +46,7 @@ struct DeviceCheckCredentialsTests {
     }
 
     @Test(arguments: 0..<3) func wrongCredentialsAreRefusedAndNotRenewedAtEachCall(part: Int) async throws {
-        let wrong: DeviceCheckCredentials = try await DeviceCheckCredentials(
+        let wrong = try await DeviceCheckCredentials(
             key: SecretBytes(part == 0 ? TestKey().pem : apple.key.pem), keyID: part == 1 ? teamID : keyID,
             teamID: part == 2 ? keyID : teamID)
         let client: DeviceCheckClient = try apple.deviceCheck(as: wrong)
@@ -61,7 +61,7 @@ struct DeviceCheckCredentialsTests {
     @Test func shortNumbersArePadded() async throws {
         let key: DevicePublicKey = try await LoopbackApple.publicKey(of: apple.key)
         for hour in 0..<1500 {
-            let now: Date = Date(timeIntervalSince1970: Double(hour) * 3600)
+            let now = Date(timeIntervalSince1970: Double(hour) * 3600)
             let jwt: String = try await apple.credentials.token(at: now)
             try #require(LoopbackApple.isValid(jwt: jwt, key: key, at: now))
         }

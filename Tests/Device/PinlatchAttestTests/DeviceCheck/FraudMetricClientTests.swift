@@ -5,7 +5,7 @@ import Testing
 
 struct FraudMetricClientTests {
     @Test func eachOrdinaryReplyHasItsOutcome() async throws {
-        let apple: LoopbackApple = try await LoopbackApple()
+        let apple = try await LoopbackApple()
         let wrapped: Data = LoopbackApple.refreshed.base64EncodedData(options: .lineLength64Characters)
         let cases: [([TestResponse], ReceiptRefresh.Outcome)] = [
             ([], .refreshed), ([TestResponse(body: wrapped)], .refreshed), ([TestResponse(status: 304)], .tooEarly),
@@ -21,7 +21,7 @@ struct FraudMetricClientTests {
     }
 
     @Test func anyOtherReplyIsAnError() async throws {
-        let apple: LoopbackApple = try await LoopbackApple()
+        let apple = try await LoopbackApple()
         let client: FraudMetricClient = try apple.fraudMetric()
         #expect(try await LoopbackApple.failure { _ = try await client.refresh(receipt: Data()) }?.code == .badRequest)
         #expect(apple.server.requests.isEmpty)

@@ -8,7 +8,7 @@ import Testing
 /// gives the next scripted reply, or its own answer if there is none.
 final class LoopbackApple: Sendable {
     struct State {
-        var now: Date = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded())
+        var now: Date = .init(timeIntervalSince1970: Date().timeIntervalSince1970.rounded())
         var script: [TestResponse] = []
         var bits: [String: Bool] = [:]
         var transactions: Set<String> = []
@@ -21,7 +21,7 @@ final class LoopbackApple: Sendable {
     }
 
     static let (keyID, teamID): (String, String) = ("KEY1234567", "TEAM123456")
-    static let token: Data = Data(repeating: 0xff, count: 100)
+    static let token: Data = .init(repeating: 0xff, count: 100)
     static let (receipt, refreshed): (Data, Data) = (Data([0x30, 0x80, 0xfb, 0xff]), Data([0x30] + (0..<200)))
 
     let state: Locked<State>
@@ -37,7 +37,7 @@ final class LoopbackApple: Sendable {
         server = try TestServer(identity: authority.issue(for: "127.0.0.1")) { request in
             try state.withLock { try Self.answer(request, key: publicKey, state: &$0) }
         }
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = TrustRoots([authority.certificate])
         configuration.proxy = .direct
         configuration.middleware = middleware
@@ -54,14 +54,14 @@ final class LoopbackApple: Sendable {
     func script(_ replies: [TestResponse]) { state.withLock { $0.script = replies } }
 
     func deviceCheck(as other: DeviceCheckCredentials? = nil) throws -> DeviceCheckClient {
-        var made: DeviceCheckClient = try DeviceCheckClient(
+        var made = try DeviceCheckClient(
             credentials: other ?? credentials, environment: .production, client: client, baseURL: server.url())
         made.retry.sleep = { [state] wait in state.withLock { $0.waits.append(wait) } }
         return made
     }
 
     func fraudMetric() throws -> FraudMetricClient {
-        var made: FraudMetricClient = try FraudMetricClient(
+        var made = try FraudMetricClient(
             credentials: credentials, environment: .development, client: client, baseURL: server.url())
         made.retry.sleep = { _ in }
         return made

@@ -3,11 +3,11 @@ import PinlatchAttestTesting
 import PinlatchDeviceOpenSSL
 import Testing
 
-/// docs/app-attest.md.
+/// docs/attestation-reference.md.
 struct AppAttestExamples {
     @Test func aKeyIsAttestedAndThenSigns() async throws {
-        let challengeHash: Data = try Data("challenge".utf8).sha256()
-        let body: Data = Data("order".utf8)
+        let challengeHash = try Data("challenge".utf8).sha256()
+        let body = Data("order".utf8)
         let bodyHash: Data = try body.sha256()
 
         let device = try FakeAppleDevice(system: .iOS27(category: .appStore, bundleVersion: "42"))
@@ -31,7 +31,7 @@ struct AppAttestExamples {
     @Test func aVerifierTrustsAppleByDefault() async throws {
         let verifier = try AppAttestVerifier(appID: "ABCDE12345.com.example.app", environment: .production)
 
-        let device: FakeAppleDevice = try FakeAppleDevice(environment: .production)
+        let device = try FakeAppleDevice(environment: .production)
         let object: Data = try await device.attestKey(device.generateKey(), clientDataHash: Data())
         expectAppleRefusal(.chain, "use a real device") {
             try verifier.verifyAttestation(object, keyID: nil, clientDataHash: Data())

@@ -51,12 +51,12 @@ struct AttestationExamples {
     #if TPM && SQLite
         @Test(.enabled(if: SoftwareTPM.canBeManufactured))
         func aLinuxDeviceEnrols() async throws {
-            let chip: SoftwareTPM = try await SoftwareTPM.manufactured()
-            let tpm: TPMDevice = TPMDevice(tcti: chip.tcti)
-            let file: StoreFile = try StoreFile()
+            let chip = try await SoftwareTPM.manufactured()
+            let tpm = TPMDevice(tcti: chip.tcti)
+            let file = try StoreFile()
             let publicURL: URL = try FlowStage.publicURL
             let keyFile: URL = file.folder.url.appending(path: "device.key")
-            let api: Server = try await Server(storeURL: file.url, makerRoots: chip.endorsementRoots)
+            let api = try await Server(storeURL: file.url, makerRoots: chip.endorsementRoots)
 
             let service = DeviceAttestService(tpm: tpm)  // `.system` by default
             let key = try await service.generateKey()

@@ -4,7 +4,7 @@ import PinlatchTestSupport
 import PinlatchTesting
 import Testing
 
-/// The code in docs/devicecheck.md and docs/attestation-store.md.
+/// The code in docs/attestation.md.
 struct DeviceCheckExamples {
     @Test func aTrialIsGivenOnceAndAReceiptIsRefreshed() async throws {
         let (apple, folder): (LoopbackApple, ScratchFolder) = (try await LoopbackApple(), try ScratchFolder())
@@ -25,7 +25,7 @@ struct DeviceCheckExamples {
 
     #if SQLite
         @Test func anAccountsKeysAreRevoked() async throws {
-            let file: StoreFile = try StoreFile()
+            let file = try StoreFile()
             let storeURL: URL = file.url
             #expect(try await file.open().bind(StoreFile.key("k")))
 

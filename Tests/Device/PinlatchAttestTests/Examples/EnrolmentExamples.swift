@@ -4,7 +4,7 @@ import PinlatchDeviceOpenSSL
 import PinlatchTestSupport
 import Testing
 
-/// The code of docs/enrolment.md.
+/// The code of docs/attestation-reference.md.
 @Test func aFleetIsTrustedByItsMakersAndItsKeys() async throws {
     let (maker, folder): (TPMMaker, ScratchFolder) = (try TPMMaker(), try ScratchFolder())
     let makersFile: URL = try folder.write("makers.pem", maker.root.pem)

@@ -3,14 +3,14 @@ import PinlatchAttest
 import PinlatchTesting
 import Testing
 
-/// The code in docs/signed-requests.md.
+/// The code in docs/attestation-reference.md.
 struct SignedRequestExamples {
     @Test func aClientSignsItsRequests() async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server()
         let (key, api): (DeviceKey, URL) = (stage.key, try server.api())
 
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.middleware = [
             RetryMiddleware(),
             try RequestSigningMiddleware(key: key, origins: [api], covering: ["Idempotency-Key"]),

@@ -26,7 +26,7 @@ struct EnrolmentFlowTests {
 
     @Test func anAccountsNameDoesNotRunIntoItsChallenge() async throws {
         let challenge: Data = try await verifier.issueChallenge(for: "ann")
-        let shifted: Data = Data("n".utf8) + challenge
+        let shifted = Data("n".utf8) + challenge
         #expect(try await FlowStage.step { try await verifier.spend(challenge: shifted, account: "an") } == .challenge)
         try await verifier.spend(challenge: challenge, account: "ann")
     }

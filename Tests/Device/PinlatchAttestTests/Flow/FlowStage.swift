@@ -10,7 +10,7 @@ struct FlowStage {
         var method: String = "POST"
         var target: String = "/orders?page=2"
         var headers: [(name: String, value: String)] = []
-        var body: Data = Data("ten".utf8)
+        var body: Data = .init("ten".utf8)
     }
 
     static let root: String = "https://api.example.com"
@@ -24,10 +24,10 @@ struct FlowStage {
     var now: Date { clock.current }
 
     init(store: any AttestationStore = MemoryAttestationStore(), endorsements: EndorsementTrust? = nil) throws {
-        let clock: Locked<Date> = Locked(Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded(.up)))
+        let clock = Locked<Date>(Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded(.up)))
         self.clock = clock
         apple = try FakeAppleDevice(now: { clock.current })
-        var configuration: VerifierConfiguration = VerifierConfiguration(
+        var configuration = VerifierConfiguration(
             publicURL: URL(string: Self.root),
             appAttest: try AppAttestVerifier(appID: apple.appID, environment: apple.environment, roots: apple.roots),
             endorsements: endorsements)
@@ -55,17 +55,17 @@ struct FlowStage {
     }
 
     func registeredKey(account: String = "ann") async throws -> DeviceKey {
-        let key: DeviceKey = try await DeviceKey.generate(in: .software)
+        let key = try await DeviceKey.generate(in: .software)
         try await verifier.register(unattested: key.publicKey, account: account)
         return key
     }
 
     /// What the middleware passes on.
     func request(by key: DeviceKey, keyID: String? = nil, age: TimeInterval = 0) async throws -> Request {
-        var request: Request = Request()
-        var signer: RequestSigningMiddleware = try RequestSigningMiddleware(key: key, keyID: keyID)
+        var request = Request()
+        var signer = try RequestSigningMiddleware(key: key, keyID: keyID)
         signer.now = { [created = now - age] in created }
-        let unsigned: PinnedRequest = PinnedRequest(try Self.url(of: request), method: .post, body: request.body)
+        let unsigned = PinnedRequest(try Self.url(of: request), method: .post, body: request.body)
         let passed: Passed? = await #expect(throws: Passed.self) {
             try await signer.handle(unsigned) { throw Passed(headers: $0.headers) }
         }
@@ -74,7 +74,7 @@ struct FlowStage {
     }
 
     func request(byApple id: String) async throws -> Request {
-        var request: Request = Request()
+        var request = Request()
         request.headers = Array(
             try await apple.signatureHeaders(id, method: .post, url: Self.url(of: request), body: request.body))
         return request

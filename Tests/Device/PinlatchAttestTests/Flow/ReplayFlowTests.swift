@@ -8,8 +8,8 @@ struct ReplayFlowTests {
     #if SQLite
         @Test(arguments: [false, true])
         func ofAHundredCopiesFromTwoProcessesOnePasses(isApple: Bool) async throws {
-            let file: StoreFile = try StoreFile()
-            let stage: FlowStage = try FlowStage(store: await file.open())
+            let file = try StoreFile()
+            let stage = try FlowStage(store: await file.open())
             let request: FlowStage.Request =
                 isApple
                 ? try await stage.request(byApple: stage.enrolApple().id)
@@ -22,7 +22,7 @@ struct ReplayFlowTests {
     #endif
 
     @Test func expiredEntriesArePrunedAndLiveOnesKept() async throws {
-        let stage: FlowStage = try FlowStage()
+        let stage = try FlowStage()
         let key: DeviceKey = try await stage.registeredKey()
         let challenge: Data = try await stage.verifier.issueChallenge(for: "ann")
         let request: FlowStage.Request = try await stage.request(by: key)
@@ -46,10 +46,10 @@ struct ReplayFlowTests {
     }
 
     @Test func aReplayThatOutwaitsItsNonceIsTooOld() async throws {
-        let stage: FlowStage = try FlowStage()
+        let stage = try FlowStage()
         let request: FlowStage.Request = try await stage.request(by: stage.registeredKey())
         #expect(try await stage.step(of: request) == nil)
-        let times: Locked<[Date]> = Locked([stage.now])
+        let times = Locked<[Date]>([stage.now])
         let slow: DeviceVerifier = try stage.other { [late = stage.now + 400] in
             $0.now = { times.withLock { $0.popLast() } ?? late }
         }
@@ -57,10 +57,10 @@ struct ReplayFlowTests {
     }
 
     @Test func oneKeysNonceDoesNotBlockAnothers() async throws {
-        let stage: FlowStage = try FlowStage()
+        let stage = try FlowStage()
         for _ in 0..<2 {
             let key: DeviceKey = try await stage.registeredKey()
-            var request: FlowStage.Request = FlowStage.Request()
+            var request = FlowStage.Request()
             let headers: HeaderFields = try await SignatureDraft.headers(
                 method: .post, url: FlowStage.url(of: request), body: request.body, keyID: key.publicKey.keyID,
                 algorithm: nil, created: stage.now, nonce: "1"

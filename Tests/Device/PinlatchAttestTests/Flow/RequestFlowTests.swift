@@ -47,7 +47,7 @@ struct RequestFlowTests {
     @Test func aSignatureInDERIsNamedAsSuch() async throws {
         let key: DeviceKey = try await stage.registeredKey()
         func request(_ encode: (Data) throws -> Data) async throws -> FlowStage.Request {
-            var request: FlowStage.Request = FlowStage.Request()
+            var request = FlowStage.Request()
             request.headers = Array(
                 try await SignatureDraft.headers(
                     method: .post, url: FlowStage.url(of: request), body: request.body, keyID: key.publicKey.keyID,
@@ -88,8 +88,8 @@ struct RequestFlowTests {
         #expect(try await FlowStage.step { try await production.verify(request) } == .environment)
         #expect(try await stage.step(of: request) == nil)
 
-        let key: DeviceKey = try await DeviceKey.generate(in: .software)
-        let later: EnrolledKey = EnrolledKey(
+        let key = try await DeviceKey.generate(in: .software)
+        let later = EnrolledKey(
             id: "later", account: "ann", kind: EnrolledKey.Kind(rawValue: "later"), publicKey: key.publicKey,
             enrolledAt: stage.now)
         #expect(try await verifier.store.bind(later))
@@ -98,7 +98,7 @@ struct RequestFlowTests {
 
     @Test(arguments: [false, true])
     func anAssertionPassesOnceAndOnlyForItsData(isApple: Bool) async throws {
-        let data: Data = Data("pay".utf8)
+        let data = Data("pay".utf8)
         let (id, assertion): (String, Data)
         if isApple {
             id = try await stage.enrolApple().id

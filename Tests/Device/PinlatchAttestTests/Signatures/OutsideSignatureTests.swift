@@ -8,7 +8,7 @@ import Testing
 @Suite(.enabled { await SignaturePeer.isUsable() })
 struct OutsideSignatureTests {
     @Test func thePeerVerifiesWhatTheMiddlewareSent() async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server()
         let client: PinnedClient = try stage.client([RequestSigningMiddleware(key: stage.key, keyID: "k")])
         _ = try await client.get(server.api())
@@ -35,8 +35,8 @@ struct OutsideSignatureTests {
     }
 
     @Test func whatThePeerSignedIsVerified() async throws {
-        let key: DeviceKey = try await DeviceKey.generate(in: .software)
-        let stage: FlowStage = try FlowStage()
+        let key = try await DeviceKey.generate(in: .software)
+        let stage = try FlowStage()
         try await stage.verifier.register(unattested: key.publicKey, id: "k", account: "ann")
         let requests: [FlowStage.Request] = [
             .init(method: "GET", target: "/", body: Data()), .init(target: "/a/b?c=%20&d", body: Data("é".utf8)),

@@ -19,7 +19,7 @@ struct PublicURLTests {
         ("/a b", "undecoded"), ("/a\n", "undecoded"), ("/a#b", "undecoded"),
     ])
     func anyOtherTargetIsRefused(target: String, reason: String) throws {
-        let url: PublicURL = try PublicURL(#require(URL(string: "https://example.com/v1")))
+        let url = try PublicURL(#require(URL(string: "https://example.com/v1")))
         let failure: AttestationFailure = try #require(throws: AttestationFailure.self) {
             try url.targetURI(for: target)
         }

@@ -7,7 +7,7 @@ struct RequestSignatureTests {
     private typealias Step = AttestationFailure.Step
 
     @Test func aChangedRequestIsRefusedAtItsStep() async throws {
-        let good: Message = try await Message()
+        let good = try await Message()
         let stranger: DevicePublicKey = try await DeviceKey.generate(in: .software).publicKey
         let otherDigest: String = "sha-256=:\(try Data().sha256().base64EncodedString()):"
         let changes: [(Step?, (inout Message) -> Void)] = [
@@ -36,7 +36,7 @@ struct RequestSignatureTests {
     }
 
     @Test func aChangedSignatureInputIsRefusedAtItsStep() async throws {
-        let good: Message = try await Message()
+        let good = try await Message()
         let many: String = (0..<64).map { ";p\($0)" }.joined()
         let edits: [(old: String, new: String, step: Step, reason: String)] = [
             (#""@method" "#, "", .coverage, "@method"), (#""@target-uri""#, #""@path""#, .coverage, "@target-uri"),
@@ -67,7 +67,7 @@ struct RequestSignatureTests {
     }
 
     @Test func theBaseHasTheParametersInCanonicalForm() async throws {
-        var message: Message = try await Message()
+        var message = try await Message()
         message.headers["Signature-Input"] =
             #"pinlatch=(  "@method"  "@target-uri" "content-digest" ); created=007;keyid="k";nonce="n";expires=9;"#
             + "a=?1;b=?0;c=-01.050;d=*t/1;e=:AQ:;f=-0.0"
@@ -83,7 +83,7 @@ struct RequestSignatureTests {
         ("sig1", #"proxy=("@query-param";name="b");created=1"#),
     ])
     func anotherSignatureIsPassedOver(label: String, other: String) async throws {
-        var message: Message = try await Message()
+        var message = try await Message()
         let own: [(name: String, value: String)] = message.headers.map {
             ($0, $1.replacing("pinlatch=", with: label + "="))
         }
@@ -92,8 +92,8 @@ struct RequestSignatureTests {
     }
 
     @Test func anAssertionCanStandAsTheSignature() async throws {
-        let assertion: Data = Data(repeating: 7, count: 1024)
-        var signed: Data = Data()
+        let assertion = Data(repeating: 7, count: 1024)
+        var signed = Data()
         let headers: HeaderFields = try await SignatureDraft.headers(
             method: .get, url: #require(URL(string: "https://Example.com:443#f")), body: Data(), keyID: "k",
             algorithm: nil, created: Date(timeIntervalSince1970: 1000), nonce: "n"
@@ -101,7 +101,7 @@ struct RequestSignatureTests {
             signed = base
             return assertion
         }
-        let read: RequestSignature = try RequestSignature(
+        let read = try RequestSignature(
             method: "GET", targetURI: "https://example.com/", headers: Array(headers), body: Data())
         #expect(read.signature == assertion && read.base == signed && read.algorithm == nil)
         let expected: String = """
@@ -119,7 +119,7 @@ struct RequestSignatureTests {
             "MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEqIVYZVLCrPZHGHjP17CTW0/+D9Lf"
             + "w0EkjqF7xB4FivAxzic30tMM4GF+hR6Dxh71Z50VGGdldkkDXZCnTNnoXQ=="
         let text: String = "wNmSUAhwb5LxtOtOpNa6W5xj067m5hFrj0XQ4fvpaCLx0NKocgPquLgyahnzDnDAUy5eCdlYUEkLIj+32oiasw=="
-        let digest: Data = try Data(#"{"message": "good dog"}"#.utf8).sha512()
+        let digest = try Data(#"{"message": "good dog"}"#.utf8).sha512()
         let base: String = """
             "@status": 200
             "content-type": application/json
@@ -128,14 +128,14 @@ struct RequestSignatureTests {
             "@signature-params": ("@status" "content-type" "content-digest" "content-length");\
             created=1618884473;keyid="test-key-ecc-p256"
             """
-        let key: DevicePublicKey = try DevicePublicKey(derRepresentation: #require(Data(base64Encoded: spki)))
+        let key = try DevicePublicKey(derRepresentation: #require(Data(base64Encoded: spki)))
         let der: Data = try P256Signature.der(fromRaw: #require(Data(base64Encoded: text)))
         #expect(key.isValidSignature(der, for: Data(base.utf8)) && !key.isValidSignature(der, for: Data()))
     }
 
     @Test func shortHalvesOfASignatureKeepTheirWidth() throws {
-        let raw: Data = Data(count: 31) + [1] + Data(count: 31) + [0x80]
-        let der: Data = Data([0x30, 7, 2, 1, 1, 2, 2, 0, 0x80])
+        let raw = Data(count: 31) + [1] + Data(count: 31) + [0x80]
+        let der = Data([0x30, 7, 2, 1, 1, 2, 2, 0, 0x80])
         #expect(try P256Signature.der(fromRaw: raw) == der && P256Signature.raw(fromDER: der) == raw)
     }
 }
@@ -145,15 +145,15 @@ private struct Message {
     var method: String = "POST"
     var uri: String = "https://example.com/a?b"
     var headers: HeaderFields = ["Content-Type": "text/plain"]
-    var body: Data = Data("hello".utf8)
+    var body: Data = .init("hello".utf8)
     var key: DevicePublicKey
 
     init() async throws {
-        let signer: DeviceKey = try await DeviceKey.generate(in: .software)
+        let signer = try await DeviceKey.generate(in: .software)
         key = signer.publicKey
         headers["Content-Digest"] = "sha-256=:\(try body.sha256().base64EncodedString()):"
         let url: URL = try #require(URL(string: "https://example.com/a?b"))
-        let draft: SignatureDraft = try SignatureDraft(
+        let draft = try SignatureDraft(
             method: .post, url: url, headers: headers, covering: ["content-digest", "content-type"], keyID: "k",
             algorithm: SignatureDraft.algorithm, created: Date(timeIntervalSince1970: 1000), nonce: "n")
         draft.add(signature: try P256Signature.raw(fromDER: await signer.signature(for: draft.base)), to: &headers)

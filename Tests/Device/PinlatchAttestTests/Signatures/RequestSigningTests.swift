@@ -9,7 +9,7 @@ import Testing
 struct RequestSigningTests {
     @Test(arguments: [false, true])
     func whatIsSignedIsWhatIsSent(overHTTP2: Bool) async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server(allowsHTTP2: overHTTP2)
         let client: PinnedClient = try stage.client()
         let tails: [String] = ["", "?q", "/a?", "/a/../b//c", "/%2f%C3%a9?x=%7e+y", "/a?b#fragment"]
@@ -24,9 +24,9 @@ struct RequestSigningTests {
     @Test func bodiesOfEachKindAreDigested() async throws {
         let (stage, folder): (SigningStage, ScratchFolder) = try await (SigningStage(), ScratchFolder())
         let server: TestServer = try stage.server()
-        let bytes: Data = Data((0..<150_000).map { UInt8($0 % 251) })
+        let bytes = Data((0..<150_000).map { UInt8($0 % 251) })
         let file: URL = try folder.write("upload", bytes)
-        var form: MultipartForm = MultipartForm()
+        var form = MultipartForm()
         form.add("name", "value")
         form.add("file", file: file)
         for body in [.data(bytes), .file(file), .file(try folder.write("empty", "")), try RequestBody.multipart(form)] {
@@ -42,7 +42,7 @@ struct RequestSigningTests {
     }
 
     @Test func aStreamNeedsItsDigestGiven() async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server()
         let body: RequestBody = .stream(
             AsyncStream<Data> { chunks in
@@ -59,9 +59,9 @@ struct RequestSigningTests {
     }
 
     @Test func furtherHeadersAreCoveredAsTheServerReadsThem() async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server()
-        var signer: RequestSigningMiddleware = try RequestSigningMiddleware(
+        var signer = try RequestSigningMiddleware(
             key: stage.key, keyID: #"a"\b"#, covering: ["X-Twice", "X-Empty", "X-Absent", "Content-Type"])
         signer.now = { Date(timeIntervalSince1970: 1000.9) }
         let client: PinnedClient = try stage.client([signer])
@@ -79,15 +79,15 @@ struct RequestSigningTests {
     func aRedirectThatLeavesTheOriginsEndsTheSigning(origins: [Int]?, isSignedAway: Bool, isSignedBack: Bool)
         async throws
     {
-        let stage: SigningStage = try await SigningStage()
-        let back: Locked<String> = Locked("")
+        let stage = try await SigningStage()
+        let back = Locked<String>("")
         let away: TestServer = try stage.server { _ in .redirect(to: back.current) }
         let home: TestServer = try stage.server {
             $0.path == "/" ? .redirect(to: "/b", status: 303) : $0.path == "/b" ? .redirect(to: try away.api()) : .ok
         }
         try back.withLock { $0 = try home.api("/c").absoluteString }
         let urls: [URL] = try [home.api(), away.api()]
-        let signer: RequestSigningMiddleware = try RequestSigningMiddleware(
+        let signer = try RequestSigningMiddleware(
             key: stage.key, origins: origins?.map { urls[$0] })
         _ = try await stage.client([signer]).post(home.api(), body: Data([1]))
         #expect(home.requests.map { $0.header("Signature") != nil } == [true, true, isSignedBack])
@@ -96,7 +96,7 @@ struct RequestSigningTests {
     }
 
     @Test func aRequestToAnotherOriginIsNotSigned() async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let (home, away): (TestServer, TestServer) = try (stage.server(), stage.server())
         _ = try await stage.client([RequestSigningMiddleware(key: stage.key, origins: [home.api()])]).get(away.api())
         #expect(away.requests.map { $0.header("Signature-Input") } == [nil])
@@ -104,7 +104,7 @@ struct RequestSigningTests {
 
     @Test(arguments: [(true, 3), (false, 1)])
     func noRetryRepeatsASignature(retriesFirst: Bool, count: Int) async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server { _ in TestResponse(status: 503) }
         let both: [any PinnedMiddleware] = [
             RetryMiddleware(initialDelay: .zero), try RequestSigningMiddleware(key: stage.key),
@@ -115,7 +115,7 @@ struct RequestSigningTests {
 
     @Test(arguments: [(RequestMethod.get, 3), (.post, 2)])
     func whatIsSentAgainAfterAConnectionDiesIsSignedAgain(method: RequestMethod, count: Int) async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server { $0.path == "/b" && $0.connection == 0 ? .hangUp : .ok }
         let client: PinnedClient = try stage.client()
         _ = try await client.get(server.api())
@@ -125,7 +125,7 @@ struct RequestSigningTests {
     }
 
     @Test func unusableSettingsAreRefused() async throws {
-        let stage: SigningStage = try await SigningStage()
+        let stage = try await SigningStage()
         let server: TestServer = try stage.server()
         let cases: [(keyID: String, origins: [URL]?, header: String, reason: String)] = [
             ("", nil, "a", "printable ASCII"), ("a\nb", nil, "a", "printable ASCII"), ("k", [], "a", "no origins"),
@@ -138,7 +138,7 @@ struct RequestSigningTests {
             }
             #expect(error.description.contains(reason))
         }
-        let signer: RequestSigningMiddleware = try RequestSigningMiddleware(key: stage.key)
+        let signer = try RequestSigningMiddleware(key: stage.key)
         let error: RequestError = try await #require(throws: RequestError.self) {
             try await stage.client([signer, signer]).get(server.api())
         }

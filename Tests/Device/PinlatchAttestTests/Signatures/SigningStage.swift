@@ -21,7 +21,7 @@ struct SigningStage {
 
     /// By default it has only the signer.
     func client(_ middleware: [any PinnedMiddleware]? = nil) throws -> PinnedClient {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = TrustRoots([authority.certificate])
         configuration.proxy = .direct
         configuration.addressOverrides = [try AddressOverride(host: Self.host, address: "127.0.0.1")]
@@ -32,7 +32,7 @@ struct SigningStage {
     /// The signature of each request that the server has had. All must be good.
     func verified(at server: TestServer) throws -> [RequestSignature] {
         try server.requests.map { request in
-            let signature: RequestSignature = try RequestSignature(
+            let signature = try RequestSignature(
                 method: request.method, targetURI: PublicURL(server.api()).targetURI(for: request.target),
                 headers: request.headers, body: request.body)
             try signature.checkSignature(by: key.publicKey)

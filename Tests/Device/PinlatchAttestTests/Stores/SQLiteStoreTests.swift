@@ -17,7 +17,7 @@ struct SQLiteStoreTests {
         @Test func formatOneOpensWhole() async throws {
             try file.put(fixture())
             let store: SQLiteAttestationStore = try await file.open()
-            let time: Date = Date(timeIntervalSince1970: 1_800_000_000.5)
+            let time = Date(timeIntervalSince1970: 1_800_000_000.5)
             let points: [DevicePublicKey] = try [
                 "BGsX0fLhLEJH+Lzm5WOkQPJ3A32BLeszoPShOUXYmMKWT+NC4v4af5uO5+tKfA+eFivOM1drMV7Oy7ZAaDe/UfU=",
                 "BHzyexiNA09+ilI4AwS1GsPAiWnid/IbNaYLSPxHZpl4B3dVENuO0EApPZrGn3Qw27p9reY86YIpngS3nSJ4c9E=",

@@ -11,9 +11,9 @@ struct StoreContractTests {
     #endif
 
     private let file: StoreFile
-    private let one: Data = Data([1])
-    private let two: Data = Data([1, 0])
-    private let time: Date = Date(timeIntervalSinceReferenceDate: 800_000_000.123_456_7)
+    private let one: Data = .init([1])
+    private let two: Data = .init([1, 0])
+    private let time: Date = .init(timeIntervalSinceReferenceDate: 800_000_000.123_456_7)
 
     init() throws { file = try StoreFile() }
 
@@ -41,7 +41,7 @@ struct StoreContractTests {
     @Test(arguments: kinds) func aKeyComesBackAsItWasGiven(kind: String) async throws {
         let store: any AttestationStore = try await open(kind)
         let bare: EnrolledKey = try await StoreFile.key("bare")
-        let full: EnrolledKey = EnrolledKey(
+        let full = EnrolledKey(
             id: "007", account: "ann", kind: EnrolledKey.Kind(rawValue: "later"),
             publicKey: try await StoreFile.key("").publicKey, device: "",
             enrolledAt: Date(timeIntervalSinceReferenceDate: -0.0), counter: .max, receipt: Data(), isRevoked: true)

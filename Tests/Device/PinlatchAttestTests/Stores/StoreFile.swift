@@ -21,14 +21,14 @@ struct StoreFile {
 
     /// Runs a statement behind the store's back.
     func run(_ sql: String) async throws {
-        let database: SQLiteDatabase = try await SQLiteDatabase(
+        let database = try await SQLiteDatabase(
             at: url.path, format: .attestationStore, createsIfMissing: false)
         _ = try await database.write { try $0.rows(sql) }
     }
 
     /// Counts the outcomes of 100 attempts from two processes. Tests/Device/PinlatchAttestPeer has the modes.
     func race(_ mode: [String]) async throws -> [String: Int] {
-        let program: URL = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+        let program = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
             .appending(path: "PinlatchAttestPeer")
         let peers: [ChildProcess] = try (0..<2).map { _ in try ChildProcess(.at(program), [url.path, "50"] + mode) }
         for peer in peers { try await peer.wait(for: "its start") { peer.output.isEmpty ? nil : true } }

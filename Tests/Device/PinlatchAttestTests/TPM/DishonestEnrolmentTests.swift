@@ -14,7 +14,7 @@
         init() async throws { stage = try await EnrolmentStage() }
 
         @Test func aSoftwareKeyIsRefused() async throws {
-            let software: DeviceKey = try await DeviceKey.generate(in: .software)
+            let software = try await DeviceKey.generate(in: .software)
             let error: KeyError? = await #expect(throws: KeyError.self) {
                 try await stage.service.answer(software, challenge: stage.challenge(for: stage.introduction()))
             }
@@ -27,13 +27,13 @@
         }
 
         @Test func aSoftwareKeyThatWasImportedIsRefused() async throws {
-            let folder: ScratchFolder = try ScratchFolder()
+            let folder = try ScratchFolder()
             try await Program.openssl.output(
                 ["ecparam", "-name", "P-256", "-genkey", "-noout", "-out", "soft.pem"], in: folder.url)
             let attributes: String = "fixedtpm|fixedparent|sensitivedataorigin|userwithauth|noda|restricted|decrypt"
             try await stage.tool("createprimary", "-C o -G ecc256:aes128cfb -a \(attributes) -c parent", in: folder)
             try await stage.tool("import", "-C parent -G ecc -i soft.pem -u public -r private", in: folder)
-            let imported: WrappedKey = try WrappedKey(
+            let imported = try WrappedKey(
                 publicArea: PublicArea(encoding: Data(contentsOf: folder.url.appending(path: "public"))),
                 privateArea: Data(contentsOf: folder.url.appending(path: "private")))
             await expectEnrolmentRefusal(at: .keyAttributes, saying: "lacks fixedTPM, fixedParent, sensitiveData") {
@@ -63,8 +63,8 @@
         }
 
         @Test func anAttestationKeyFromAnotherTPMIsRefused() async throws {
-            let other: SoftwareTPM = try await SoftwareTPM()
-            let accomplice: DeviceAttestService = DeviceAttestService(tpm: TPMDevice(tcti: other.tcti))
+            let other = try await SoftwareTPM()
+            let accomplice = DeviceAttestService(tpm: TPMDevice(tcti: other.tcti))
             var introduction: EnrolmentIntroduction = try await stage.introduction()
             introduction.attestationKey = try await EnrolmentIntroduction(encoding: accomplice.introduction())
                 .attestationKey
@@ -76,7 +76,7 @@
                 #expect(error?.code == .cannotOpen, "\(String(describing: error))")
             }
             // All that it has is the proof of an honest enrolment.
-            var proof: Data = Data()
+            var proof = Data()
             try await stage.enrol { answer, _ in proof = answer.proof }
             let answer: Data = try EnrolmentStage.certify(in: other, challenge: challenge, proof: proof).encoding()
             await expectEnrolmentRefusal(at: .credential, saying: "was not opened") {
@@ -117,7 +117,7 @@
 
         /// As if a store gave back the wrong row.
         @Test func aStateServesOnlyItsOwnChallenge() async throws {
-            let trust: EndorsementTrust = try EndorsementTrust(roots: stage.tpm.endorsementRoots)
+            let trust = try EndorsementTrust(roots: stage.tpm.endorsementRoots)
             let (challenge, state): (Data, Data) = try await trust.challenge(
                 for: stage.service.introduction(), nonce: Data(), at: stage.flow.now)
             let honest: Data = try await stage.service.answer(stage.service.generateKey(), challenge: challenge)
@@ -151,7 +151,7 @@
         }
 
         @Test func onlyWhatTPM2CertifyMakesIsAStatement() async throws {
-            var statement: Data = Data()
+            var statement = Data()
             try await stage.enrol { answer, _ in statement = answer.statement }
             for (index, words) in [(0, "magic number"), (5, "not of the type")] {
                 var changed: Data = statement

@@ -35,7 +35,7 @@
             async throws -> EnrolledKey
         {
             let challenge: Data = try await challenge(for: introduction())
-            var answer: EnrolmentAttestation = try await EnrolmentAttestation(
+            var answer = try await EnrolmentAttestation(
                 encoding: service.answer(service.generateKey(), challenge: challenge))
             try await change(&answer, challenge)
             return try await flow.verifier.enrol(attestation: answer.encoding(), challenge: challenge, account: "ann")
@@ -63,7 +63,7 @@
                 if attributes.contains(.restricted) {
                     area = area.prefix(12) + Data(shorts: [0x18, 0x0b]) + area.dropFirst(14)
                 }
-                let template: PublicArea = try PublicArea(encoding: area.sized)
+                let template = try PublicArea(encoding: area.sized)
                 let key: WrappedKey =
                     try given ?? tpm.create(template, under: parent, authorization: nil, session: session)
                 let loaded: TPMConnection.Handle = try tpm.load(key, under: parent)
@@ -72,7 +72,7 @@
                     loaded, authorization: nil, by: DeviceAttestService.attestationKey(in: tpm),
                     qualifyingData: EnrolmentAttestation.qualifier(
                         challenge: challenge, server: RequestTarget(FlowStage.root)), session: session)
-                let raw: Data = Data(count: 32 - r.count) + r + Data(count: 32 - s.count) + s
+                let raw = Data(count: 32 - r.count) + r + Data(count: 32 - s.count) + s
                 return EnrolmentAttestation(
                     key: key.publicArea.encoding.dropFirst(2), statement: statement,
                     signature: try P256Signature.der(fromRaw: raw), proof: proof)

@@ -9,18 +9,18 @@
     struct HonestEnrolmentTests {
         @Test(arguments: [(nil, "rsa", "0x81010001"), (EndorsementKind.p384, "ecc", "0x81010016")])
         func aCertifiedEndorsementKeyEnrols(kind: EndorsementKind?, type: String, handle: String) async throws {
-            let stage: EnrolmentStage = try await EnrolmentStage()
-            let service: DeviceAttestService = DeviceAttestService(tpm: .init(tcti: stage.tpm.tcti), endorsement: kind)
+            let stage = try await EnrolmentStage()
+            let service = DeviceAttestService(tpm: .init(tcti: stage.tpm.tcti), endorsement: kind)
             let key: DeviceKey = try await service.generateKey(pin: SecretBytes("1234"))
             let enrolled: EnrolledKey = try await Self.enrol(key, by: service, at: stage.flow.verifier)
             #expect(enrolled.publicKey == key.publicKey && enrolled.kind == .tpm)
             #expect(try await stage.tool("getcap", "handles-transient").isEmpty)
             #expect(try await stage.tool("getcap", "handles-loaded-session").isEmpty)
 
-            let folder: ScratchFolder = try ScratchFolder()
+            let folder = try ScratchFolder()
             let about: Data = try await stage.tool("readpublic", "-c \(handle) -f der -o ek.der", in: folder)
             #expect(String(decoding: about, as: UTF8.self).contains("value: \(type)\n"))
-            let hash: Data = try Data(contentsOf: folder.url.appending(path: "ek.der")).sha256()
+            let hash = try Data(contentsOf: folder.url.appending(path: "ek.der")).sha256()
             #expect(enrolled.device == hash.base64EncodedString())
         }
 
@@ -31,25 +31,25 @@
             try await Program.named("tpm2_createek").output(
                 ["-T", tpm.tcti, "-G", type, "-c", "ek.ctx", "-f", "der", "-u", "ek.der"], in: folder.url)
             try await tpm.restart()
-            let hash: SPKIHash = SPKIHash(digest: try Data(contentsOf: folder.url.appending(path: "ek.der")).sha256())
-            let service: DeviceAttestService = DeviceAttestService(tpm: TPMDevice(tcti: tpm.tcti), endorsement: kind)
+            let hash = SPKIHash(digest: try Data(contentsOf: folder.url.appending(path: "ek.der")).sha256())
+            let service = DeviceAttestService(tpm: TPMDevice(tcti: tpm.tcti), endorsement: kind)
             let key: DeviceKey = try await service.generateKey()
 
-            let stranger: FlowStage = try FlowStage(
+            let stranger = try FlowStage(
                 endorsements: EndorsementTrust(keyHashes: [SPKIHash(digest: Data(count: 32))]))
             await expectEnrolmentRefusal(at: .endorsement, saying: "\(hash) is not in `keyHashes`") {
                 try await Self.enrol(key, by: service, at: stranger.verifier)
             }
-            let owner: FlowStage = try FlowStage(endorsements: EndorsementTrust(keyHashes: [hash]))
+            let owner = try FlowStage(endorsements: EndorsementTrust(keyHashes: [hash]))
             #expect(try await Self.enrol(key, by: service, at: owner.verifier).device == hash.base64)
             try await tpm.stop()
         }
 
         @Test func aCertificateThatTheTPMLacksCanBeGiven() async throws {
-            let stage: EnrolmentStage = try await EnrolmentStage()
-            let device: TPMDevice = TPMDevice(tcti: stage.tpm.tcti)
+            let stage = try await EnrolmentStage()
+            let device = TPMDevice(tcti: stage.tpm.tcti)
             let stored: Data = try await DeviceAttestService(tpm: device, endorsement: .p384).introduction()
-            let leaf: X509Certificate = try X509Certificate(
+            let leaf = try X509Certificate(
                 der: EnrolmentIntroduction(encoding: stored).certificates[0])
             try await stage.tool("nvundefine", "-C p 0x1c00016")
             let (root, issuer): (X509Certificate, X509Certificate) = (
@@ -61,11 +61,11 @@
             await expectEnrolmentRefusal(at: .endorsement, saying: "came with no certificate") {
                 try await Self.enrol(key, by: DeviceAttestService(tpm: device, endorsement: .p384), at: verifier)
             }
-            let given: DeviceAttestService = DeviceAttestService(
+            let given = DeviceAttestService(
                 tpm: device, certificate: leaf, intermediates: [issuer])
             #expect(try await Self.enrol(key, by: given, at: verifier).publicKey == key.publicKey)
 
-            let other: SoftwareTPM = try await SoftwareTPM()
+            let other = try await SoftwareTPM()
             let error: KeyError? = await #expect(throws: KeyError.self) {
                 try await DeviceAttestService(tpm: TPMDevice(tcti: other.tcti), certificate: leaf).introduction()
             }
@@ -94,7 +94,7 @@
         /// Nine certificates lie across two indices, the issuer's first.
         @Test func storedIntermediatesAreSentUpToTheLimit() async throws {
             let (stage, folder): (EnrolmentStage, ScratchFolder) = (try await EnrolmentStage(), try ScratchFolder())
-            let trust: EndorsementTrust = try EndorsementTrust(roots: [stage.tpm.endorsementRoots[0]])
+            let trust = try EndorsementTrust(roots: [stage.tpm.endorsementRoots[0]])
             let verifier: DeviceVerifier = try FlowStage(endorsements: trust).verifier
             let key: DeviceKey = try await stage.service.generateKey()
             await expectEnrolmentRefusal(at: .endorsement, saying: "no valid path") {
@@ -111,7 +111,7 @@
         }
 
         @Test func anEndorsementPasswordIsNamed() async throws {
-            let stage: EnrolmentStage = try await EnrolmentStage()
+            let stage = try await EnrolmentStage()
             try await stage.enrol()
             try await stage.tool("changeauth", "-c endorsement sesame")
             let error: KeyError? = await #expect(throws: KeyError.self) { try await stage.enrol() }

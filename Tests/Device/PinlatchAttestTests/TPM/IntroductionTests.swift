@@ -108,7 +108,7 @@ struct IntroductionTests {
     }
 
     @Test func trustThatCouldAcceptNothingIsAnError() throws {
-        let leaf: X509Certificate = try X509Certificate(der: maker.introduction().certificates[0])
+        let leaf = try X509Certificate(der: maker.introduction().certificates[0])
         let cases: [(roots: [X509Certificate], kinds: Set<EndorsementKind>, words: String)] = [
             ([], EndorsementKind.all, "give makers'"), ([maker.root], [], "is empty"), ([leaf], [.p256], "is not a CA"),
         ]

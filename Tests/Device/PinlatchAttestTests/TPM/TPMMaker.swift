@@ -21,10 +21,10 @@ struct TPMMaker {
         _ key: AsymmetricKey? = nil, extensions: [String: String] = profile,
         validity: DateInterval = FakeCertificate.always
     ) throws -> EnrolmentIntroduction {
-        let leaf: FakeCertificate = try FakeCertificate(
+        let leaf = try FakeCertificate(
             "EK", key: key, issuer: authority, extensions: extensions, validity: validity)
         let point: Data = try AsymmetricKey.generate(.ellipticCurve("P-256")).publicPoint().dropFirst()
-        let head: Data = Data(shorts: [0x23, 0x0b, 0x0005, 0x0472, 0, 0x10, 0x18, 0x0b, 0x03, 0x10])
+        let head = Data(shorts: [0x23, 0x0b, 0x0005, 0x0472, 0, 0x10, 0x18, 0x0b, 0x03, 0x10])
         return EnrolmentIntroduction(
             endorsementKey: try leaf.key.subjectPublicKeyInfo(),
             attestationKey: head + point.prefix(32).sized + point.suffix(32).sized, certificates: [leaf.der])

@@ -8,7 +8,7 @@
     /// The code in docs/keychain.md.
     struct KeychainExamples {
         @Test func theCommonCase() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let (storeURL, passphrase): (URL, SecretBytes) = (store.file, SecretBytes("sesame"))
             _ = try await store.open()
 
@@ -22,7 +22,7 @@
         }
 
         @Test func aService() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let (storeURL, credentialURL): (URL, URL) = (store.file, try store.keyFile())
             let device: TestIdentity = try TestAuthority().issueClient()
             let (chain, keyPEM): ([X509Certificate], SecretBytes) = (device.chain, SecretBytes(device.key.pem))

@@ -15,7 +15,7 @@
 
         @Test(arguments: [TestKey.Algorithm.p256, .ed25519, .rsa(bits: 2048)])
         func aStoredSoftwareIdentityServesInMutualTLS(algorithm: TestKey.Algorithm) async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let device: TestIdentity = try authority.issueClient(key: TestKey(algorithm))
             let (pem, other): (SecretBytes, SecretBytes) = (SecretBytes(device.key.pem), SecretBytes(try TestKey().pem))
             await expect(.badArgument) { try KeychainValue.identity(certificates: device.chain, privateKeyPEM: other) }
@@ -25,7 +25,7 @@
 
         @Test(.enabled(if: Program.openssl.isUsable))
         func aPKCS12ArchiveIsKeptWithoutItsPassphrase() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let device: TestIdentity = try authority.issueClient()
             let both: URL = try store.folder.write("both.pem", device.key.pem + device.chainPEM)
             let archive: Data = try await Program.openssl.output([
@@ -43,10 +43,10 @@
         #if TPM
             @Test(.enabled(if: SoftwareTPM.isUsable))
             func aTPMKeyIsKeptWithItsPIN() async throws {
-                let tpm: SoftwareTPM = try await SoftwareTPM()
+                let tpm = try await SoftwareTPM()
                 defer { withExtendedLifetime(tpm) {} }
                 let (device, pin): (TPMDevice, SecretBytes) = (TPMDevice(tcti: tpm.tcti), SecretBytes("1234"))
-                let store: Store = try Store(tpm: device)
+                let store = try Store(tpm: device)
                 try await check(DeviceKey.generate(in: .tpm(device), pin: pin), pin: pin, in: store)
                 await expect(.needsPassphrase) { try await store.open().identity(named: "me") }
                 await expect(.noTPM) { try await store.open { $0.tpm = nil }.identity(named: "me", keyPIN: pin) }
@@ -54,12 +54,12 @@
         #endif
 
         private func check(_ key: DeviceKey, pin: SecretBytes?, in store: Store) async throws {
-            let draft: CertificateDraft = try CertificateDraft(
+            let draft = try CertificateDraft(
                 key: key.publicKey.key, issuer: ParsedCertificate(der: authority.certificate.der))
             try draft.setValidity(from: Date() - 3600, to: Date() + 3600)
             try draft.addToSubject("CN", "device")
             try draft.setSerialNumber(Data([1]))
-            let own: X509Certificate = try X509Certificate(
+            let own = try X509Certificate(
                 der: draft.signed(by: authority.key.material, digest: "SHA256", usesPSS: false))
             try await store.open().add([
                 .init(.identity(certificates: [own], key: key), named: "me"), .init(.deviceKey(key), named: "key"),
@@ -74,15 +74,15 @@
         }
 
         private func certificateSeen(of identity: ClientIdentity) async throws -> X509Certificate? {
-            let server: TestServer = try TestServer(
+            let server = try TestServer(
                 identity: authority.issue(for: "127.0.0.1"), clientCertificates: .require([authority.certificate])
             ) { _ in .ok }
-            var configuration: ClientConfiguration = ClientConfiguration()
+            var configuration = ClientConfiguration()
             (configuration.roots, configuration.proxy) = (TrustRoots([authority.certificate]), .direct)
-            let policy: TransportPolicy = try TransportPolicy().adding(clientIdentities: [
+            let policy = try TransportPolicy().adding(clientIdentities: [
                 "127.0.0.1": DomainIdentity(identity)
             ])
-            let client: PinnedClient = try PinnedClient(policy: policy, configuration: configuration)
+            let client = try PinnedClient(policy: policy, configuration: configuration)
             #expect(try await client.get(server.url(host: "127.0.0.1")).status == 200)
             return server.clientCertificatesSeen.first
         }

@@ -6,7 +6,7 @@
 
     struct ItemTests {
         @Test func itemsAreFoundByAllThatTheQueryGives() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             try await store.open().add([
                 KeychainAddition(.password("1"), named: "a", attributes: ["service": "api", "account": "ann"]),
                 KeychainAddition(.password("2"), named: "b", attributes: ["service": "api", "account": "bob"]),
@@ -31,7 +31,7 @@
         }
 
         @Test func anUpdateChangesOnlyWhatIsGiven() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
             let before: KeychainItem = try #require(await keychain.items().first)
             try await keychain.update(named: "a", value: .password("new"))
@@ -48,7 +48,7 @@
         }
 
         @Test func aBatchWithOneBadItemAddsNothing() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
             let largest: SecretBytes = try .random(count: 1 << 20)
             let many: [String: String] = Dictionary(uniqueKeysWithValues: (0...64).map { ("\($0)", "") })
@@ -61,7 +61,7 @@
                 (.init(.password(""), named: "x", accessControl: .passphrase(SecretBytes(""))), .badArgument),
                 (.init(.password(""), named: "x", accessControl: .pin(SecretBytes("1"))), .unenforceable),
             ]
-            let good: KeychainAddition = KeychainAddition(.key(largest), named: "good")
+            let good = KeychainAddition(.key(largest), named: "good")
             for (bad, code) in cases { await expect(code) { try await keychain.add([good, bad]) } }
             #expect(try await keychain.names() == ["a", "b"])
             try await keychain.add([good, KeychainAddition(.password(""), named: "\0é\n")])
@@ -70,9 +70,9 @@
         }
 
         @Test func anItemsOwnPassphraseGuardsReadsAndChanges() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
-            let own: SecretBytes = SecretBytes("own")
+            let own = SecretBytes("own")
             try await keychain.update(named: "a", accessControl: .passphrase(own))
             await expect(.needsPassphrase) { try await keychain.update(named: "a", accessControl: .unrestricted) }
             try await keychain.update(named: "a", value: .password("new"), itemPassphrase: own)
@@ -85,7 +85,7 @@
         }
 
         @Test func tasksShareOneKeychain() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
             try await withThrowingDiscardingTaskGroup { group in
                 group.addTask { try await keychain.update(named: "a", value: .password("new")) }

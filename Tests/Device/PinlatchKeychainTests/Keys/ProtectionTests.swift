@@ -8,8 +8,8 @@
 
     struct ProtectionTests {
         @Test func eachClassOpensWhenItShould() async throws {
-            var store: Store = try Store()
-            let clock: Locked<ContinuousClock.Instant> = Locked(.now)
+            var store = try Store()
+            let clock = Locked<ContinuousClock.Instant>(.now)
             store.configuration.now = { clock.current }
             (store.configuration.keyFile, store.configuration.lockTimeout) = (try store.keyFile(), .seconds(60))
             let keychain: Keychain = try await store.open()
@@ -52,7 +52,7 @@
         }
 
         @Test func whatCannotBeEnforcedIsRefused() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             await expect(.unenforceable) { try await store.open(nil) }
             await expect(.unenforceable) { try await store.open { $0.passphraseIsTPMPIN = true } }
             await expect(.unenforceable) { try await store.open { $0.tpmOpensAlways = true } }
@@ -71,7 +71,7 @@
         }
 
         @Test func aKeyFileMustBeTheGroupsAndPrivate() async throws {
-            var store: Store = try Store()
+            var store = try Store()
             store.configuration.keyFile = try store.keyFile()
             try await store.open(nil).add(.password("A"), named: "a")
             let cases: [(URL, KeychainError.Code)] = [
@@ -87,7 +87,7 @@
         }
 
         @Test func accessGroupsShareNothingButTheFile() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let first: Keychain = try await store.filled()
             let second: Keychain = try await store.open("other") { $0.accessGroup = "second" }
             try await second.add(.password("theirs"), named: "a")
@@ -98,7 +98,7 @@
         }
 
         @Test func changingThePassphraseRewritesNoItem() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let (keychain, other): (Keychain, Keychain) = try await (store.filled(), store.open())
             let rows: [[SQLiteValue]] = try await store.sql("SELECT * FROM items; SELECT * FROM lookup")
             let record: Data = try #require(await store.sql("SELECT record FROM access_groups").first?[0].blob)
@@ -114,7 +114,7 @@
         }
 
         @Test func anItemReplacedInAWeakerClassIsRefused() async throws {
-            var store: Store = try Store()
+            var store = try Store()
             defer { withExtendedLifetime(store) {} }
             store.configuration.keyFile = try store.keyFile()
             let keychain: Keychain = try await store.filled()
@@ -135,7 +135,7 @@
 
         @Test(.enabled(if: geteuid() == 0))
         func ofSharedKeyFilesOnlyASystemdCredentialPasses() async throws {
-            var store: Store = try Store()
+            var store = try Store()
             let file: URL = try store.keyFile()
             store.configuration.keyFile = file
             let cases: [(uid_t, gid_t, mode_t, Bool)] = [

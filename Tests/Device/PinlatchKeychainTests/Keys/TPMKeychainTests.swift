@@ -9,7 +9,7 @@
         @Test func deviceOnlyItemsOpenWithThisTPMAlone() async throws {
             let (tpm, other): (SoftwareTPM, SoftwareTPM) = try await (SoftwareTPM(), SoftwareTPM())
             defer { withExtendedLifetime((tpm, other)) {} }
-            var store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
+            var store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
             let keychain: Keychain = try await store.open { $0.tpmOpensAlways = true }
             let classes: [KeychainProtection] = KeychainProtection.all.filter { $0 != .whenPasscodeSet }
             try await keychain.add(classes.map { .init(.password("\($0)"), named: "\($0)", protection: $0) })
@@ -18,7 +18,7 @@
 
             let export: KeychainExport = try await keychain.exportItems(passphrase: SecretBytes("x"))
             #expect(Set(export.leftOut.map(\.protection)) == Set(classes.filter(\.isDeviceOnly)))
-            let target: Store = try Store(tpm: TPMDevice(tcti: other.tcti))
+            let target = try Store(tpm: TPMDevice(tcti: other.tcti))
             try await target.open { $0.tpmOpensAlways = true }.importItems(
                 from: export.data, passphrase: SecretBytes("x"))
             #expect(try await target.open().names() == ["after-first-unlock", "always", "when-unlocked"])
@@ -48,9 +48,9 @@
         }
 
         @Test func wrongPINsEndInALockout() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
+            let tpm = try await SoftwareTPM()
             defer { withExtendedLifetime(tpm) {} }
-            var store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
+            var store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
             store.configuration.passphraseIsTPMPIN = true
             await expect(.unenforceable) { try await store.open(nil) }
             let keychain: Keychain = try await store.open("1111") { $0.tpmOpensAlways = true }
@@ -77,8 +77,8 @@
 
         @Test(arguments: [false, true])
         func besideAPassphraseTheTPMAloneOpensNothing(isPIN: Bool) async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
-            let store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
+            let tpm = try await SoftwareTPM()
+            let store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
             defer { withExtendedLifetime((tpm, store)) {} }
             let keychain: Keychain = try await store.open { $0.passphraseIsTPMPIN = isPIN }
             try await keychain.add(.password("A"), named: "a", protection: .whenUnlockedThisDeviceOnly)

@@ -12,7 +12,7 @@
 
         @Test(.enabled(if: hasKeyring))
         func anotherProcessFindsTheUnlockUntilItIsForgotten() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.open { $0.usesKernelKeyring = true }
             defer { try? keychain.forgetUnlock() }
             try await keychain.add(.password("A"), named: "a", protection: .afterFirstUnlock)
@@ -35,7 +35,7 @@
 
         @Test(.enabled(if: Program.named("strace").isUsable))
         func whereTheKernelRefusesTheProcessKeepsTheUnlock() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             try await store.open().add(.password("A"), named: "a", protection: .afterFirstUnlock)
             let outcome: Program.Outcome = try await Program.at(Store.peer).run(
                 [store.file.path, "share:sesame", "share", "get:a"], failing: "add_key,keyctl", with: "EPERM")
@@ -44,11 +44,11 @@
         }
 
         @Test func aStoreThatWasMovedIsStillLocked() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             _ = try await store.filled()
             let moved: URL = store.folder.url.appending(path: "moved.db")
             try FileManager.default.moveItem(at: store.file, to: moved)
-            let keychain: Keychain = try await Keychain(at: moved, configuration: store.configuration)
+            let keychain = try await Keychain(at: moved, configuration: store.configuration)
             #expect(try await keychain.names() == ["a", "b"])
             try keychain.forgetUnlock()
             try FileManager.default.moveItem(at: moved, to: store.file)

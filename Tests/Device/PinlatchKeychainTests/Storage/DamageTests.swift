@@ -32,7 +32,7 @@
 
         @Test(arguments: changes)
         func aChangeGivesItsErrorAndIsLeftAsItIs(sql: String, code: KeychainError.Code) async throws {
-            let store: Store = try Store()
+            let store = try Store()
             #expect(try await store.filled().text("a") == "A")
             try await store.sql(sql)
             let before: Data = try store.bytes
@@ -43,9 +43,9 @@
         }
 
         @Test func swappedIndexEntriesNeverGiveAnotherItem() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
-            let query: KeychainQuery = KeychainQuery(attributes: ["account": "a"])
+            let query = KeychainQuery(attributes: ["account": "a"])
             #expect(try await keychain.names(query) == ["a"])
             try await store.sql(
                 "UPDATE lookup SET item = (SELECT id FROM items WHERE id != item) "
@@ -58,7 +58,7 @@
         }
 
         @Test func aCutOrForeignFileIsNeverMadeAnew() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
             let whole: Data = try store.bytes
             let cuts: [(Data, KeychainError.Code)] = [0, 1, 50, 100, 4096, 5000, whole.count - 4096, whole.count - 1]
@@ -74,7 +74,7 @@
         }
 
         @Test func aChangedByteNeverGivesWrongData() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             _ = try await store.filled()
             let whole: Data = try store.bytes
             var refusals: Int = 0
@@ -98,7 +98,7 @@
         /// The record's last fields are the slot of the passphrase, an empty one, and the tag.
         @Test(arguments: [0, 9, 21, 255, nil] as [UInt8?])
         func aRecordWithAGoodChecksumIsStillDistrusted(cost: UInt8?) async throws {
-            let store: Store = try Store()
+            let store = try Store()
             _ = try await store.filled()
             var record: Data = try #require(await store.sql("SELECT record FROM access_groups").first?[0].blob)
                 .dropLast(32)
@@ -110,7 +110,7 @@
         }
 
         @Test func anEarlierIndexDoesNotPassForAnEmptyGroup() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             defer { withExtendedLifetime(store) {} }
             #expect(try await store.open().names().isEmpty)
             let zero: [SQLiteValue] = try #require(await store.sql("SELECT * FROM tallies").first)

@@ -8,11 +8,11 @@
 
     struct FileTests {
         @Test func noNameOrValueShowsInTheFileOrItsJournal() async throws {
-            var store: Store = try Store()
+            var store = try Store()
             store.configuration.accessGroup = "MARK group"
             let keychain: Keychain = try await store.open()
             try await keychain.add(.password("MARK value"), named: "MARK name", attributes: ["MARK key": "MARK text"])
-            let mark: Data = Data("MARK ".utf8)
+            let mark = Data("MARK ".utf8)
             let old: Data = try #require(await store.sql("SELECT value FROM items").first?[0].blob)
             let journal: Data = try await journal(of: store) {
                 try await keychain.update(named: "MARK name", value: .password("MARK new"))
@@ -30,7 +30,7 @@
         }
 
         @Test func theFileIsItsOwnersAlone() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             _ = try await store.filled()
             #expect(stat.of(store.file.path)?.st_mode == S_IFREG | 0o600)
             #expect(try FileManager.default.contentsOfDirectory(atPath: store.folder.url.path) == ["keychain.db"])
@@ -38,7 +38,7 @@
             try store.put(store.bytes, mode: 0o640)
             await expect(.exposed) { try await store.open() }
 
-            let theirs: Store = try Store()
+            let theirs = try Store()
             if geteuid() == 0 {
                 _ = try await theirs.open { $0.owner = 12345 }
                 #expect(stat.of(theirs.file.path)?.st_uid == 12345)
@@ -48,7 +48,7 @@
         }
 
         @Test func aRemovedFileIsNoticed() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
             try FileManager.default.removeItem(at: store.file)
             await expect(.file) { try await keychain.add(.password("C"), named: "c") }
@@ -67,7 +67,7 @@
                 store.file.path + "-journal", store.folder.url.appending(path: "\(UUID())")
             )
             let writer: Task<Void, any Error> = try await store.database().read { _ in
-                let writer: Task<Void, any Error> = Task { try await write() }
+                let writer = Task<Void, any Error> { try await write() }
                 for _ in 0..<25_000 {
                     if link(live, kept.path) == 0 { break }
                     usleep(1000)

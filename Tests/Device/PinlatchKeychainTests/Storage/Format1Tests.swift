@@ -6,11 +6,11 @@
 
     /// The first release wrote these files, and every later one must read them. They are never written again.
     struct Format1Tests {
-        private let keyBytes: Data = Data(0..<32)
+        private let keyBytes: Data = .init(0..<32)
         private let testCerts: URL = Locations.package.appending(path: "TestCerts")
 
         @Test func theStoreOpensWhole() async throws {
-            var store: Store = try Store()
+            var store = try Store()
             try store.put(fixture("keychain.db"))
             let other: Keychain = try await store.open("second") { $0.accessGroup = "second" }
             #expect(try await other.text("password") == "theirs")
@@ -21,7 +21,7 @@
         }
 
         @Test func theExportOpensWhole() async throws {
-            var store: Store = try Store()
+            var store = try Store()
             store.configuration.keyFile = try store.keyFile()
             try await store.open().importItems(from: fixture("keychain.export"), passphrase: SecretBytes("export 1"))
             try await check(store.open())
@@ -31,9 +31,9 @@
             /// Each item is named for its class and holds its name. `keychain-tpm.swtpm` is swtpm's state.
             @Test(.enabled(if: SoftwareTPM.isUsable))
             func theTPMStoreOpensWholeWithItsTPM() async throws {
-                let tpm: SoftwareTPM = try await SoftwareTPM()
+                let tpm = try await SoftwareTPM()
                 defer { withExtendedLifetime(tpm) {} }
-                let store: Store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
+                let store = try Store(tpm: TPMDevice(tcti: tpm.tcti))
                 try store.put(fixture("keychain-tpm.db"))
                 await expect(.otherTPM) { try await store.open(nil) }
                 try fixture("keychain-tpm.swtpm").write(

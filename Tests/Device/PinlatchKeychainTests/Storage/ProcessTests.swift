@@ -6,7 +6,7 @@
 
     struct ProcessTests {
         @Test func killingAWriterLosesNoItemWhoseWriteHadReturned() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             var acknowledged: Set<String> = []
             var seed: UInt64 = 0x5eed
             for round in 0..<24 {
@@ -31,13 +31,13 @@
 
         @Test(arguments: 0..<3)
         func processesThatRaceToMakeAStoreShareIt(round: Int) async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let outputs: [String] = try await race(["p", "q", "r"].map { "meet open:sesame add:\($0):8" }, on: store)
             #expect(try await store.open().names().count == 24, "\(outputs)")
         }
 
         @Test func ofTwoPassphrasesForANewStoreOneWins() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let outputs: [String] = try await race(["p", "q"].map { "meet open:\($0) add:\($0):1" }, on: store)
             let winner: String = outputs[0].contains("p-0") ? "p" : "q"
             #expect(outputs.count { $0.contains("(wrong-passphrase)") } == 1)
@@ -45,7 +45,7 @@
         }
 
         @Test func oneChangesThePassphraseWhileOthersWrite() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             _ = try await store.filled()
             let steps: [String] = ["update:a:10 add:p:10", "update:a:10 change:sesame:new add:q:5"]
             let outputs: [String] = try await race(steps.map { "open:sesame meet \($0)" }, on: store)

@@ -6,7 +6,7 @@
     import Testing
 
     struct ExportTests {
-        private let passphrase: SecretBytes = SecretBytes("backup")
+        private let passphrase: SecretBytes = .init("backup")
 
         @Test func anImportHasAllThatWasExportedOrNothing() async throws {
             let (source, target): (Store, Store) = try (Store(), Store())
@@ -27,7 +27,7 @@
         }
 
         @Test func aBadExportGivesItsError() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             let keychain: Keychain = try await store.filled()
             let whole: Data = try await keychain.exportItems(passphrase: passphrase).data
             try await keychain.delete(matching: .all)
@@ -49,7 +49,7 @@
         }
 
         @Test func anImportIsHeldToTheLimitsOfAnAddition() async throws {
-            let store: Store = try Store()
+            let store = try Store()
             defer { withExtendedLifetime(store) {} }
             let keychain: Keychain = try await store.open()
             let (full, over): (Data, Data) = (Data(count: 1 << 20), Data(count: 1 << 20 + 1))
@@ -69,7 +69,7 @@
             #expect(try await keychain.secret(named: "a").count == full.count)
         }
 
-        private let header: Data = Data("PLKX\u{1}".utf8)
+        private let header: Data = .init("PLKX\u{1}".utf8)
 
         private func number(_ value: UInt64) -> Data { withUnsafeBytes(of: value.bigEndian) { Data($0) } }
 

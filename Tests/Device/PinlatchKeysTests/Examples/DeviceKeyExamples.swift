@@ -3,7 +3,7 @@ import PinlatchKeys
 import PinlatchTestSupport
 import Testing
 
-/// The code of docs/device-keys.md and docs/hpke.md.
+/// The code of docs/device-keys.md.
 struct DeviceKeyExamples {
     /// Compiled but not run, since it uses the machine's own TPM.
     func makeAndLoad(file: URL, challenge: Data) async throws -> Data {
@@ -17,9 +17,9 @@ struct DeviceKeyExamples {
     }
 
     @Test func aSoftwareKeyRequestsACertificateAndSeals() async throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let pinFile: URL = try folder.write("pin", "1234\n")
-        let token: SecretBytes = SecretBytes("token")
+        let token = SecretBytes("token")
 
         let key = try await DeviceKey.generate(in: .software, pin: SecretBytes(passphraseFile: pinFile))
 
@@ -36,7 +36,7 @@ struct DeviceKeyExamples {
     @Test func messagesAreSealedAndOpened() async throws {
         let deviceKey: DeviceKey = try await .generate(in: .software)
         let publicPEM: String = deviceKey.publicKey.pemRepresentation
-        let order: Data = Data("order".utf8)
+        let order = Data("order".utf8)
 
         let info = Data("orders 1".utf8)
         let recipientKey = try HPKE.PublicKey(pemRepresentation: publicPEM)

@@ -4,7 +4,7 @@ import Testing
 
 struct HPKETests {
     private static let kems: [HPKE.KEM] = [.p256, .x25519]
-    private let message: Data = Data("order".utf8)
+    private let message: Data = .init("order".utf8)
 
     private func newKey(_ kem: HPKE.KEM) async throws -> HPKE.PrivateKey {
         guard kem == .p256 else { return try HPKE.PrivateKey(x25519: .random(count: 32)) }
@@ -14,7 +14,7 @@ struct HPKETests {
     @Test(arguments: kems, [0, 1, (2 << 20) + 1])
     func aMessageOfAnySizeComesBackAndNeverLooksTheSame(kem: HPKE.KEM, size: Int) async throws {
         let key: HPKE.PrivateKey = try await newKey(kem)
-        let plain: Data = Data(repeating: 7, count: size)
+        let plain = Data(repeating: 7, count: size)
         let sealed: Data = try await HPKE.seal(plain, to: key.publicKey, authenticating: plain)
         let again: Data = try await HPKE.seal(plain, to: key.publicKey, authenticating: plain)
         #expect(
@@ -62,9 +62,9 @@ struct HPKETests {
     @Test(arguments: kems)
     func aSeriesOpensOnlyInOrderAndOnlyOnce(kem: HPKE.KEM) async throws {
         let key: HPKE.PrivateKey = try await newKey(kem)
-        var sender: HPKE.Sender = try await HPKE.Sender(recipientKey: key.publicKey)
+        var sender = try await HPKE.Sender(recipientKey: key.publicKey)
         let sealed: [Data] = [try sender.seal(Data([0])), try sender.seal(Data([1]))]
-        var recipient: HPKE.Recipient = try await HPKE.Recipient(
+        var recipient = try await HPKE.Recipient(
             privateKey: key, encapsulatedKey: sender.encapsulatedKey)
         var results: [String] = []
         for index in [1, 0, 0, 1] {
@@ -101,7 +101,7 @@ struct HPKETests {
     @Test(arguments: [0, 1, 0xec, 0xed, 0xee] as [UInt8])
     func aLowOrderPointIsRefusedInEveryRole(first: UInt8) async throws {
         let rest: [UInt8] = first < 2 ? Array(repeating: 0, count: 31) : Array(repeating: 0xff, count: 30) + [0x7f]
-        let point: HPKE.PublicKey = try HPKE.PublicKey(x25519: Data([first] + rest))
+        let point = try HPKE.PublicKey(x25519: Data([first] + rest))
         let key: HPKE.PrivateKey = try await newKey(.x25519)
         let sealed: Data = try await HPKE.seal(message, to: key.publicKey)
         await KeyError.Code.badKey.expect(saying: "agree on a secret") { try await HPKE.seal(message, to: point) }
@@ -116,9 +116,9 @@ struct HPKETests {
     @Test func onlyAnUncompressedPointOnTheCurveIsAKey() async throws {
         let good: Data = try await newKey(.p256).publicKey.rawRepresentation
         let parity: UInt8 = good[64] & 1
-        let compressed: Data = Data([2 + parity]) + good[1...32]
-        let hybrid: Data = Data([6 + parity]) + good[1...]
-        let origin: Data = Data([4]) + Data(count: 64)
+        let compressed = Data([2 + parity]) + good[1...32]
+        let hybrid = Data([6 + parity]) + good[1...]
+        let origin = Data([4]) + Data(count: 64)
         #expect(try DevicePublicKey(x963Representation: good).x963Representation == good)
         for bad in [Data(), Data([0]), Data([4]), origin, compressed, hybrid, good.withBitFlipped(at: 64), good + [0]] {
             await KeyError.Code.badKey.expect(saying: "uncompressed point") {

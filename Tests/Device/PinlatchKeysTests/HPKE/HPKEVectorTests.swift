@@ -8,7 +8,7 @@ import Testing
 @Suite(.enabled(if: Locations.usesCorpora))
 struct HPKEVectorTests {
     @Test func everyVectorSealsOpensAndExports() async throws {
-        let decoder: JSONDecoder = JSONDecoder()
+        let decoder = JSONDecoder()
         decoder.keyDecodingStrategy = .convertFromSnakeCase
         decoder.dataDecodingStrategy = .custom { decoder in
             let digits: [Int] = try String(from: decoder).compactMap(\.hexDigitValue)
@@ -53,12 +53,12 @@ private struct Vector: Decodable {
     func check() async throws {
         let name: Comment = "mode \(mode), KEM \(kemId), AEAD \(aeadId)"
         let aeads: [Int: AEAD] = [1: .aes128GCM, 2: .aes256GCM, 3: .chaCha20Poly1305]
-        let suite: HPKE.Suite = HPKE.Suite(
+        let suite = HPKE.Suite(
             kem: try #require(HPKE.KEM(rawValue: kemId)), aead: try #require(aeads[aeadId]))
         let (receiver, author): (HPKE.PrivateKey, HPKE.PrivateKey?) = (try key(skRm), try skSm.map(key))
-        var sender: HPKE.Sender = try await HPKE.Sender(
+        var sender = try await HPKE.Sender(
             suite, ephemeral: key(skEm), recipientKey: receiver.publicKey, info: info, sender: author)
-        var recipient: HPKE.Recipient = try await HPKE.Recipient(
+        var recipient = try await HPKE.Recipient(
             suite, privateKey: receiver, info: info, encapsulatedKey: enc, sender: author?.publicKey)
         let encapsulated: Data = sender.encapsulatedKey
         #expect(encapsulated == enc && receiver.publicKey.rawRepresentation == pkRm, name)
@@ -83,8 +83,8 @@ private struct Vector: Decodable {
     private func key(_ scalar: Data) throws -> HPKE.PrivateKey {
         guard kemId == HPKE.KEM.p256.rawValue else { return try HPKE.PrivateKey(x25519: SecretBytes(scalar)) }
         // An ECPrivateKey on P-256 with no public half (RFC 5915 §3).
-        let head: Data = Data([0x30, 0x31, 0x02, 0x01, 0x01, 0x04, 0x20])
-        let tail: Data = Data([0xa0, 0x0a, 0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x03, 0x01, 0x07])
+        let head = Data([0x30, 0x31, 0x02, 0x01, 0x01, 0x04, 0x20])
+        let tail = Data([0xa0, 0x0a, 0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x03, 0x01, 0x07])
         return try HPKE.PrivateKey(inMemory: AsymmetricKey(privateKeyDER: head + scalar + tail))
     }
 }

@@ -36,7 +36,7 @@ struct OutsideHPKETests {
         let message: Data = try SecretBytes.random(count: 1000).data
         // Longer than OpenSSL lets HKDF's own info be.
         let info: Data = try SecretBytes.random(count: 70_000).data
-        let header: Data = Data("header".utf8)
+        let header = Data("header".utf8)
         let base: Data = try await HPKE.seal(message, to: peer, info: info, authenticating: header)
         let auth: Data = try await HPKE.seal(
             message, to: peer, info: info, authenticating: header, authenticatedBy: ours)

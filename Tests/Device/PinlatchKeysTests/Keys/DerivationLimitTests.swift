@@ -6,7 +6,7 @@ import Testing
 
 /// OpenSSL writes each file with counts of 0x4000, which the tests then raise.
 @Suite(.enabled(if: Program.openssl.isUsable)) struct DerivationLimitTests {
-    private static let count: Data = Data([2, 2, 0x40, 0])
+    private static let count: Data = .init([2, 2, 0x40, 0])
     private static let words: String = "more than 10,000,000 rounds"
     private let folder: ScratchFolder
 
@@ -18,7 +18,7 @@ import Testing
     @Test(arguments: ["-v2 aes256 -iter 16384", "-v1 PBE-SHA1-3DES -iter 16384", "-scrypt -scrypt_N 16384"])
     func aKeyThatWouldTakeTooLongIsRefused(scheme: String) async throws {
         let der: Data = try await openssl("pkcs8 -topk8 -in k -passout pass:1 -outform DER \(scheme)")
-        let certificate: Data = try Data(contentsOf: folder.url.appending(path: "c"))
+        let certificate = try Data(contentsOf: folder.url.appending(path: "c"))
         _ = try await load(der)
         _ = try ClientIdentity(certificates: certificate, privateKey: der, passphrase: "1")
         for number: [UInt8] in [[0x7f, 0xff, 0xff, 0xff], [0, 0x98, 0x96, 0x81], [1, 0, 0, 0, 0, 0, 0, 0, 0]] {
@@ -49,7 +49,7 @@ import Testing
     }
 
     private func load(_ der: Data) async throws -> DeviceKey {
-        let pem: SecretBytes = SecretBytes(PEMBlock(label: "ENCRYPTED PRIVATE KEY", der: der).text)
+        let pem = SecretBytes(PEMBlock(label: "ENCRYPTED PRIVATE KEY", der: der).text)
         return try await DeviceKey(pemRepresentation: pem, in: .software, pin: SecretBytes("1"))
     }
 

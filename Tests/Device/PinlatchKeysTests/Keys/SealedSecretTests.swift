@@ -4,8 +4,8 @@ import PinlatchTestSupport
 import Testing
 
 struct SealedSecretTests {
-    private let secret: SecretBytes = SecretBytes("token")
-    private let context: Data = Data("refresh".utf8)
+    private let secret: SecretBytes = .init("token")
+    private let context: Data = .init("refresh".utf8)
 
     @Test(arguments: KeyPlace.usable)
     func aSecretOpensOnlyWithItsKeyAndContext(place: KeyPlace) async throws {
@@ -63,9 +63,9 @@ struct SealedSecretTests {
 
     @Test func aKeyAndASecretOfFormat1StillOpen() async throws {
         let folder: URL = Locations.package.appending(path: "Tests/Fixtures/Format1")
-        let key: DeviceKey = try await DeviceKey(
+        let key = try await DeviceKey(
             contentsOf: folder.appending(path: "software.key"), in: .software, pin: SecretBytes("1234"))
-        let sealed: Data = try Data(contentsOf: folder.appending(path: "secret.sealed"))
+        let sealed = try Data(contentsOf: folder.appending(path: "secret.sealed"))
         #expect(try await key.unseal(sealed, context: context) == secret)
     }
 }

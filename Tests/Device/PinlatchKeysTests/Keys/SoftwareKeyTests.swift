@@ -19,7 +19,7 @@ struct SoftwareKeyTests {
         let pin: SecretBytes? = hasPIN ? SecretBytes("é\0" + String(repeating: "7", count: 1020)) : nil
         let first: DeviceKey = try await .generate(in: .software, pin: pin)
         let sealed: Data = try await first.seal(SecretBytes("token"))
-        let again: DeviceKey = try await DeviceKey(pemRepresentation: first.pemRepresentation, in: .software, pin: pin)
+        let again = try await DeviceKey(pemRepresentation: first.pemRepresentation, in: .software, pin: pin)
         let signature: Data = try await again.signature(for: Data([1]))
         #expect(first.publicKey.isValidSignature(signature, for: Data([1])))
         #expect(!first.publicKey.isValidSignature(signature, for: Data([2])))
@@ -44,8 +44,8 @@ struct SoftwareKeyTests {
 
     @Test(.enabled(if: Program.openssl.isUsable))
     func anX25519FileLoadsForHPKEAndNoPINEndsInAZero() async throws {
-        let pem: SecretBytes = SecretBytes(try await openssl("genpkey -algorithm X25519 -aes256 -pass pass:1"))
-        let key: HPKE.PrivateKey = try await HPKE.PrivateKey(softwarePEM: pem, pin: SecretBytes("1"))
+        let pem = SecretBytes(try await openssl("genpkey -algorithm X25519 -aes256 -pass pass:1"))
+        let key = try await HPKE.PrivateKey(softwarePEM: pem, pin: SecretBytes("1"))
         let expected: Data = try await openssl("pkey -passin pass:1 -pubout", input: pem.data)
         #expect(Data(key.publicKey.pemRepresentation.utf8) == expected)
         for (pin, reason) in [("1\0", "zero byte"), ("\0", "zero byte"), ("", "1 to 1,023")] {
@@ -62,7 +62,7 @@ struct SoftwareKeyTests {
     }
 
     @Test func neitherStorageStandsInForTheOther() async throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let absent: KeyStorage = .tpm(TPMDevice(tcti: "swtpm:path=\(folder.url.path)/none"))
         let pem: SecretBytes = try await DeviceKey.generate(in: .software).pemRepresentation
         await KeyError.Code.wrongStorage.expect(saying: "in: .software") {
@@ -102,7 +102,7 @@ struct SoftwareKeyTests {
     }
 
     @Test func aKeysFileIsPrivateAndReplacesNothing() async throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let (file, link): (URL, URL) = (folder.url.appending(path: "key"), folder.url.appending(path: "link"))
         let (first, second): (DeviceKey, DeviceKey) = (
             try await .generate(in: .software), try await .generate(in: .software)

@@ -8,7 +8,7 @@ struct CertificateRequestTests {
     @Test(arguments: KeyPlace.usable)
     func aCAIssuesACertificateForTheKey(place: KeyPlace) async throws {
         try await place.withKey { key in
-            let folder: ScratchFolder = try ScratchFolder()
+            let folder = try ScratchFolder()
             try await DeviceKey.generate(in: .software).write(to: folder.url.appending(path: "ca.key"))
             try await Program.openssl.output(
                 ["req", "-x509", "-key", "ca.key", "-subj", "/CN=CA", "-out", "ca.pem"], in: folder.url)
@@ -17,7 +17,7 @@ struct CertificateRequestTests {
             let der: Data = try await Program.openssl.output(
                 ["x509", "-req", "-CA", "ca.pem", "-CAkey", "ca.key", "-copy_extensions", "copy", "-outform", "DER"],
                 input: Data(request.pemRepresentation.utf8), in: folder.url)
-            let certificate: X509Certificate = try X509Certificate(der: der)
+            let certificate = try X509Certificate(der: der)
             #expect(certificate.subject == "CN=till-7,O=Example")
             #expect(der.range(of: key.publicKey.derRepresentation) != nil)
             let names: Program.Outcome = try await Program.openssl.run(
@@ -29,7 +29,7 @@ struct CertificateRequestTests {
     /// Unless told not to, OpenSSL drops the zero bits at the end of a bit string.
     @Test func aSignatureThatEndsInZeroBitsVerifies() async throws {
         let key: DeviceKey = try await .generate(in: .software)
-        var der: Data = Data([1])
+        var der = Data([1])
         for _ in 0..<200 where der[der.count - 1] & 3 != 0 {
             der = try await key.certificateRequest(subject: "CN=a").derRepresentation
         }

@@ -18,7 +18,7 @@ struct SecretBytesTests {
 
     @Test(arguments: KeyPlace.usable)
     func noDescriptionOrMirrorLeadsToASecret(place: KeyPlace) async throws {
-        let secret: SecretBytes = SecretBytes("hunter2")
+        let secret = SecretBytes("hunter2")
         #expect(shown(secret) == shown(SecretBytes("another")))
         #expect(shown(Array(secret.data)) != shown(Array("another".utf8)))
         #expect(Mirror(reflecting: secret).children.isEmpty)
@@ -38,7 +38,7 @@ struct SecretBytesTests {
     }
 
     @Test func aFileIsReadWholeUpToOneMiB() async throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let most: SecretBytes = try .random(count: 1 << 20)
         #expect(try SecretBytes(contentsOf: folder.write("most", most.data)) == most)
         await KeyError.Code.file.expect(saying: "limit of 1 MiB") {

@@ -9,7 +9,7 @@
     @Suite(.enabled(if: TPMStage.isUsable)) struct TPMKeyFileTests {
         @Test(arguments: [nil, "1234", String(repeating: "x", count: 40)])
         func openSSLsProviderAndPinlatchUseEachOthersKeys(pin: String?) async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let ours: DeviceKey = try await stage.generate(pin: pin)
             try ours.write(to: stage.folder.url.appending(path: "key.pem"))
             try stage.folder.write("message", "hello")
@@ -24,9 +24,9 @@
         }
 
         @Test func aCutOrChangedFileIsRefusedBeforeTheTPMIsAsked() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let pem: Data = try await stage.generate(pin: "1234").pemRepresentation.data
-            let text: String = String(decoding: pem, as: UTF8.self)
+            let text = String(decoding: pem, as: UTF8.self)
             let note: String = try #require(text.components(separatedBy: "-----\n").last)
             let der: Data = try #require(PEMBlock.blocks(in: pem).first).der
             var files: [Data] = [pem.dropLast(5), pem + pem, pem + Data(repeating: 10, count: 64 << 10)]
@@ -42,7 +42,7 @@
         }
 
         @Test func withoutItsChecksumAChangedFileStillNeverLoads() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let pem: Data = try await stage.generate(pin: "1234").pemRepresentation.data
             let der: Data = try #require(PEMBlock.blocks(in: pem).first).der
             for index in der.indices where index < 50 || index % 16 == 0 || (110..<122).contains(index) {
@@ -57,8 +57,8 @@
             try await TPMStage.expectSigns(stage.load(Self.file(der), pin: "1234"))
 
             // With the right parent and a new checksum, the TPM's refusal is put down to the file.
-            let file: TPMKeyFile = try TPMKeyFile(pem: pem)
-            let changed: WrappedKey = try WrappedKey(
+            let file = try TPMKeyFile(pem: pem)
+            let changed = try WrappedKey(
                 publicArea: file.key.publicArea, privateArea: Self.flipping(60, in: Data(file.key.privateArea)))
             await TPMStage.expectRefusal(.badKey, saying: "refuses it") {
                 try await stage.load(TPMKeyFile(key: changed, hasPIN: true, parent: file.parent).pem(), pin: "1234")
@@ -66,14 +66,14 @@
         }
 
         @Test func theFirstVersionOfTheFormatIsReadAndWritten() throws {
-            let pem: Data = try Data(contentsOf: Locations.package.appending(path: "Tests/Fixtures/TPMKey1/key.pem"))
-            let file: TPMKeyFile = try TPMKeyFile(pem: pem)
+            let pem = try Data(contentsOf: Locations.package.appending(path: "Tests/Fixtures/TPMKey1/key.pem"))
+            let file = try TPMKeyFile(pem: pem)
             #expect(file.hasPIN && file.parent?.count == 68)
             #expect(try file.pem() == pem)
         }
 
         @Test func aKeyThatPromisesLessIsRefused() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let channel: TPMChannel = try #require(TPMChannel.named(stage.device.tcti))
             let usual: PublicArea.Attributes = [.confined, .userWithAuth, .sign, .decrypt]
             let cases: [(PublicArea.Attributes, String?)] = [

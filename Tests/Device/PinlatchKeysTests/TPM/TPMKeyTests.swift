@@ -10,7 +10,7 @@
     @Suite(.enabled(if: TPMStage.isUsable)) struct TPMKeyTests {
         @Test(arguments: [nil, "1234"])
         func aStoredKeySignsAgreesUnsealsAndReceives(pin: String?) async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let first: DeviceKey = try await stage.generate(pin: pin)
             let sealed: Data = try await first.seal(SecretBytes("token"))
             let key: DeviceKey = try await stage.load(first.pemRepresentation, pin: pin)
@@ -31,7 +31,7 @@
         }
 
         @Test func digestsOfAnyLengthAreSignedAsOpenSSLReadsThem() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let key: DeviceKey = try await stage.generate()
             try stage.folder.write("public.pem", key.publicKey.pemRepresentation)
             for count in [20, 32, 48, 64] {
@@ -52,7 +52,7 @@
         }
 
         @Test func aSecretKeepsItsLeadingZero() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let key: DeviceKey = try await stage.generate()
             // One peer in 256 gives such a secret.
             for _ in 1...10_000 {
@@ -68,7 +68,7 @@
         @Test func aKeyIsOfNoUseInAnotherTPMOrAfterAClear() async throws {
             let (home, away): (TPMStage, TPMStage) = (try await TPMStage(), try await TPMStage())
             let key: DeviceKey = try await home.generate(pin: "1234")
-            let whole: String = String(decoding: key.pemRepresentation.data, as: UTF8.self)
+            let whole = String(decoding: key.pemRepresentation.data, as: UTF8.self)
             let bare: String = whole.components(separatedBy: "Pinlatch-Key")[0]
             for pem in [whole, bare] {
                 await TPMStage.expectRefusal(.otherTPM) { try await away.load(Data(pem.utf8), pin: "1234") }
@@ -81,14 +81,14 @@
         }
 
         @Test func aMissingTPMIsAnErrorAndARestartedOneWorksAgain() async throws {
-            let tpm: SoftwareTPM = try await SoftwareTPM()
-            let device: TPMDevice = TPMDevice(tcti: tpm.tcti)
+            let tpm = try await SoftwareTPM()
+            let device = TPMDevice(tcti: tpm.tcti)
             let key: DeviceKey = try await .generate(in: .tpm(device), pin: SecretBytes("1234"))
             try await tpm.stop()
             await TPMStage.expectRefusal(.noTPM, saying: tpm.tcti) { try await key.signature(for: Data()) }
             await TPMStage.expectRefusal(.noTPM) { try await DeviceKey.generate(in: .tpm(device)) }
             await TPMStage.expectRefusal(.noTPM) { try await device.status() }
-            let absent: TPMDevice = TPMDevice(tcti: "device:\(tpm.socket.path).absent")
+            let absent = TPMDevice(tcti: "device:\(tpm.socket.path).absent")
             await TPMStage.expectRefusal(.noTPM, saying: "group tss") { try await DeviceKey.generate(in: .tpm(absent)) }
             try await tpm.restart()
             try await TPMStage.expectSigns(key)
@@ -106,7 +106,7 @@
         }
 
         @Test func anOwnerPasswordIsNotTakenForAWrongPIN() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             try await stage.tool("changeauth", "-c owner sesame")
             await TPMStage.expectRefusal(.tpm, saying: "owner password") { try await stage.generate() }
             try await stage.tool("changeauth", "-c owner -p sesame")
@@ -114,7 +114,7 @@
         }
 
         @Test func theStatusFollowsTheTPM() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             // A template's index, next to a certificate's.
             try await stage.tool("nvdefine", "0x01c00004 -C o -s 8")
             let new: TPMStatus = try await stage.device.status()

@@ -34,11 +34,11 @@
             }
 
             func client(showsIdentity: Bool = true) throws -> PinnedClient {
-                var configuration: ClientConfiguration = ClientConfiguration()
+                var configuration = ClientConfiguration()
                 configuration.roots = TrustRoots([authority.certificate])
                 configuration.proxy = .direct
-                let identity: ClientIdentity = try ClientIdentity(certificates: [certificate], key: key)
-                let policy: TransportPolicy = try TransportPolicy()
+                let identity = try ClientIdentity(certificates: [certificate], key: key)
+                let policy = try TransportPolicy()
                     .adding(clientIdentities: ["127.0.0.1": DomainIdentity(identity)])
                 return try PinnedClient(
                     policy: showsIdentity ? policy : TransportPolicy(), configuration: configuration)
@@ -53,7 +53,7 @@
         func nginxKnowsTheDeviceByItsTPMKey(version: TLSProtocolVersion, pin: String?) async throws {
             // TLS 1.2 lets a server ask a P-256 key to sign a longer hash.
             let hashes: String = version == .tls12 && pin != nil ? "ECDSA+SHA512" : "ECDSA+SHA256"
-            let site: Site = try await Site(
+            let site = try await Site(
                 version, pin: pin, configuration: "ssl_conf_command ClientSignatureAlgorithms \(hashes);")
             let client: PinnedClient = try site.client()
             for _ in 1...2 { #expect(try await site.page(by: client) == "TLSv\(version) CN=device") }
@@ -66,8 +66,8 @@
         }
 
         @Test func otherTransfersWaitOnlyForTheirClientsOwnSignature() async throws {
-            let site: Site = try await Site(.tls13)
-            let plain: TestServer = try TestServer(identity: site.authority.issue(for: "127.0.0.1")) { _ in .ok }
+            let site = try await Site(.tls13)
+            let plain = try TestServer(identity: site.authority.issue(for: "127.0.0.1")) { _ in .ok }
             let url: URL = try plain.url(host: "127.0.0.1")
             let (client, neighbour): (PinnedClient, PinnedClient) = (try site.client(), try site.client())
             var delayed: Task<Int, any Error>?
@@ -93,7 +93,7 @@
         }
 
         @Test func aHandshakeGoesAheadOfOtherKeysCalls() async throws {
-            let site: Site = try await Site(.tls13)
+            let site = try await Site(.tls13)
             let channel: TPMChannel = try #require(TPMChannel.named(site.stage.device.tcti))
             var others: [DeviceKey] = []
             for _ in 1...3 { others.append(try await site.stage.generate()) }
@@ -117,8 +117,8 @@
 
     extension TestAuthority {
         func certificate(for device: DeviceKey) throws -> X509Certificate {
-            let issuer: ParsedCertificate = try ParsedCertificate(der: certificate.der)
-            let draft: CertificateDraft = try CertificateDraft(key: device.publicKey.key, issuer: issuer)
+            let issuer = try ParsedCertificate(der: certificate.der)
+            let draft = try CertificateDraft(key: device.publicKey.key, issuer: issuer)
             try draft.setValidity(from: Date() - 3600, to: Date() + 3600)
             try draft.addToSubject("CN", "device")
             try draft.setSerialNumber(Data([1]))

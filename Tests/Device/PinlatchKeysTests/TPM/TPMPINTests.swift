@@ -6,7 +6,7 @@
 
     @Suite(.enabled(if: TPMStage.isUsable)) struct TPMPINTests {
         @Test func eachWrongPINCountsOnceUntilTheTPMLocks() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let (key, open): (DeviceKey, DeviceKey) = (
                 try await stage.generate(pin: "1234"), try await stage.generate()
             )
@@ -31,9 +31,9 @@
 
         /// A TPM drops zeros from the end of a PIN, and takes only 32 bytes.
         @Test func everyByteOfAPINMatters() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             try await stage.tool("dictionarylockout", "-s -n 20 -t 1000 -l 1000")
-            let long: String = String(repeating: "a", count: 1022)
+            let long = String(repeating: "a", count: 1022)
             let pairs: [(String, String)] = [
                 ("1", "1\0"), ("\0", "\0\0"), (String(long.prefix(33)), String(long.prefix(32))),
                 (long + "b", long + "c"),
@@ -47,7 +47,7 @@
 
         @Test(arguments: [nil, "a PIN to look for"])
         func neitherThePINNorASecretCrossesTheBus(pin: String?) async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let key: DeviceKey = try await stage.load(stage.generate(pin: pin).pemRepresentation, pin: pin)
             let peer: DevicePublicKey = try await DeviceKey.generate(in: .software).publicKey
             try await TPMStage.expectSigns(key)
@@ -70,7 +70,7 @@
 
         /// The parent's name vouches for the key that salts a session only if it is checked against that key.
         @Test func aPrimaryThatIsNotTheOneItsNameSaysSaltsNoSession() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             // A byte of the point's x coordinate.
             stage.tap.onNext(.createPrimary) { $0[50] ^= 1 }
             await TPMStage.expectRefusal(.tpm, saying: "primary key") { try await stage.generate(pin: "1234") }
@@ -79,7 +79,7 @@
         }
 
         @Test func aChangedOrLostReplyIsAnErrorAndLeaksNoHandle() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let key: DeviceKey = try await stage.generate()
             let secret: SecretBytes = try await key.sharedSecret(with: key.publicKey)
             stage.tap.onNext(.agree) { $0[20] ^= 1 }

@@ -7,7 +7,7 @@
     @Suite(.enabled(if: TPMStage.isUsable)) struct TPMSharingTests {
         /// A second name for the TPM has a lock of its own, as another process would.
         @Test func manyCallsFromTwoSidesShareThreeSlots() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             try await withThrowingTaskGroup(of: Void.self) { group in
                 for index in 0..<8 {
                     group.addTask {
@@ -26,13 +26,13 @@
         }
 
         @Test func slotsThatAnotherProgramLeftAreNamedAndLeftAlone() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let key: DeviceKey = try await stage.generate()
             for _ in 1...2 { try await stage.tool("createprimary", "-C o -G ecc") }
             let theirs: String = try await stage.handles()
             let (tried, event): (AsyncStream<Void>, AsyncStream<Void>.Continuation) = AsyncStream.makeStream()
             stage.tap.onNext(.loadContext) { _ in event.finish() }
-            let refused: Task<Void, Never> = Task {
+            let refused = Task<Void, Never> {
                 await TPMStage.expectRefusal(.tpm, saying: "slots") { try await key.signature(for: Data()) }
                 event.finish()
             }
@@ -49,7 +49,7 @@
         }
 
         @Test func aSlowTPMBlocksNoCooperativeThread() async throws {
-            let stage: TPMStage = try await TPMStage()
+            let stage = try await TPMStage()
             let key: DeviceKey = try await stage.generate()
             var waiting: [Task<DeviceKey, any Error>] = []
             try await stage.tap.holdingSignature {
@@ -66,7 +66,7 @@
                     }
                 }
                 try await TPMStage.expectSigns(.generate(in: .software))
-                let cancelled: Task<Data, any Error> = Task { try await key.signature(for: Data()) }
+                let cancelled = Task<Data, any Error> { try await key.signature(for: Data()) }
                 cancelled.cancel()
                 await #expect(throws: CancellationError.self) { try await cancelled.value }
             }

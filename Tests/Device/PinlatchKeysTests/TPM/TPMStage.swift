@@ -52,7 +52,7 @@
         }
 
         static func expectSigns(_ key: DeviceKey, at place: SourceLocation = #_sourceLocation) async throws {
-            let message: Data = Data(UUID().uuidString.utf8)
+            let message = Data(UUID().uuidString.utf8)
             let signature: Data = try await key.signature(for: message)
             #expect(key.publicKey.isValidSignature(signature, for: message), sourceLocation: place)
         }

@@ -26,8 +26,8 @@
         let tcti: String
         private let folder: ScratchFolder
         private let listener: Int32
-        private let record: Locked<[Exchange]> = Locked([])
-        private let hook: Locked<(@Sendable (inout Exchange) -> Void)?> = Locked(nil)
+        private let record: Locked<[Exchange]> = .init([])
+        private let hook: Locked<(@Sendable (inout Exchange) -> Void)?> = .init(nil)
 
         init(before tpm: SoftwareTPM) throws {
             folder = try ScratchFolder()
@@ -51,7 +51,7 @@
                     guard let request = Self.message(from: client), let reply = Self.ask(target, request) else {
                         continue
                     }
-                    var exchange: Exchange = Exchange(request: request, reply: reply)
+                    var exchange = Exchange(request: request, reply: reply)
                     hook.current?(&exchange)
                     record.withLock { $0.append(exchange) }
                     send(client, [UInt8](exchange.reply), exchange.reply.count, Int32(MSG_NOSIGNAL))
@@ -85,14 +85,14 @@
             async throws
         {
             let (held, event): (AsyncStream<Void>, AsyncStream<Void>.Continuation) = AsyncStream.makeStream()
-            let release: DispatchSemaphore = DispatchSemaphore(value: 0)
-            let wasReleased: Locked<Bool> = Locked(false)
+            let release = DispatchSemaphore(value: 0)
+            let wasReleased = Locked<Bool>(false)
             onNext(.sign) { _ in
                 event.finish()
                 let isInTime: Bool = release.wait(timeout: .now() + 30) == .success
                 wasReleased.withLock { $0 = isInTime }
             }
-            let task: Task<Void, any Error> = Task {
+            let task = Task<Void, any Error> {
                 defer { event.finish() }
                 try await start()
             }
@@ -116,8 +116,8 @@
 
         /// A command or a reply. Its header of ten bytes holds its whole size.
         private static func message(from descriptor: Int32) -> Data? {
-            var message: Data = Data()
-            var buffer: [UInt8] = [UInt8](repeating: 0, count: 4096)
+            var message = Data()
+            var buffer = [UInt8](repeating: 0, count: 4096)
             while message.count < 10 || message.count < Int(message[4]) << 8 | Int(message[5]) {
                 let count: Int = recv(descriptor, &buffer, 4096, 0)
                 guard count > 0 else { return nil }

@@ -202,7 +202,7 @@ struct AndroidImportTests {
         ).filter { $0.pathExtension == "xml" }
         var pinned: Int = 0
         for file in files {
-            let result: AndroidImport = try AndroidImport(contentsOf: file)
+            let result = try AndroidImport(contentsOf: file)
             for config in try String(contentsOf: file, encoding: .utf8).split(separator: "<domain-config").dropFirst() {
                 let pins: [String] = try config.matches(of: #/>([^<>]+)</pin>/#).map {
                     try SPKIHash(String($0.1)).base64

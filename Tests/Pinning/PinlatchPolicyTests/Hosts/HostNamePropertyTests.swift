@@ -6,11 +6,11 @@ import Testing
 struct HostNamePropertyTests {
     @Test(arguments: 1...4 as ClosedRange<UInt64>)
     func canonicalFormsAgreeWithTheReference(seed: UInt64) throws {
-        var dice: Dice = Dice(seed: seed)
+        var dice = Dice(seed: seed)
         var kinds: [Int: Int] = [:]
         for _ in 0..<5000 {
             let text: String = Self.text(&dice)
-            let host: HostName? = try? HostName(text)
+            let host = try? HostName(text)
             try #require(host?.description == Self.reference(text), "\(text)")
             kinds[host.map { $0.addressBytes?.count ?? 0 } ?? -1, default: 0] += 1
             guard let host else { continue }
@@ -23,7 +23,7 @@ struct HostNamePropertyTests {
 
     @Test(arguments: 1...2 as ClosedRange<UInt64>)
     func unicodeSpellingsOfAHostAreThatHost(seed: UInt64) throws {
-        var dice: Dice = Dice(seed: seed)
+        var dice = Dice(seed: seed)
         for _ in 0..<500 {
             let plain: String =
                 dice.flip()
@@ -31,7 +31,7 @@ struct HostNamePropertyTests {
                 : dice.join(4...4, of: ["0", "10", "127", "255"], with: ".")
             var spelling: String = ""
             for letter in (plain + dice.pick(["", "."])).unicodeScalars {
-                let fullWidth: String = String(try #require(Unicode.Scalar(letter.value + 0xfee0)))
+                let fullWidth = String(try #require(Unicode.Scalar(letter.value + 0xfee0)))
                 let forms: [String] =
                     letter == "."
                     ? [".", "\u{3002}", "\u{ff61}", fullWidth]
@@ -67,11 +67,11 @@ struct HostNamePropertyTests {
     private static func reference(_ text: String) -> String? {
         if text.contains(":") {
             let bare: String = text.hasPrefix("[") && text.hasSuffix("]") ? String(text.dropFirst().dropLast()) : text
-            var bytes: [UInt8] = [UInt8](repeating: 0, count: 16)
+            var bytes = [UInt8](repeating: 0, count: 16)
             guard inet_pton(AF_INET6, bare, &bytes) == 1 else { return nil }
-            var buffer: [CChar] = [CChar](repeating: 0, count: 64)
+            var buffer = [CChar](repeating: 0, count: 64)
             _ = inet_ntop(AF_INET6, bytes, &buffer, 64)
-            let printed: String = String(decoding: buffer.prefix { $0 != 0 }.map { UInt8($0) }, as: UTF8.self)
+            let printed = String(decoding: buffer.prefix { $0 != 0 }.map { UInt8($0) }, as: UTF8.self)
             guard printed.contains(".") else { return printed }
             if printed.hasPrefix("::ffff:") { return String(printed.dropFirst(7)) }
             // The C library has dots in the retired IPv4-compatible addresses too.

@@ -10,7 +10,7 @@ struct HostNameTests {
         ("XN--BCHER-KVA.example", "xn--bcher-kva.example"),
     ])
     func namesHaveOneForm(text: String, canonical: String) throws {
-        let host: HostName = try HostName(text)
+        let host = try HostName(text)
         #expect(host.description == canonical)
         #expect(!host.isIPAddress)
         #expect(try host == HostName(canonical))
@@ -24,7 +24,7 @@ struct HostNameTests {
         ("::FFFF:c000:201", "192.0.2.1"), ("64:ff9b::192.0.2.1", "64:ff9b::c000:201"), ("１９２.０.２.１", "192.0.2.1"),
     ])
     func addressesHaveOneForm(text: String, canonical: String) throws {
-        let host: HostName = try HostName(text)
+        let host = try HostName(text)
         #expect(host.description == canonical)
         #expect(host.addressBytes?.count == (canonical.contains(":") ? 16 : 4))
     }

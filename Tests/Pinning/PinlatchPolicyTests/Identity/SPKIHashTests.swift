@@ -6,7 +6,7 @@ struct SPKIHashTests {
     /// The base64 of the second hash begins with a slash, and that of the third with `sha256/`.
     @Test(arguments: [[0x12, 0xfb], [0xff, 0xff], [0xb2, 0x16, 0xb6, 0xe7, 0xaf, 0xc0]] as [[UInt8]])
     func everySpellingGivesTheSameHash(start: [UInt8]) throws {
-        let bytes: Data = Data(start + (start.count..<32).map { UInt8($0 * 7) })
+        let bytes = Data(start + (start.count..<32).map { UInt8($0 * 7) })
         let padded: String = bytes.base64EncodedString()
         let pairs: [String] = bytes.map { String(format: "%02x", $0) }
         for body in [padded, String(padded.dropLast()), pairs.joined(), pairs.joined(separator: ":").uppercased()] {

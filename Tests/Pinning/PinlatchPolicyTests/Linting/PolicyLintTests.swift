@@ -31,7 +31,7 @@ struct PolicyLintTests {
     }
 
     private func list(_ text: String) throws -> PublicSuffixList {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         defer { withExtendedLifetime(folder) {} }
         return try PublicSuffixList(contentsOf: folder.write("list.dat", text))
     }
@@ -85,7 +85,7 @@ struct PolicyLintTests {
             ("co.uk", 1), ("github.io", 1), ("a.kawasaki.jp", 1), ("city.kawasaki.jp", 0), ("рф", 1), ("مصر", 1),
             ("example.com", 0),
         ] {
-            let plist: Data = Data("<plist><dict>\(try Dialect.own.entry(domain))</dict></plist>".utf8)
+            let plist = Data("<plist><dict>\(try Dialect.own.entry(domain))</dict></plist>".utf8)
             #expect(PolicyLint(plist: plist).findings.map(\.severity) == Array(repeating: .warning, count: count))
         }
     }

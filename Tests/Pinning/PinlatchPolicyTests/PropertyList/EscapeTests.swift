@@ -20,7 +20,7 @@ struct EscapeTests {
             ("#0", nil), ("#6a", nil), ("#X41", nil), ("#-65", nil), ("", nil), ("xquot", nil), ("LT", nil),
         ] as [(String, String?)])
     func xmlReferencesAreReadOrNamed(name: String, meant: String?) throws {
-        let file: Data = Data("<plist><string>&\(name);</string></plist>".utf8)
+        let file = Data("<plist><string>&\(name);</string></plist>".utf8)
         guard let meant else { return errors(loading: file).expect("&\(name) is not an entity") }
         #expect(try PlistValue(parsing: file).string == meant)
     }

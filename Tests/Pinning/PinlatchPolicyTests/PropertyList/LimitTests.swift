@@ -23,7 +23,7 @@ struct LimitTests {
 
     @Test func nestingStopsAt32() throws {
         func xml(_ depth: Int) -> Data {
-            let arrays: String =
+            let arrays =
                 String(repeating: "<array>", count: depth - 1) + "<true/>"
                 + String(repeating: "</array>", count: depth - 1)
             return (["Pinlatch": [:], "Deep": PlistText(xml: arrays)] as PlistText).data
@@ -39,7 +39,7 @@ struct LimitTests {
             let objects: [[UInt8]] = [[0xd1, 1, 2], [0x58] + "Pinlatch".utf8, [0xd0]]
             return Self.binary(objects + [[UInt8](repeating: 0, count: size - Self.binary(objects + [[]]).count)])
         }
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let url: URL = folder.url.appending(path: "large.plist")
         try file(32 << 20).write(to: url)
         #expect(try TransportPolicy(contentsOf: url).warnings.isEmpty)
@@ -54,7 +54,7 @@ struct LimitTests {
             func array(_ members: [UInt8]) -> [UInt8] {
                 [0xaf, 0x11, UInt8(members.count >> 8), UInt8(members.count & 0xff)] + members
             }
-            let root: [UInt8] = [UInt8](repeating: 1, count: 1999) + [UInt8](repeating: 2, count: extra)
+            let root = [UInt8](repeating: 1, count: 1999) + [UInt8](repeating: 2, count: extra)
             return Self.binary([array(root), array([UInt8](repeating: 2, count: 999)), [0x09]])
         }
         let items: [PlistValue] = try #require(try PlistValue(parsing: file(extra: 999)).items)
@@ -103,7 +103,7 @@ struct LimitTests {
 
     @Test func aLogListMayReach32MiBAnd32Levels() throws {
         func list(depth: Int) -> Data {
-            let deep: String = String(repeating: "[", count: depth - 1) + String(repeating: "]", count: depth - 1)
+            let deep = String(repeating: "[", count: depth - 1) + String(repeating: "]", count: depth - 1)
             return Data(LogListText.twoOperators(header: "\"x\": \(deep),").utf8)
         }
         let full: Data = list(depth: 32) + Data(repeating: 0x20, count: 32 << 20 - list(depth: 32).count)
@@ -140,7 +140,7 @@ struct LimitTests {
 
     @Test func domainsStopAt100000() throws {
         let entries: String = (0..<100_000).map { "<key>h\($0).test</key><dict/>" }.joined()
-        let domains: PlistText = PlistText(xml: "<dict>\(entries)</dict>")
+        let domains = PlistText(xml: "<dict>\(entries)</dict>")
         let policy: TransportPolicy = try load(.pinlatch(["UnlistedDomains": "refuse", "Domains": domains]))
         #expect(try policy.rules("h99999.test").unlistedRefusal == nil)
         #expect(try policy.rules("h100000.test").unlistedRefusal != nil)
@@ -157,19 +157,19 @@ struct LimitTests {
     }
 
     @Test func aFloodOfUnknownKeysFails() {
-        let keys: PlistText = PlistText(entries: (0...5000).map { ("Key\($0)", true) })
+        let keys = PlistText(entries: (0...5000).map { ("Key\($0)", true) })
         errors(loading: PlistText.ats(keys).data).expect("limit of 5,000 unknown keys")
     }
 
     @Test func certificateFilesCannotMultiplyWithoutBound() throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let pem: String = try TestAuthority().certificate.pem
         try folder.write("many.pem", String(repeating: pem, count: 10_001))
         errors(loading: PlistText.domain(["Anchors": ["many.pem"]]).data, in: folder.url).expect("10,000 certificates")
         try folder.write("some.pem", String(repeating: pem, count: 100))
         try folder.write("one.pem", pem)
         func policy(_ last: String) -> PlistText {
-            let uses: String = String(repeating: "<string>some.pem</string>", count: 5000)
+            let uses = String(repeating: "<string>some.pem</string>", count: 5000)
             return .domain(["Anchors": PlistText(xml: "<array>\(uses)\(last)</array>")])
         }
         #expect(try load(policy(""), in: folder.url).rules("example.com").isPinned)

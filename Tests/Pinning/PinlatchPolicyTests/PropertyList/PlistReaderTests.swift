@@ -37,7 +37,7 @@ struct PlistReaderTests {
         ).filter { $0.pathExtension == "plist" }
         try #require(files.count > 1)
         for url in files {
-            let file: Data = try Data(contentsOf: url)
+            let file = try Data(contentsOf: url)
             if url.lastPathComponent == "louislong__polyu_badminton.plist" {
                 errors(loading: file).expect("line 37: error: <dict> has no key")
                 continue
@@ -82,7 +82,7 @@ struct PlistReaderTests {
     }
 
     @Test func aCutFileFailsAndADamagedOneNeverTraps() throws {
-        let xml: Data = Data(Self.sample.document.dropLast().utf8)
+        let xml = Data(Self.sample.document.dropLast().utf8)
         for file in [xml, try binary(xml)] {
             #expect(throws: Never.self) { try TransportPolicy(plist: file) }
             for index in file.indices {

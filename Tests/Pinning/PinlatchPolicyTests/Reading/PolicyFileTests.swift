@@ -21,7 +21,7 @@ struct PolicyFileTests {
 
     init() throws {
         folder = try ScratchFolder()
-        let authority: TestAuthority = try TestAuthority()
+        let authority = try TestAuthority()
         root = authority.certificate
         other = try TestAuthority().certificate
         leaf = try authority.issue(for: "example.com").certificate
@@ -32,7 +32,7 @@ struct PolicyFileTests {
     func aPolicyMeansTheSameHoweverItIsSaved(saving: Int) throws {
         let plist: PlistText = .domains(["bücher.test": ["Pins": [.hash(1)]]])
         let file: URL = try folder.write("Policy.plist", try #require(Self.savings[saving](plist.document)))
-        let policy: TransportPolicy = try TransportPolicy(contentsOf: file)
+        let policy = try TransportPolicy(contentsOf: file)
         #expect(try policy.pins("xn--bcher-kva.test") == [[1]])
         #expect(
             try policy.rules("bücher.test").pinSets.first?.source.description
@@ -45,7 +45,7 @@ struct PolicyFileTests {
     ])
     func utf16NeedsWholeSurrogatePairs(units: [UInt16], isWhole: Bool) throws {
         let text: [UInt16] = Array("<dict><key>Pinlatch</key><dict/><!-- ".utf16) + units + Array(" --></dict>".utf16)
-        let plist: Data = Data(text.flatMap { [UInt8($0 >> 8), UInt8($0 & 0xff)] })
+        let plist = Data(text.flatMap { [UInt8($0 >> 8), UInt8($0 & 0xff)] })
         do {
             _ = try TransportPolicy(plist: plist)
             #expect(isWhole)
@@ -73,7 +73,7 @@ struct PolicyFileTests {
                 ]
             ],
         ])
-        let policy: TransportPolicy = try TransportPolicy(contentsOf: folder.write("app/Policy.plist", plist.data))
+        let policy = try TransportPolicy(contentsOf: folder.write("app/Policy.plist", plist.data))
         #expect(policy.additionalAnchors == [other, root])
         #expect(policy.additionalAnchorsSource?.keyPath == "Pinlatch > AdditionalAnchors")
         let rules: HostRules = try policy.rules("a.test")
@@ -90,7 +90,7 @@ struct PolicyFileTests {
         try folder.write("empty.pem", "")
         try folder.write("cut.pem", root.pem + other.pem.prefix(200))
         try #require(mkfifo(folder.url.appending(path: "pipe").path, 0o600) == 0)
-        let file: PlistText = PlistText(path)
+        let file = PlistText(path)
         for plist in [
             .domain(["Anchors": [file]]), .pin(["Certificate": file]), .pinlatch(["AdditionalAnchors": [file]]),
         ]

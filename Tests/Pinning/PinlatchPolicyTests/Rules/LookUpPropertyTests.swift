@@ -29,32 +29,32 @@ struct LookUpPropertyTests {
 
     @Test(arguments: 1...4 as ClosedRange<UInt64>)
     func rulesAgreeWithASearchOfEveryEntry(seed: UInt64) throws {
-        var dice: Dice = Dice(seed: seed)
+        var dice = Dice(seed: seed)
         var inherited: Int = 0
         for round in 0..<100 {
             let exceptions: [Entry] = Self.entries(&dice, others: Self.addresses + Self.ranges)
             let (own, apple): ([Entry], [Entry]) = (Self.entries(&dice), Self.entries(&dice))
             let (allowsLocal, allowsAll): (Bool?, Bool) = (dice.pick([nil, true, false]), dice.flip())
-            var settings: AppTransportSecurity = AppTransportSecurity(
+            var settings = AppTransportSecurity(
                 allowsLocalNetworking: allowsLocal, allowsArbitraryLoads: allowsAll)
             var domains: DomainEntries<DomainPolicy> = [:]
             for entry in exceptions {
-                let rule: DomainException = DomainException(
+                let rule = DomainException(
                     allowsInsecureHTTPLoads: entry.allowsHTTP, minimumTLS: entry.tls,
                     includesSubdomains: entry.includesSubdomains)
                 settings.exceptions.add(rule, for: entry.name)
             }
             for entry in apple {
-                let rule: PinnedDomain = PinnedDomain(
+                let rule = PinnedDomain(
                     leafIdentities: [.of(entry.tag)], includesSubdomains: entry.includesSubdomains)
                 settings.pinnedDomains.add(rule, for: entry.name)
             }
             for entry in own {
-                let rule: DomainPolicy = DomainPolicy(
+                let rule = DomainPolicy(
                     pins: [Pin(key: .of(entry.tag))], includesSubdomains: entry.includesSubdomains)
                 domains.add(rule, for: dice.flip() ? entry.name : entry.name.uppercased() + ".")
             }
-            let policy: TransportPolicy = try TransportPolicy(
+            let policy = try TransportPolicy(
                 domains: domains, appTransportSecurity: settings, unlistedDomains: .refuse)
 
             for host in Self.addresses + (0..<30).map({ _ in Self.name(&dice, labels: 4) }) {

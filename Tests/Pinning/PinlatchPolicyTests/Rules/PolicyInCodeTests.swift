@@ -6,7 +6,7 @@ struct PolicyInCodeTests {
     let pins: [Pin] = [Pin(key: .of(1)), Pin(key: .of(2))]
 
     @Test func codeAndAPropertyListGiveTheSameRules() throws {
-        let code: TransportPolicy = try TransportPolicy(
+        let code = try TransportPolicy(
             domains: DomainEntries(["A.test": DomainPolicy(pins: pins, includesSubdomains: true)]),
             appTransportSecurity: AppTransportSecurity(
                 exceptions: ["old.test": DomainException(allowsInsecureHTTPLoads: true, minimumTLS: .tls13)],
@@ -37,8 +37,8 @@ struct PolicyInCodeTests {
     }
 
     @Test func everyMistakeIsReportedAndNoneTraps() throws {
-        let inverted: ValidityWindow = ValidityWindow(notBefore: newYear, notAfter: newYear)
-        let undefined: ValidityWindow = ValidityWindow(notAfter: Date(timeIntervalSince1970: .nan))
+        let inverted = ValidityWindow(notBefore: newYear, notAfter: newYear)
+        let undefined = ValidityWindow(notAfter: Date(timeIntervalSince1970: .nan))
         let error: PolicyError? = #expect(throws: PolicyError.self) {
             try TransportPolicy(
                 domains: [

@@ -34,7 +34,7 @@ struct RevocationRuleTests {
     }
 
     @Test func listsAreReadFromFilesAndData() throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let lists: [TestRevocationList] = try (0..<3).map { _ in try TestAuthority().revocationList() }
         try folder.write("two.pem", lists[0].pem + lists[1].pem)
         let entry: PlistText = [

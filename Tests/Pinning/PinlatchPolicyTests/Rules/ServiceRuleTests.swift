@@ -80,7 +80,7 @@ struct ServiceRuleTests {
     func aMistakeFails(mistake: Mistake) { errors(loading: mistake.plist.data).expect(mistake.words) }
 
     @Test func aPastedPrivateKeyIsNamedButNotShown() throws {
-        let secret: TestKey = try TestKey(.ed25519)
+        let secret = try TestKey(.ed25519)
         for text in [secret.pem, secret.der.base64EncodedString()] {
             let findings: [PolicyFinding] = errors(loading: Self.signed(by: text).data)
             findings.expect("is a private key")
@@ -104,16 +104,16 @@ struct ServiceRuleTests {
 
     @Test(arguments: [true, false])
     func aServiceIsJudgedWithoutPinsAndByItsOwnEndedAnchors(isSelfSigned: Bool) throws {
-        let authority: TestAuthority = try TestAuthority()
+        let authority = try TestAuthority()
         let server: TestIdentity = try isSelfSigned ? .selfSigned(for: "a.test") : authority.issue(for: "a.test")
-        let anchor: Anchor = Anchor(
+        let anchor = Anchor(
             isSelfSigned ? server.certificate : authority.certificate, window: ValidityWindow(notAfter: Date() - 60))
-        let policy: TransportPolicy = try TransportPolicy(
+        let policy = try TransportPolicy(
             domains: ["a.test": DomainPolicy(pins: [Pin(key: .of(1))], anchors: [anchor])])
-        let host: HostName = try HostName("a.test")
-        let roots: TrustRoots = TrustRoots([try TestAuthority().certificate])
+        let host = try HostName("a.test")
+        let roots = TrustRoots([try TestAuthority().certificate])
         _ = try TrustEvaluator(policy: policy.service(for: host), roots: roots).evaluate(server.chain, for: host)
-        let other: TrustEvaluator = TrustEvaluator(policy: policy.service(for: try HostName("b.test")), roots: roots)
+        let other = TrustEvaluator(policy: policy.service(for: try HostName("b.test")), roots: roots)
         let refusal: Refusal? = #expect(throws: Refusal.self) { try other.evaluate(server.chain, for: host) }
         #expect(refusal?.code == .untrustedChain)
     }

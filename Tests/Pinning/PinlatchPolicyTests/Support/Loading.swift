@@ -3,7 +3,7 @@ import PinlatchTrust
 import Testing
 
 /// 2027-01-01T00:00:00Z, the time at which these tests load policies.
-let newYear: Date = Date(timeIntervalSince1970: 1_798_761_600)
+let newYear: Date = .init(timeIntervalSince1970: 1_798_761_600)
 
 func load(_ plist: PlistText, in folder: URL? = nil) throws(PolicyError) -> TransportPolicy {
     try TransportPolicy(plist: plist.data, relativeTo: folder, at: newYear)

@@ -98,13 +98,13 @@ struct LogListTests {
     }
 
     @Test func aListCutAnywhereIsAnError() {
-        let json: Data = Data(Self.full.utf8)
+        let json = Data(Self.full.utf8)
         for length in 0..<json.count { #expect(!fault(in: json.prefix(length)).isEmpty) }
     }
 
     @Test(.enabled(if: Locations.usesCorpora), arguments: [("log_list.json", 56), ("log_list-2026-01.json", 75)])
     func publishedListsLoadWhole(name: String, count: Int) throws {
-        let list: TransparencyLogList = try TransparencyLogList(
+        let list = try TransparencyLogList(
             contentsOf: Locations.corpora.appending(path: "real-chains/log-lists/" + name))
         #expect(list.logs.count == count && list.timestamp != nil)
     }

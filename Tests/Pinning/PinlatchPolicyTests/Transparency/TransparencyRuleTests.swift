@@ -113,14 +113,14 @@ struct TransparencyRuleTests {
 
     @Test func codeNeedsAListToo() throws {
         let domains: DomainEntries<DomainPolicy> = ["a.test": DomainPolicy(requiresCertificateTransparency: true)]
-        let ats: AppTransportSecurity = AppTransportSecurity(
+        let ats = AppTransportSecurity(
             exceptions: ["b.test": DomainException(requiresCertificateTransparency: true)])
         let error: PolicyError? = #expect(throws: PolicyError.self) {
             try TransportPolicy(domains: domains, appTransportSecurity: ats)
         }
         #expect(error?.findings.map { $0.message.contains("has no log list") } == [true, true])
-        let list: TransparencyLogList = try TransparencyLogList(json: Data(LogListText.twoOperators().utf8))
-        let policy: TransportPolicy = try TransportPolicy(
+        let list = try TransparencyLogList(json: Data(LogListText.twoOperators().utf8))
+        let policy = try TransportPolicy(
             domains: domains, appTransportSecurity: ats, certificateTransparency: CertificateTransparency(logList: list)
         )
         for host in ["a.test", "b.test"] { #expect(try policy.rules(host).transparency?.logList == list) }

@@ -22,7 +22,7 @@ struct ApplyingTests {
     }
 
     @Test func onlyAStoredUpdateOutlivesItsExpiry() throws {
-        let end: Date = Date(timeIntervalSince1970: 1_577_836_800)
+        let end = Date(timeIntervalSince1970: 1_577_836_800)
         let update: Data = try bench.key.sign(plist: bench.plist(expires: "2020-01-01"), at: end - 1)
         #expect(throws: UpdateRejection.self) { try bench.bundled.applying(update: update, over: 0, at: end) }
         bench.expectRejection(.expired, of: update)
@@ -47,18 +47,18 @@ struct ApplyingTests {
     }
 
     @Test func thePayloadIsNotReadUnlessItsSignatureIsGood() throws {
-        let junk: Data = Data("junk".utf8)
+        let junk = Data("junk".utf8)
         bench.expectRejection(.invalidPolicy, of: try bench.key.envelope(around: junk))
         bench.expectRejection(.badSignature, of: try UpdateSigningKey().envelope(around: junk))
-        var fields: EnvelopeFields = try EnvelopeFields(good)
+        var fields = try EnvelopeFields(good)
         fields.payload = bench.plist(serial: 6).base64EncodedString()
         #expect(bench.expectRejection(.badSignature, of: try fields.json())?.serial == nil)
     }
 
     @Test func signingKeysAndIdentitiesStayThoseOfTheBundledPolicy() throws {
-        let stranger: UpdateSigningKey = try UpdateSigningKey()
+        let stranger = try UpdateSigningKey()
         let client: TestIdentity = try TestAuthority().issue(for: "client.test")
-        let identity: ClientIdentity = try ClientIdentity(
+        let identity = try ClientIdentity(
             certificates: Data(client.chainPEM.utf8), privateKey: Data(client.key.pem.utf8))
         let bundled: TransportPolicy = try bench.bundled.adding(clientIdentities: ["a.test": DomainIdentity(identity)])
         let data: String = "<data>\(Data((client.chainPEM + client.key.pem).utf8).base64EncodedString())</data>"
@@ -72,7 +72,7 @@ struct ApplyingTests {
     }
 
     @Test func eitherAlphabetOfBase64IsRead() throws {
-        var fields: EnvelopeFields = try EnvelopeFields(
+        var fields = try EnvelopeFields(
             bench.key.envelope(around: bench.plist(own: "<!-- ???????? >>>>>>>> -->")))
         #expect(fields.payload.contains("/") && fields.payload.contains("+"))
         func urlSafe(_ text: String) -> String {
@@ -84,7 +84,7 @@ struct ApplyingTests {
     }
 
     @Test func oneGoodSignatureAmongAtMostEightIsEnough() throws {
-        var fields: EnvelopeFields = try EnvelopeFields(good)
+        var fields = try EnvelopeFields(good)
         fields.signatures.insert(contentsOf: repeatElement(["sig": "AAAA"], count: 7), at: 0)
         #expect(try bench.bundled.applying(update: fields.json(), over: 0).serial == 5)
         fields.signatures.append(["sig": "AAAA"])
@@ -101,7 +101,7 @@ struct ApplyingTests {
     }
 
     @Test func aDamagedEnvelopeIsMalformed() throws {
-        let text: String = String(decoding: good, as: UTF8.self)
+        let text = String(decoding: good, as: UTF8.self)
         let damaged: [String] = [
             "", "[]", "{}", "<html>", String(text.dropLast(9)), text + text, String(repeating: "[", count: 100_000),
             text.replacing("policy+plist", with: "policy+json"),
@@ -114,7 +114,7 @@ struct ApplyingTests {
     /// These files are never made again: they stand for what apps in the field have stored.
     @Test func aStoredUpdateOfFormat1StillOpens() throws {
         let folder: URL = Locations.package.appending(path: "Tests/Fixtures/Format1")
-        let bundled: TransportPolicy = try TransportPolicy(contentsOf: folder.appending(path: "bundled.plist"))
+        let bundled = try TransportPolicy(contentsOf: folder.appending(path: "bundled.plist"))
         let next: TransportPolicy = try bundled.applying(
             update: Data(contentsOf: folder.appending(path: "update.json")), over: bundled.serial, isStored: true)
         let rules: HostRules = next.rules(for: try HostName("api.example.com"))

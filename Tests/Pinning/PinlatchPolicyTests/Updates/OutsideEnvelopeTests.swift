@@ -7,7 +7,7 @@ import Testing
 @Suite(.enabled("securesystemslib is installed") { await OutsideDSSE.isUsable() })
 struct OutsideEnvelopeTests {
     @Test func itVerifiesOurEnvelope() async throws {
-        let bench: UpdateBench = try UpdateBench()
+        let bench = try UpdateBench()
         let update: Data = try bench.key.sign(plist: bench.plist())
         #expect(try await OutsideDSSE.verify(update, by: bench.key.publicKey).output == "5\n")
         let refused: Program.Outcome = try await OutsideDSSE.verify(update, by: UpdateSigningKey().publicKey)
@@ -15,14 +15,14 @@ struct OutsideEnvelopeTests {
     }
 
     @Test func weVerifyItsEnvelope() async throws {
-        let bench: UpdateBench = try UpdateBench()
+        let bench = try UpdateBench()
         let file: URL = bench.folder.url.appending(path: "update.key")
         try bench.key.write(to: file)
         let ours: String = "application/vnd.pinlatch.policy+plist"
         let update: Data = try await OutsideDSSE.sign(bench.plist(), as: ours, with: file)
         #expect(try bench.bundled.applying(update: update, over: 0).serial == 5)
 
-        var relabelled: EnvelopeFields = try await EnvelopeFields(
+        var relabelled = try await EnvelopeFields(
             OutsideDSSE.sign(bench.plist(), as: "text/plain", with: file))
         relabelled.payloadType = ours
         bench.expectRejection(.badSignature, of: try relabelled.json())

@@ -10,10 +10,10 @@ struct SigningTests {
     init() throws { bench = try UpdateBench() }
 
     @Test func everyFileGoesInlineAndNoPrivateKeyDoes() throws {
-        let first: TestAuthority = try TestAuthority()
-        let second: TestAuthority = try TestAuthority()
+        let first = try TestAuthority()
+        let second = try TestAuthority()
         let crl: TestRevocationList = try first.revocationList()
-        let logs: TestLogList = try TestLogList([TestLog()])
+        let logs = try TestLogList([TestLog()])
         let mixed: String = first.certificate.pem + first.key.pem
         try bench.folder.write("one.pem", mixed)
         try bench.folder.write("two.pem", mixed + second.certificate.pem)
@@ -38,12 +38,25 @@ struct SigningTests {
         #expect(rules.revocationLists == [crl.list] && rules.transparency?.logList == logs.list)
         #expect(next.additionalAnchors == [first.certificate])
 
-        let payload: String = String(decoding: try EnvelopeFields(update).plist(), as: UTF8.self)
+        let payload = String(decoding: try EnvelopeFields(update).plist(), as: UTF8.self)
         #expect(!payload.contains("hunter2") && !payload.contains("ClientIdentities"))
         let files: [Data] = payload.matches(of: #/<data>([^<]*)/#).compactMap { Data(base64Encoded: String($0.1)) }
-        let both: Data = Data((first.certificate.pem + second.certificate.pem).utf8)
+        let both = Data((first.certificate.pem + second.certificate.pem).utf8)
         #expect(
             files == [first.certificate.der, both, crl.der, first.certificate.der, first.certificate.der, logs.json])
+    }
+
+    @Test func anUpdateNamesItsHostsInASCII() throws {
+        let pins = try UpdateBench.array("Pins", TestKey().hash.description)
+        let exception = UpdateBench.dict("NSExceptionDomains", UpdateBench.dict("müller.test", ""))
+        let plist = bench.plist(
+            own: UpdateBench.dict("Domains", UpdateBench.dict("Bücher.test", pins)),
+            beside: UpdateBench.dict("NSAppTransportSecurity", exception))
+        let payload = try EnvelopeFields(bench.key.sign(plist: plist)).plist()
+        #expect(payload.allSatisfy { $0 < 0x80 })
+        for name in ["xn--bcher-kva.test", "xn--mller-kva.test"] {
+            #expect(String(decoding: payload, as: UTF8.self).contains("<key>\(name)</key>"))
+        }
     }
 
     @Test func aBareRootKeepsItsRulesAndItsText() throws {
@@ -59,7 +72,7 @@ struct SigningTests {
     }
 
     @Test func whatNoAppWouldTakeOrMustNotBePublishedIsRefused() throws {
-        let secret: TestKey = try TestKey()
+        let secret = try TestKey()
         let data: String = "<key>Note</key><data>\(secret.der.base64EncodedString())</data>"
         let cases: [(String, Data)] = [
             ("add Pinlatch > Updates", bench.plist(url: nil)),

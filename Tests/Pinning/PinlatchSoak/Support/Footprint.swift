@@ -14,7 +14,7 @@ struct Footprint: CustomStringConvertible {
     init() throws {
         heap = pinlatch_trim_and_measure_heap()
         try require(heap > 0, "the allocator is not glibc's, so the heap can't be measured")
-        let status: String = String(decoding: try Data(readingFile: URL(filePath: "/proc/self/status")), as: UTF8.self)
+        let status = String(decoding: try Data(readingFile: URL(filePath: "/proc/self/status")), as: UTF8.self)
         func field(_ name: String) throws(SoakFailure) -> Int {
             let line: Substring? = status.split(separator: "\n").first { $0.hasPrefix(name) }
             guard let value = line.flatMap({ Int($0.filter(\.isNumber)) }) else {
@@ -34,10 +34,10 @@ struct Footprint: CustomStringConvertible {
 
     /// The footprint once threads and sockets have stopped closing, which gives no event.
     static func atRest() async throws -> Footprint {
-        var last: Footprint = try Footprint()
+        var last = try Footprint()
         for _ in 0..<100 {
             try await Task.sleep(for: .milliseconds(200))
-            let now: Footprint = try Footprint()
+            let now = try Footprint()
             if (now.threads, now.descriptors) == (last.threads, last.descriptors) { return now }
             last = now
         }
@@ -50,7 +50,7 @@ struct Footprint: CustomStringConvertible {
         let workers: Int = ProcessInfo.processInfo.activeProcessorCount + 2
         let deadline: ContinuousClock.Instant = .now + .seconds(30)
         while true {
-            let now: Footprint = try Footprint()
+            let now = try Footprint()
             if now.descriptors <= descriptors, now.threads <= threads + workers, now.heap <= heap + heapAllowance,
                 now.resident <= resident + 32_000_000
             {

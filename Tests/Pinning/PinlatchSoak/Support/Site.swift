@@ -25,7 +25,7 @@ struct Site: Sendable {
     }
 
     static func configuration(roots: TrustRoots, address: String) throws -> ClientConfiguration {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = roots
         configuration.proxy = .direct
         configuration.addressOverrides = [try AddressOverride(host: host, address: address)]

@@ -5,7 +5,7 @@ import PinlatchSupport
 final class Watchdog: Sendable {
     private static let patience: Duration = .seconds(90)
 
-    private let lastProgress: Locked<ContinuousClock.Instant> = Locked(.now)
+    private let lastProgress: Locked<ContinuousClock.Instant> = .init(.now)
 
     init(timeLimit: Duration) {
         let deadline: ContinuousClock.Instant = .now + timeLimit

@@ -16,7 +16,7 @@ struct Call: Sendable {
     let abandonsBody: Bool
 
     init(number: Int, seed: Int) {
-        var dice: SeededDice = SeededDice(seed: seed, stream: number)
+        var dice = SeededDice(seed: seed, stream: number)
         self.number = number
         let slots: [Slot] =
             dice.chance(percent: 1) ? Slot.rogue : dice.chance(percent: 1) ? Slot.contested : Slot.honest
@@ -32,8 +32,8 @@ struct Call: Sendable {
 
     /// What an honest server answers, so that a reply to another call can't pass for this one's.
     static func reply(to number: Int, size: Int) -> Data {
-        var reply: Data = Data(count: size)
-        let mark: Data = Data("\(number)".utf8)
+        var reply = Data(count: size)
+        let mark = Data("\(number)".utf8)
         reply.replaceSubrange(0..<mark.count, with: mark)
         reply.replaceSubrange(size - mark.count..<size, with: mark)
         return reply
@@ -42,7 +42,7 @@ struct Call: Sendable {
     /// Returns the HTTP version of the answer.
     func perform(with client: PinnedClient) async throws -> String {
         guard let cancellation else { return try await exchange(with: client) }
-        let task: Task<String, any Error> = Task { try await exchange(with: client) }
+        let task = Task<String, any Error> { try await exchange(with: client) }
         try? await Task.sleep(for: cancellation)
         task.cancel()
         return try await task.value
@@ -56,7 +56,7 @@ struct Call: Sendable {
             return response.httpVersion
         }
         let response: StreamedResponse = try await client.stream(request())
-        var body: Data = Data()
+        var body = Data()
         for try await piece in response.body {
             body += piece
             if abandonsBody { break }
@@ -71,9 +71,9 @@ struct Call: Sendable {
             throw SoakFailure("no URL for port \(slot.port)")
         }
         guard isPost else { return PinnedRequest(url) }
-        let body: Data = Data("\(number)".utf8)
+        let body = Data("\(number)".utf8)
         guard streamsUpload else { return PinnedRequest(url, method: .post, body: body) }
-        let pieces: AsyncStream<Data> = AsyncStream {
+        let pieces = AsyncStream<Data> {
             $0.yield(body.prefix(1))
             $0.yield(body.dropFirst())
             $0.finish()

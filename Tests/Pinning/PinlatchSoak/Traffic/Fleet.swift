@@ -92,7 +92,7 @@ actor Fleet {
             case .rogue(let disguise): disguise
             }
         stop(slot)
-        let server: TestServer = try TestServer(
+        let server = try TestServer(
             identity: disguise.map(forge) ?? identity, allowsHTTP2: slot.allowsHTTP2, address: site.address,
             port: slot.port
         ) { [tally] request in

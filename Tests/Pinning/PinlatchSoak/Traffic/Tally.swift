@@ -7,7 +7,7 @@ import PinlatchTesting
 final class Tally: Sendable {
     private static let lossCodes: Set<NetworkError.Code> = [.cannotConnect, .connectionLost, .tls]
 
-    private let counts: Locked<[String: Int]> = Locked([:])
+    private let counts: Locked<[String: Int]> = .init([:])
     /// By call number. It is made whole at the start, so it doesn't count as growth.
     private let hasArrived: Locked<[Bool]>
 

@@ -15,7 +15,7 @@ struct TrafficTrial: Sendable {
     private let callsPerUpheaval: Int
 
     init(_ options: SoakOptions, watchdog: Watchdog) throws {
-        let site: Site = try Site()
+        let site = try Site()
         (self.options, self.watchdog) = (options, watchdog)
         client = try site.client()
         tally = Tally(calls: options.requests)
@@ -45,7 +45,7 @@ struct TrafficTrial: Sendable {
 
     private func runRound(_ numbers: Range<Int>) async throws {
         try await fleet.start()
-        let remaining: Locked<Range<Int>> = Locked(numbers)
+        let remaining = Locked<Range<Int>>(numbers)
         await withDiscardingTaskGroup { group in
             for _ in 0..<options.tasks {
                 group.addTask {
@@ -60,10 +60,10 @@ struct TrafficTrial: Sendable {
 
     private func makeCall(_ number: Int) async throws {
         if number % callsPerUpheaval == callsPerUpheaval / 2 {
-            let dice: SeededDice = SeededDice(seed: options.seed, stream: -number)
+            let dice = SeededDice(seed: options.seed, stream: -number)
             try await fleet.disturb(turn: number / callsPerUpheaval, dice: dice)
         }
-        let call: Call = Call(number: number, seed: options.seed)
+        let call = Call(number: number, seed: options.seed)
         do {
             try tally.note(call, answeredOver: try await call.perform(with: client))
         } catch {

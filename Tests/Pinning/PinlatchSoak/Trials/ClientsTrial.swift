@@ -10,7 +10,7 @@ struct ClientsTrial {
     let watchdog: Watchdog
 
     func run() async throws {
-        let site: Site = try Site()
+        let site = try Site()
         try await makeClients(Self.batchSize, for: site)
         let baseline: Footprint = try await .atRest()
         say("clients: before: \(baseline)")
@@ -24,10 +24,10 @@ struct ClientsTrial {
     }
 
     private func makeClients(_ count: Int, for site: Site) async throws {
-        let honest: TestServer = try TestServer(identity: site.identity, allowsHTTP2: true, address: site.address) {
+        let honest = try TestServer(identity: site.identity, allowsHTTP2: true, address: site.address) {
             $0.path == "/long" ? .generated(byteCount: 1 << 30) : .ok
         }
-        let rogue: TestServer = try TestServer(identity: site.issuer.issue(for: Site.host), address: site.address)
+        let rogue = try TestServer(identity: site.issuer.issue(for: Site.host), address: site.address)
         for index in 0..<count {
             let client: PinnedClient = try site.client()
             switch index % 20 {

@@ -15,9 +15,9 @@ struct DescriptorsTrial {
     private let policy: TransportPolicy
 
     init() async throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         let program: Program = .at(URL(filePath: "/proc/self/exe").resolvingSymlinksInPath())
-        let server: ChildProcess = try ChildProcess(program, ["serve"], in: folder.url)
+        let server = try ChildProcess(program, ["serve"], in: folder.url)
         let words: [Substring] = try await server.wait(for: "its address") {
             server.output.hasSuffix("\n") ? server.output.split(whereSeparator: \.isWhitespace) : nil
         }
@@ -29,8 +29,8 @@ struct DescriptorsTrial {
 
     /// Serves until it is killed, or for a minute if its parent could not do that.
     static func serve() async throws {
-        let site: Site = try Site()
-        let server: TestServer = try TestServer(identity: site.identity, address: site.address)
+        let site = try Site()
+        let server = try TestServer(identity: site.identity, address: site.address)
         try Data(site.root.certificate.pem.utf8).write(to: URL(filePath: rootsFile))
         say("\(try server.url(host: Site.host)) \(site.address)")
         try await Task.sleep(for: .seconds(60))
@@ -60,7 +60,7 @@ struct DescriptorsTrial {
     /// Makes a client and a request during the shortage, and then a request with the same client after it.
     private func attempt(withSpare spare: Int) async throws -> String {
         // Read when first needed, as the machine's roots are.
-        let roots: TrustRoots = TrustRoots(environment: ["SSL_CERT_FILE": folder.url.path + "/" + Self.rootsFile])
+        let roots = TrustRoots(environment: ["SSL_CERT_FILE": folder.url.path + "/" + Self.rootsFile])
         let configuration: ClientConfiguration = try Site.configuration(roots: roots, address: address)
         var client: PinnedClient?
         var outcome: String = "answered"

@@ -13,12 +13,12 @@ struct SizeTrial {
 
     func upload() async throws {
         try await measure("upload", reply: .ok) { client, server in
-            let remaining: Locked<Range<Int>> = Locked(0..<mebibytes * 16)
+            let remaining = Locked<Range<Int>>(0..<mebibytes * 16)
             // Each piece is new memory, so a client that read ahead would show.
-            let pieces: AsyncStream<Data> = AsyncStream {
+            let pieces = AsyncStream<Data> {
                 remaining.withLock { $0.popFirst() }.map { Data(repeating: UInt8($0 & 255), count: 64 << 10) }
             }
-            var request: PinnedRequest = try PinnedRequest(
+            var request = try PinnedRequest(
                 server.url(host: Site.host), method: .post, body: .stream(pieces))
             request.onProgress = { [watchdog] _ in watchdog.noteProgress() }
             return (try await client.send(request).httpVersion, server.requests.first?.bodyByteCount)
@@ -26,11 +26,11 @@ struct SizeTrial {
     }
 
     func download() async throws {
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         try await measure("download", reply: .generated(byteCount: mebibytes << 20)) { client, server in
             let file: URL = folder.url.appending(path: "body")
             defer { unlink(file.path) }
-            var request: PinnedRequest = try PinnedRequest(server.url(host: Site.host))
+            var request = try PinnedRequest(server.url(host: Site.host))
             request.onProgress = { [watchdog] _ in watchdog.noteProgress() }
             return (try await client.download(request, to: file).httpVersion, stat.of(file.path)?.st_size)
         }
@@ -40,9 +40,9 @@ struct SizeTrial {
         _ name: String, reply: TestResponse,
         transfer: (PinnedClient, TestServer) async throws -> (version: String, byteCount: Int?)
     ) async throws {
-        let site: Site = try Site()
+        let site = try Site()
         for version in ["1.1", "2"] {
-            let server: TestServer = try TestServer(
+            let server = try TestServer(
                 identity: site.identity, allowsHTTP2: version == "2", uploads: .discard, address: site.address
             ) { _ in reply }
             let moved: (version: String, byteCount: Int?) = try await transfer(site.client(), server)

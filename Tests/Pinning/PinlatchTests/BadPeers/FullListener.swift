@@ -19,7 +19,7 @@ struct FullListener {
 
     /// The kernel gives no event for another's socket, so this asks its table, where state 02 is SYN-SENT.
     func waitUntil(isCalled: Bool) async throws {
-        let entry: String = String(format: ":%04X 02 ", port)
+        let entry = String(format: ":%04X 02 ", port)
         let deadline: ContinuousClock.Instant = .now + .seconds(8)
         while try Self.socketTable().contains(entry) != isCalled {
             try #require(.now < deadline, "a connection is \(isCalled ? "not" : "still") being made")
@@ -29,8 +29,8 @@ struct FullListener {
 
     /// The file claims a size of 0, which Foundation's whole-file readers believe.
     private static func socketTable() throws -> String {
-        let file: FileHandle = try FileHandle(forReadingFrom: URL(filePath: "/proc/net/tcp"))
-        var table: Data = Data()
+        let file = try FileHandle(forReadingFrom: URL(filePath: "/proc/net/tcp"))
+        var table = Data()
         while let part = try file.read(upToCount: 64 << 10), !part.isEmpty { table += part }
         return String(decoding: table, as: UTF8.self)
     }

@@ -17,7 +17,7 @@ import Testing
 
         init(_ style: CallStyle, failingWith failure: TestResponse, isPooled: Bool = true) async throws {
             let stage = try Stage()
-            let pending: Locked<TestResponse?> = Locked(failure)
+            let pending = Locked<TestResponse?>(failure)
             self.style = style
             server = try style.server(on: stage) { pending.withLock { $0.take() } ?? TestResponse(body: $0.body) }
             client = try stage.client(.pinning(stage.pin))

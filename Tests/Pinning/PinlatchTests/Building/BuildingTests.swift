@@ -32,7 +32,7 @@ struct BuildingTests {
     }
 
     @Test func jsonUsesTheCallersEncoder() async throws {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.dateEncodingStrategy = .iso8601
         let request: ReceivedRequest = try await received(.json([Date(timeIntervalSince1970: 0)], encoder: encoder))
         #expect(request.text == #"["1970-01-01T00:00:00Z"]"#)
@@ -41,9 +41,9 @@ struct BuildingTests {
     }
 
     @Test func multipartSendsFieldsDataAndFilesWithEscapedNames() async throws {
-        let file: URL = URL.temporaryDirectory.appending(path: "\(UUID()).txt")
+        let file = URL.temporaryDirectory.appending(path: "\(UUID()).txt")
         defer { try? FileManager.default.removeItem(at: file) }
-        var form: MultipartForm = MultipartForm()
+        var form = MultipartForm()
         form.add("é\"\r\nX: 1", "one\ntwo")
         form.add("empty", data: Data(), fileName: "a\"; name=\"b\\", contentType: "text/csv; charset=utf-8")
         form.add("file", file: file)
@@ -68,7 +68,7 @@ struct BuildingTests {
 
     @Test(arguments: ["text/plain\r\nX: 1", "text/plain; a=\r\n\r\n", "text/plain\n", "png", ""])
     func aPartsContentTypeCannotAddAHeader(type: String) throws {
-        var form: MultipartForm = MultipartForm()
+        var form = MultipartForm()
         form.add("a", data: Data(), contentType: type)
         let error: RequestError = try #require(throws: RequestError.self) { try RequestBody.multipart(form) }
         #expect(error.description.contains("content type of part 1"))
@@ -79,7 +79,7 @@ struct BuildingTests {
     }
 
     private func received(_ body: RequestBody, query: URLParameters = [:]) async throws -> ReceivedRequest {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server()
         let url: URL = try server.url(host: api).appendingQuery(query)
         _ = try await stage.client().send(PinnedRequest(url, method: .post, body: body))

@@ -9,7 +9,7 @@ import Testing
 @Suite struct LimitEdgeTests {
     @Test(arguments: bothVersions)
     func aServerMaySend16Certificates(version: TLSProtocolVersion) async throws {
-        let stage: Stage = try Stage(version)
+        let stage = try Stage(version)
         let extras: [X509Certificate] = try (0..<15).map { _ in try TestAuthority().certificate }
         let server: TestServer = try stage.server(stage.identity.sending([stage.issuer.certificate] + extras))
         #expect(try await stage.client().expectRefuses(server, .untrustedChain).reason.contains("limit is 16"))
@@ -19,7 +19,7 @@ import Testing
 
     @Test(arguments: bothVersions)
     func aServerMaySend100KiBOfCertificates(version: TLSProtocolVersion) async throws {
-        let stage: Stage = try Stage(version)
+        let stage = try Stage(version)
         let room: Int = 100 << 10 - stage.identity.certificate.der.count - stage.issuer.certificate.der.count
         let half: X509Certificate = try Self.certificate(ofSize: 50_000)
         func identity(over: Int) throws -> TestIdentity {
@@ -33,7 +33,7 @@ import Testing
     }
 
     @Test func headersMayFill256KiB() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server { request in
             let line: String = "X: \(String(repeating: "a", count: 1000))\r\n"
             let start: String = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n" + String(repeating: line, count: 250) + "Y: "
@@ -48,7 +48,7 @@ import Testing
     }
 
     @Test func aBodyMayFill64MiB() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server {
             TestResponse(body: Data(count: 64 << 20 + ($0.path == "/over" ? 1 : 0)))
         }
@@ -64,7 +64,7 @@ import Testing
     @Test func theIdleAndTotalLimitsEndOnTime() {
         let limits: TimeLimits = ClientConfiguration().timeouts
         #expect(limits == TimeLimits(connect: .seconds(10), idle: .seconds(60), total: nil))
-        var idle: TransferClock = TransferClock(idleTimeout: limits.idle, deadline: nil)
+        var idle = TransferClock(idleTimeout: limits.idle, deadline: nil)
         idle.noteProgress()
         let end: ContinuousClock.Instant = idle.lastProgress + .seconds(60)
         for (clock, word) in [(idle, "idle"), (TransferClock(idleTimeout: limits.idle, deadline: end), "total")] {

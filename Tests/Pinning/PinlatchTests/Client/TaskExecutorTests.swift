@@ -6,9 +6,9 @@ import Testing
 
 @Suite struct TaskExecutorTests {
     @Test func aTaskRunsOnTheClientsThreadAndIsHeldToThePolicy() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server()
-        let engineThread: Locked<pthread_t?> = Locked(nil)
+        let engineThread = Locked<pthread_t?>(nil)
         let client: PinnedClient = try stage.client {
             $0.onEvent = { _ in engineThread.withLock { $0 = pthread_self() } }
         }

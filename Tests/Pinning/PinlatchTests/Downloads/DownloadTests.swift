@@ -6,7 +6,7 @@ import PinlatchTesting
 import Testing
 
 struct DownloadTests {
-    private static let old: Data = Data("old".utf8)
+    private static let old: Data = .init("old".utf8)
     private static var payload: Data { TestResponse.generatedBytes(in: 0..<1_000_003) }
 
     let stage: Stage
@@ -66,7 +66,7 @@ struct DownloadTests {
 
     @Test func theCallerCanAcceptAnotherStatusOrAskForAPart() async throws {
         let server: TestServer = try stage.server { TestResponse(status: $0.header("Range") == nil ? 404 : 206) }
-        var request: PinnedRequest = PinnedRequest(try server.url(host: api))
+        var request = PinnedRequest(try server.url(host: api))
         #expect(try await stage.client().download(request, to: file, accepting: 200..<500).status == 404)
         request.headers["Range"] = "bytes=0-1"
         #expect(try await stage.client().download(request, to: file).status == 206)
@@ -92,11 +92,11 @@ struct DownloadTests {
     }
 
     @Test(.timeLimit(.minutes(1))) func cancellingMidwayLeavesNothing() async throws {
-        let gate: ReplyGate = try ReplyGate()
+        let gate = try ReplyGate()
         let server: TestServer = try stage.server { _ in
             TestResponse(body: Self.payload).held(by: gate, afterBytes: 100_000)
         }
-        let task: Task<ReceivedResponse<URL>, any Error> = Task {
+        let task = Task<ReceivedResponse<URL>, any Error> {
             try await stage.client().download(server.url(host: api), to: file)
         }
         // The draft's creation gives no event.
@@ -114,9 +114,9 @@ struct DownloadTests {
 
     @Test(.timeLimit(.minutes(1))) func cancellingDoesNotWaitForABlockedCall() async throws {
         let (started, signal) = AsyncStream<Void>.makeStream()
-        let disk: DispatchSemaphore = DispatchSemaphore(value: 0)
+        let disk = DispatchSemaphore(value: 0)
         defer { disk.signal() }
-        let task: Task<Void, any Error> = Task {
+        let task = Task<Void, any Error> {
             try await BlockingQueue().run {
                 signal.finish()
                 disk.wait()

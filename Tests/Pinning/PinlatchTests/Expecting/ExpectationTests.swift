@@ -13,7 +13,7 @@ struct ExpectationTests {
     private static let jpeg: [UInt8] = [0xFF, 0xD8, 0xFF, 0xE0]
 
     @Test func oneCallChecksAndDecodes() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server { _ in
             TestResponse(status: 201, headers: ["Content-Type": "application/json"], text: #"{"role":"admin"}"#)
         }
@@ -54,7 +54,7 @@ struct ExpectationTests {
         (["text/html; a=application/json"], false), (["*/*"], false), ([""], false), ([], false),
     ])
     func mediaTypesMatchWhole(stated: [String], passes: Bool) throws {
-        let response: PinnedResponse = PinnedResponse(
+        let response = PinnedResponse(
             url: try url("https://\(api)/"), status: 200, headers: HeaderFields(stated.map { ("Content-Type", $0) }),
             body: Data("[1]".utf8))
         if passes {
@@ -96,7 +96,7 @@ struct ExpectationTests {
             Data(
                 base64Encoded: "H4sIAAAAAAACA+3BAQEAAACAkP6v7ggKAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
                     + "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAauuOl9cAAAEA"))
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server { _ in TestResponse(headers: ["Content-Encoding": "gzip"], body: gzip)
         }
         let (client, url): (PinnedClient, URL) = try (stage.client(), server.url(host: api))
@@ -108,8 +108,8 @@ struct ExpectationTests {
     }
 
     @Test func theSizeStopsATransferThatWouldNotEnd() async throws {
-        let stage: Stage = try Stage()
-        let gate: ReplyGate = try ReplyGate()
+        let stage = try Stage()
+        let gate = try ReplyGate()
         let server: TestServer = try stage.server { _ in
             TestResponse(headers: ["Transfer-Encoding": "chunked"], body: Data("10000\r\n".utf8) + Data(count: 65_536))
                 .held(by: gate, afterBytes: 4096)
@@ -127,7 +127,7 @@ struct ExpectationTests {
         .data(mediaTypes: ["text/plain; charset=utf-8"]),
     ])
     func aMalformedExpectationSendsNothing(expectation: ResponseExpectation<Data>) async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server()
         await #expect(throws: RequestError.self) {
             try await stage.client().get(server.url(host: api), expecting: expectation)

@@ -16,11 +16,11 @@ struct BearerTokenTests {
     }
 
     @Test func aRedirectToAnotherOriginCarriesNoToken() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let elsewhere: TestServer = try stage.server()
         let away: String = try elsewhere.url(host: api).absoluteString
         let home: TestServer = try stage.server { .redirect(to: $0.path == "/" ? "/b" : away) }
-        let bearer: BearerTokenMiddleware = try BearerTokenMiddleware(origin: home.url(host: api)) {
+        let bearer = try BearerTokenMiddleware(origin: home.url(host: api)) {
             "t\(home.requests.count)"
         }
         _ = try await stage.client { $0.middleware = [bearer] }.get(home.url(host: api))
@@ -49,7 +49,7 @@ struct BearerTokenTests {
     }
 
     @Test func theRequestsOwnCredentialsStay() async throws {
-        let request: PinnedRequest = PinnedRequest(try url("https://\(api)"), headers: ["authorization": "Basic a"])
+        let request = PinnedRequest(try url("https://\(api)"), headers: ["authorization": "Basic a"])
         #expect(try await authorization(of: request) == "Basic a")
     }
 
@@ -67,7 +67,7 @@ struct BearerTokenTests {
     }
 
     @Test func noDescriptionShowsTheToken() throws {
-        let bearer: BearerTokenMiddleware = try BearerTokenMiddleware(origin: url("https://\(api)"), token: "s3cret")
+        let bearer = try BearerTokenMiddleware(origin: url("https://\(api)"), token: "s3cret")
         var text: String = "\(bearer) \(String(reflecting: bearer))"
         dump(bearer, to: &text)
         #expect(text.contains(api) && !text.contains("s3cret"))

@@ -5,11 +5,11 @@ import PinlatchTesting
 import Testing
 
 struct LoggingTests {
-    private let lines: Locked<[String]> = Locked([])
+    private let lines: Locked<[String]> = .init([])
     private var logging: LoggingMiddleware { LoggingMiddleware { [lines] line in lines.withLock { $0.append(line) } } }
 
     @Test func eachHopIsLoggedWithoutItsSecrets() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server {
             $0.path == "/next"
                 ? TestResponse(text: "s3cret")
@@ -54,7 +54,7 @@ struct LoggingTests {
     }
 
     @Test func aRefusalIsLoggedByItsCode() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         try await stage.client(.pinning(.stranger(), .stranger())) { $0.middleware = [logging] }
             .expectRefuses(stage.server(), .pinMismatch)
         #expect(lines.current.last?.contains("refused (pin-mismatch)") == true)

@@ -16,7 +16,7 @@ private struct Editing: PinnedMiddleware {
 
 struct MiddlewareTests {
     @Test func eachHopPassesThroughInOrder() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server { $0.path == "/" ? .redirect(to: "/next") : .ok }
         let client: PinnedClient = try stage.client {
             $0.middleware = ["a", "b"].map { name in Editing { $0.headers.add("Via", name) } }
@@ -26,7 +26,7 @@ struct MiddlewareTests {
     }
 
     @Test func anAddedHeaderDoesNotFollowARedirect() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server { $0.path == "/" ? .redirect(to: "/next") : .ok }
         let client: PinnedClient = try stage.client {
             $0.middleware = [Editing { if $0.url.path != "/next" { $0.headers["X-Key"] = "s3cret" } }]
@@ -36,7 +36,7 @@ struct MiddlewareTests {
     }
 
     @Test func aRewrittenURLIsJudgedByItsOwnRules() async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server()
         let pinned: URL = try server.url(host: api)
         func send(to rewritten: URL, pin: Pin) async throws -> Int {
@@ -52,7 +52,7 @@ struct MiddlewareTests {
 
     @Test(arguments: [("Host", other), ("X-A", "1\r\nX-B: 2")])
     func addedHeadersAreChecked(name: String, value: String) async throws {
-        let stage: Stage = try Stage()
+        let stage = try Stage()
         let server: TestServer = try stage.server()
         let client: PinnedClient = try stage.client { $0.middleware = [Editing { $0.headers[name] = value }] }
         await #expect(throws: RequestError.self) { try await client.get(server.url(host: api)) }

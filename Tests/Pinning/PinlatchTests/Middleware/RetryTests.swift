@@ -6,14 +6,14 @@ import Testing
 
 struct RetryTests {
     private let stage: Stage
-    private let waits: Locked<[Duration]> = Locked([])
-    private static let busy: TestResponse = TestResponse(status: 503, text: "busy")
+    private let waits: Locked<[Duration]> = .init([])
+    private static let busy: TestResponse = .init(status: 503, text: "busy")
 
     init() throws { stage = try Stage() }
 
     @Test func waitsDoubleUpToTheCapAndTheLastResponseIsReturned() async throws {
         let server: TestServer = try stage.server { _ in Self.busy }
-        let retry: RetryMiddleware = RetryMiddleware(
+        let retry = RetryMiddleware(
             maximumAttempts: 7, initialDelay: .seconds(1), maximumDelay: .seconds(8))
         let response: PinnedResponse = try await client(retry).get(server.url(host: api))
         #expect(response.status == 503 && response.body == Data("busy".utf8) && server.requests.count == 7)
@@ -27,7 +27,7 @@ struct RetryTests {
     @Test(arguments: [busy, .hangUp, TestResponse(status: 429)], [false, true])
     func aPostIsRepeatedOnlyWithLeave(first: TestResponse, hasLeave: Bool) async throws {
         let server: TestServer = try server(first: first)
-        var request: PinnedRequest = try PinnedRequest(server.url(host: api), method: .post, body: Data("pay".utf8))
+        var request = try PinnedRequest(server.url(host: api), method: .post, body: Data("pay".utf8))
         if hasLeave { request.isIdempotent = true }
         let response: PinnedResponse? = try? await client().send(request)
         #expect((response?.status == 200) == hasLeave)
@@ -36,11 +36,11 @@ struct RetryTests {
 
     @Test func aBodyThatIsReadOnceIsSentOnce() async throws {
         let server: TestServer = try server(first: Self.busy)
-        let chunks: AsyncStream<Data> = AsyncStream {
+        let chunks = AsyncStream<Data> {
             $0.yield(Data("once".utf8))
             $0.finish()
         }
-        let request: PinnedRequest = try PinnedRequest(server.url(host: api), method: .put, body: .stream(chunks))
+        let request = try PinnedRequest(server.url(host: api), method: .put, body: .stream(chunks))
         #expect(try await client().send(request).status == 503)
         #expect(server.requests.count == 1)
     }
@@ -70,15 +70,15 @@ struct RetryTests {
     @Test(arguments: [(100, 503), (1000, 200)])
     func noWaitPassesTheDeadline(total: Int, status: Int) async throws {
         let server: TestServer = try server(first: TestResponse(status: 503, headers: ["Retry-After": "200"]))
-        var request: PinnedRequest = try PinnedRequest(server.url(host: api))
+        var request = try PinnedRequest(server.url(host: api))
         request.timeouts = TimeLimits(total: .seconds(total))
         #expect(try await client(RetryMiddleware(maximumDelay: .seconds(300))).send(request).status == status)
     }
 
     @Test func anUnfinishedResponseIsDroppedBeforeTheWait() async throws {
-        let endless: TestResponse = TestResponse(status: 503, body: Data(count: 4096))
+        let endless = TestResponse(status: 503, body: Data(count: 4096))
         let server: TestServer = try server(first: endless.held(by: ReplyGate(), afterBytes: 1024))
-        var retry: RetryMiddleware = RetryMiddleware()
+        var retry = RetryMiddleware()
         retry.sleep = { _ in try await server.waitUntilIdle() }
         let client: PinnedClient = try stage.client { $0.middleware = [retry] }
         #expect(try await client.stream(PinnedRequest(server.url(host: api))).status == 200)
@@ -97,10 +97,10 @@ struct RetryTests {
 
     @Test func cancellingDuringTheWaitEndsTheTries() async throws {
         let server: TestServer = try server(first: Self.busy)
-        var retry: RetryMiddleware = RetryMiddleware()
+        var retry = RetryMiddleware()
         retry.sleep = { _ in withUnsafeCurrentTask { $0?.cancel() } }
         let client: PinnedClient = try stage.client { $0.middleware = [retry] }
-        let task: Task<PinnedResponse, any Error> = Task { try await client.get(server.url(host: api)) }
+        let task = Task<PinnedResponse, any Error> { try await client.get(server.url(host: api)) }
         await #expect(throws: CancellationError.self) { try await task.value }
         #expect(server.requests.count == 1)
     }
@@ -115,7 +115,7 @@ struct RetryTests {
     }
 
     private func server(first: TestResponse) throws -> TestServer {
-        let replies: Locked<[TestResponse]> = Locked([first])
+        let replies = Locked<[TestResponse]>([first])
         return try stage.server { _ in replies.withLock { $0.popLast() } ?? .ok }
     }
 

@@ -39,7 +39,7 @@ import Testing
     func aPolicyReplacedDuringTheHandshakeTakesItsIdentityWithIt(version: TLSProtocolVersion) async throws {
         let mutual = try MutualStage(version)
         let server = try mutual.server(.request)
-        let pending: Locked<PinnedClient?> = Locked(nil)
+        let pending = Locked<PinnedClient?>(nil)
         // The report comes between the verdict and the client's answer.
         let policy = try TransportPolicy.pinning(.stranger(), reportOnly: true)
             .adding(clientIdentities: [api: DomainIdentity(ClientIdentity(reading: mutual.device))])
@@ -97,7 +97,7 @@ import Testing
     @Test(arguments: bothVersions, [TestKey.Algorithm.p256, .p384, .p521])
     func aKeyMaySignElsewhere(version: TLSProtocolVersion, key: TestKey.Algorithm) async throws {
         let mutual = try MutualStage(version, key: key)
-        let signatures: Locked<Int> = Locked(0)
+        let signatures = Locked<Int>(0)
         let identity = try ClientIdentity(chain: mutual.device.chain) { [key = mutual.device.key] digest in
             signatures.withLock { $0 += 1 }
             return try key.material.signature(ofDigest: digest)

@@ -28,8 +28,23 @@ struct DocumentationTests {
         }
     }
 
+    @Test func everyLinkToAHeadingResolves() throws {
+        for page in try Self.pages() {
+            for link in try String(contentsOf: page, encoding: .utf8).matches(of: #/\]\(([^):#\s]*)#([^)]+)\)/#) {
+                let target = link.1.isEmpty ? page : page.deletingLastPathComponent().appending(path: link.1)
+                let anchors = try Self.lines(of: target).filter { $0.hasPrefix("#") }.map {
+                    $0.drop { $0 == "#" }.dropFirst().lowercased().replacing(" ", with: "-")
+                        .filter { $0.isLetter || $0.isNumber || $0 == "-" }
+                }
+                #expect(anchors.contains(String(link.2)), "\(page.lastPathComponent): \(link.0)")
+            }
+        }
+    }
+
     private static func pages() throws -> [URL] {
-        try [Locations.package.appending(path: "README.md")]
+        try ["README.md", "CONTRIBUTING.md", "SECURITY.md", "CHANGELOG.md"].map {
+            Locations.package.appending(path: $0)
+        }
             + files(in: Locations.package.appending(path: "docs"), ending: "md")
     }
 

@@ -77,7 +77,7 @@ struct ExamplePolicyTests {
 
     @Test(arguments: ["api", "internal"])
     func eachKeyBelongsToItsChain(name: String) throws {
-        let key: TestKey = try TestKey(pem: String(contentsOf: testCert("\(name).key"), encoding: .utf8))
+        let key = try TestKey(pem: String(contentsOf: testCert("\(name).key"), encoding: .utf8))
         #expect(try X509Certificate.all(contentsOf: testCert("\(name).pem")).first?.keyHash == key.hash)
     }
 
@@ -88,7 +88,7 @@ struct ExamplePolicyTests {
     private func refusal(
         by policy: TransportPolicy, of chain: String, for host: String, on day: String = "2026-01-01"
     ) throws -> Refusal.Code? {
-        let evaluator: TrustEvaluator = TrustEvaluator(
+        let evaluator = TrustEvaluator(
             policy: policy, roots: try TrustRoots(contentsOf: testCert("roots.pem")))
         do {
             try evaluator.evaluate(

@@ -4,7 +4,7 @@ import Testing
 @testable import Pinlatch
 
 @Suite struct ReportLedgerTests {
-    private let start: Date = Date(timeIntervalSince1970: 1_800_000_000)
+    private let start: Date = .init(timeIntervalSince1970: 1_800_000_000)
 
     /// How many of these reports may go. Each is taken at once, unless it `hangs`.
     private func offer(

@@ -8,8 +8,8 @@ import Testing
     /// Another request holds the engine's thread, which then learns of the chunk and of the loss in one turn.
     @Test(arguments: [false, true])
     func aChunkThatComesAsTheConnectionEndsDoesNotHideTheLoss(allowsHTTP2: Bool) async throws {
-        let stage: Stage = try Stage()
-        let dying: TestServer = try TestServer(identity: stage.identity, allowsHTTP2: allowsHTTP2)
+        let stage = try Stage()
+        let dying = try TestServer(identity: stage.identity, allowsHTTP2: allowsHTTP2)
         let bystander: TestServer = try stage.server()
         let client: PinnedClient = try stage.client()
         let (chunks, feed) = AsyncStream<Data>.makeStream()
@@ -21,19 +21,19 @@ import Testing
                 if chunk.isEmpty { step.yield() }
                 return chunk
             })
-        let upload: Task<PinnedResponse, any Error> = Task { try await client.post(dying.url(host: api), body: body) }
+        let upload = Task<PinnedResponse, any Error> { try await client.post(dying.url(host: api), body: body) }
         try await dying.waitForReceivedBytes(1)
         try await client.expectReaches(bystander)
 
-        let release: DispatchSemaphore = DispatchSemaphore(value: 0)
-        var holding: PinnedRequest = PinnedRequest(try bystander.url(host: api), method: .post, body: Data([1]))
-        let firstCall: Locked<Bool?> = Locked(true)
+        let release = DispatchSemaphore(value: 0)
+        var holding = PinnedRequest(try bystander.url(host: api), method: .post, body: Data([1]))
+        let firstCall = Locked<Bool?>(true)
         holding.onProgress = { _ in
             guard firstCall.withLock({ $0.take() }) != nil else { return }
             step.yield()
             _ = release.wait(timeout: .now() + 60)
         }
-        let holder: Task<PinnedResponse, any Error> = Task { [holding] in try await client.send(holding) }
+        let holder = Task<PinnedResponse, any Error> { [holding] in try await client.send(holding) }
         _ = await stepper.next()
         dying.stop()
         try await dying.waitUntilIdle()

@@ -7,8 +7,8 @@ import Testing
 
 /// Bytes that differ from place to place, so that a chunk out of order shows.
 func patterned(_ count: Int) -> Data {
-    let block: Data = Data((0..<65_521).map { UInt8(truncatingIfNeeded: $0 ^ $0 >> 8) })
-    var data: Data = Data()
+    let block = Data((0..<65_521).map { UInt8(truncatingIfNeeded: $0 ^ $0 >> 8) })
+    var data = Data()
     while data.count < count { data.append(block) }
     return data.prefix(count)
 }

@@ -15,8 +15,8 @@ struct Stage: Sendable {
     /// Valid for `api` and `other`.
     let identity: TestIdentity
     let version: TLSProtocolVersion
-    private let offset: Locked<TimeInterval> = Locked(0)
-    private let recorded: Locked<[TrustEvent]> = Locked([])
+    private let offset: Locked<TimeInterval> = .init(0)
+    private let recorded: Locked<[TrustEvent]> = .init([])
 
     init(_ version: TLSProtocolVersion = .tls13) throws {
         root = try TestAuthority(name: "Honest Root")
@@ -41,7 +41,7 @@ struct Stage: Sendable {
         _ policy: TransportPolicy = TransportPolicy(), trusting: [X509Certificate] = [], hosts: [String] = [],
         configure: (inout ClientConfiguration) -> Void = { _ in }
     ) throws -> PinnedClient {
-        var configuration: ClientConfiguration = ClientConfiguration()
+        var configuration = ClientConfiguration()
         configuration.roots = TrustRoots([root.certificate] + trusting)
         configuration.proxy = .direct
         configuration.addressOverrides = try ([api, other] + hosts).map {

@@ -14,7 +14,7 @@ struct Fleet: Sendable {
     private let served: Locked<Data?>
 
     init() throws {
-        let served: Locked<Data?> = Locked(nil)
+        let served = Locked<Data?>(nil)
         (stage, key, scratch, self.served) = (try Stage(), try UpdateSigningKey(), try ScratchFolder(), served)
         server = try stage.server { request in
             guard request.path == "/update" else { return TestResponse(headers: ["Set-Cookie": "id=s3cret"]) }

@@ -7,7 +7,7 @@ import Testing
 @Suite struct EarlyWarningTests {
     private let root: TestAuthority
     private let leaf: TestIdentity
-    private let now: Date = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded())
+    private let now: Date = .init(timeIntervalSince1970: Date().timeIntervalSince1970.rounded())
     private let month: TimeInterval = 30 * 86_400
 
     init() throws {
@@ -16,7 +16,7 @@ import Testing
     }
 
     private func judge(_ rules: DomainPolicy, at date: Date) throws -> (verdict: Verdict?, events: [TrustEvent]) {
-        let events: Locked<[TrustEvent]> = Locked([])
+        let events = Locked<[TrustEvent]>([])
         let evaluator = TrustEvaluator(
             policy: try TransportPolicy(domains: [api: rules]), roots: TrustRoots([root.certificate]),
             onEvent: { event in events.withLock { $0.append(event) } })

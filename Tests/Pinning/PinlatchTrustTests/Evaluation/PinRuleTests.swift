@@ -7,7 +7,7 @@ import Testing
 @Suite struct PinRuleTests {
     private let root: TestAuthority
     private let leaf: TestIdentity
-    private let edge: Date = Date() + 3600
+    private let edge: Date = .init() + 3600
 
     init() throws {
         root = try TestAuthority()

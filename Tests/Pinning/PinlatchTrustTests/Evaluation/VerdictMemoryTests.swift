@@ -10,7 +10,7 @@ import Testing
     private let root: TestAuthority
     private let issuer: TestAuthority
     private let leaf: TestIdentity
-    private let now: Date = Date()
+    private let now: Date = .init()
 
     init() throws {
         root = try TestAuthority()
@@ -43,7 +43,7 @@ import Testing
     }
 
     @Test func anotherPolicyOnTheSameRootsSharesNothing() throws {
-        let roots: TrustRoots = TrustRoots([root.certificate])
+        let roots = TrustRoots([root.certificate])
         try remember(leaf.chain, in: TrustEvaluator(policy: TransportPolicy(), roots: roots))
         let pinned = try TransportPolicy(domains: [api: DomainPolicy(pins: [Pin(key: TestKey().hash)])])
         #expect(try TrustEvaluator(policy: pinned, roots: roots).refusal(of: leaf.chain)?.code == .pinMismatch)
@@ -52,7 +52,7 @@ import Testing
     @Test func anotherStapleIsJudgedAnew() throws {
         let evaluator: TrustEvaluator = try evaluator([api: DomainPolicy(stapling: .require)])
         func code(_ staple: Data?) throws -> Refusal.Code? {
-            let host: HostName = try HostName(api)
+            let host = try HostName(api)
             do { try evaluator.evaluate(leaf.chain, for: host, evidence: .init(ocspResponse: staple)) } catch {
                 return error.code
             }
@@ -65,7 +65,7 @@ import Testing
     }
 
     @Test func bothEdgesOfAWindowHold() throws {
-        let window: ValidityWindow = ValidityWindow(notBefore: now, notAfter: now + 10)
+        let window = ValidityWindow(notBefore: now, notAfter: now + 10)
         let evaluator: TrustEvaluator = try evaluator([
             api: DomainPolicy(pins: [Pin(key: leaf.key.hash, window: window)])
         ])
@@ -83,8 +83,8 @@ import Testing
     }
 
     @Test func theAppsChecksAreAskedEachTime() throws {
-        let objects: Locked<Bool> = Locked(false)
-        let check: CustomCheck = CustomCheck("mood") { _ in if objects.current { throw CancellationError() } }
+        let objects = Locked<Bool>(false)
+        let check = CustomCheck("mood") { _ in if objects.current { throw CancellationError() } }
         let evaluator = TrustEvaluator(
             policy: TransportPolicy(), roots: TrustRoots([root.certificate]), checks: [check])
         #expect(try evaluator.refusal(of: leaf.chain) == nil)
@@ -93,9 +93,9 @@ import Testing
     }
 
     @Test func aRememberedVerdictRaisesItsEventsAgain() throws {
-        let kinds: Locked<[TrustEvent.Kind]> = Locked([])
-        let rules: DomainPolicy = DomainPolicy(pins: [Pin(key: try TestKey().hash)], isReportOnly: true)
-        let evaluator: TrustEvaluator = TrustEvaluator(
+        let kinds = Locked<[TrustEvent.Kind]>([])
+        let rules = DomainPolicy(pins: [Pin(key: try TestKey().hash)], isReportOnly: true)
+        let evaluator = TrustEvaluator(
             policy: try TransportPolicy(domains: [api: rules]), roots: TrustRoots([root.certificate]),
             onEvent: { event in kinds.withLock { $0.append(event.kind) } })
         try remember(leaf.chain, in: evaluator)

@@ -17,15 +17,15 @@ struct OutsideRevocationTests {
     }
 
     @Test(.enabled(if: Locations.usesCorpora)) func judgesTheCRLCasesOfLimbo() throws {
-        let decoder: JSONDecoder = JSONDecoder()
+        let decoder = JSONDecoder()
         decoder.keyDecodingStrategy = .convertFromSnakeCase
-        let file: Data = try Data(contentsOf: Locations.corpora.appending(path: "x509-limbo/cases.json"))
+        let file = try Data(contentsOf: Locations.corpora.appending(path: "x509-limbo/cases.json"))
         var outcomes: [String: String] = [:]
         var disagreements: [String] = []
         for limbo in try decoder.decode([LimboCase].self, from: file) where limbo.id.hasPrefix("crl::") {
             let lists: [RevocationList] = try RevocationList.all(in: Data(#require(limbo.crls).joined().utf8))
             let host: String = try #require(limbo.host)
-            let evaluator: TrustEvaluator = try TrustEvaluator(
+            let evaluator = try TrustEvaluator(
                 policy: TransportPolicy(domains: [host: DomainPolicy(revocationLists: lists)]),
                 roots: TrustRoots(X509Certificate.all(in: Data(limbo.trustedCerts.joined().utf8))))
             let refusal: Refusal? = try evaluator.refusal(
@@ -43,9 +43,9 @@ struct OutsideRevocationTests {
 
     @Test(.enabled(if: Program.openssl.isUsable), arguments: [false, true])
     func takesWhatTheOpenSSLCommandsMake(isRevoked: Bool) async throws {
-        let bench: RevocationBench = try RevocationBench()
+        let bench = try RevocationBench()
         let responder: TestAuthority = try bench.issuer.responder()
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         try folder.write("ca.pem", bench.issuer.certificate.pem + bench.issuer.key.pem)
         try folder.write("responder.pem", responder.certificate.pem + responder.key.pem)
         try folder.write("leaf.pem", bench.leaf.pem)

@@ -5,7 +5,7 @@ import Testing
 
 /// A root, an intermediate and a server's certificate, judged by a clock that stands on a whole second.
 struct RevocationBench {
-    let now: Date = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded(.down))
+    let now: Date = .init(timeIntervalSince1970: Date().timeIntervalSince1970.rounded(.down))
     let root: TestAuthority
     let issuer: TestAuthority
     let server: TestIdentity
@@ -27,12 +27,12 @@ struct RevocationBench {
         _ chain: [X509Certificate]? = nil, lists: [TestRevocationList]? = nil, stapling: Stapling = .ignore,
         staple: Data? = nil, blocking keys: [SPKIHash] = [], anchors: [X509Certificate]? = nil, at time: Date? = nil
     ) throws -> Result<Verdict, Refusal> {
-        let rules: DomainPolicy = DomainPolicy(
+        let rules = DomainPolicy(
             anchors: (anchors ?? [root.certificate]).map { Anchor($0) },
             revocationLists: try lists?.flatMap { try RevocationList.all(in: $0.der) }, stapling: stapling)
-        let evaluator: TrustEvaluator = TrustEvaluator(
+        let evaluator = TrustEvaluator(
             policy: try TransportPolicy(domains: [api: rules], blockedKeys: keys), roots: TrustRoots([]))
-        let host: HostName = try HostName(api)
+        let host = try HostName(api)
         return Result { () throws(Refusal) in
             try evaluator.evaluate(
                 chain ?? server.chain, for: host, evidence: HandshakeEvidence(ocspResponse: staple), at: time ?? now)

@@ -22,7 +22,7 @@ struct RevocationListReadingTests {
             Data(("\u{FEFF}" + text.replacing("\n", with: "\r\n")).utf8),
             Data(("0 is the first\n" + first.pem + bench.root.certificate.pem + "notes\n" + second.pem).utf8),
         ]
-        let folder: ScratchFolder = try ScratchFolder()
+        let folder = try ScratchFolder()
         for file in files {
             let url: URL = try folder.write("ca.crl", #require(file))
             #expect(try RevocationList.all(contentsOf: url).map(\.der) == [first.der, second.der])

@@ -59,7 +59,7 @@ struct RevocationListTests {
     }
 
     @Test func refusesAForgeryEvenBesideAGoodList() throws {
-        let key: TestKey = try TestKey()
+        let key = try TestKey()
         let forged: TestRevocationList = try bench.issuer.revocationList { $0.key = key }
         try bench.judge(lists: [forged]).expectRevoked("is badly signed")
         try bench.judge(lists: [list(), forged]).expectRevoked("is badly signed")
@@ -81,7 +81,7 @@ struct RevocationListTests {
     }
 
     @Test func aSecondPathIsNoWayAroundTheList() throws {
-        let other: TestAuthority = try TestAuthority()
+        let other = try TestAuthority()
         let chain: [X509Certificate] = bench.server.chain + [try other.crossSign(bench.issuer).certificate]
         let roots: [X509Certificate] = [bench.root.certificate, other.certificate]
         try bench.judge(chain, lists: [bench.root.revocationList()], anchors: roots).expectPass()
@@ -109,21 +109,21 @@ struct RevocationListTests {
     }
 
     @Test func needsCRLSignOnlyWhereThereIsAKeyUsage() throws {
-        let without: RevocationBench = try RevocationBench(issuer: { $0.extensions["keyUsage"] = "keyCertSign" })
+        let without = try RevocationBench(issuer: { $0.extensions["keyUsage"] = "keyCertSign" })
         try without.judge(lists: [without.issuer.revocationList()]).expectRevoked("without cRLSign")
-        let silent: RevocationBench = try RevocationBench(issuer: { $0.extensions["keyUsage"] = nil })
+        let silent = try RevocationBench(issuer: { $0.extensions["keyUsage"] = nil })
         try silent.judge(lists: [silent.issuer.revocationList()]).expectPass()
     }
 
     @Test func needsAStrongHash() throws {
-        let rsa: RevocationBench = try RevocationBench(key: TestKey(.rsa(bits: 2048)))
+        let rsa = try RevocationBench(key: TestKey(.rsa(bits: 2048)))
         for signature in [TestSignature.sha256, .sha512, .sha256.pss] {
             try rsa.judge(lists: [rsa.issuer.revocationList { $0.signature = signature }]).expectPass()
         }
         for signature in [TestSignature.sha1, .sha1.pss] {
             try rsa.judge(lists: [rsa.issuer.revocationList { $0.signature = signature }]).expectRevoked("with SHA1")
         }
-        let edwards: RevocationBench = try RevocationBench(key: TestKey(.ed25519))
+        let edwards = try RevocationBench(key: TestKey(.ed25519))
         try edwards.judge(lists: [edwards.issuer.revocationList()]).expectPass()
     }
 
@@ -155,7 +155,7 @@ struct RevocationListTests {
         ("fullname:URI:http://ca.example/1.crl", true, false), ("fullname:URI:http://ca.example/2.crl", false, false),
     ])
     func honoursTheScope(scope: String, coversLeaf: Bool, coversIssuer: Bool) throws {
-        let sharded: RevocationBench = try RevocationBench(leaf: {
+        let sharded = try RevocationBench(leaf: {
             $0.extensions["crlDistributionPoints"] = "URI:http://ca.example/1.crl"
         })
         for (authority, isCovered) in [(sharded.issuer, coversLeaf), (sharded.root, coversIssuer)] {

@@ -19,7 +19,7 @@ struct RevocationNoticeTests {
                 try bench.issuer.revocationList(
                     thisUpdate: bench.hours(24 * $0.lowerBound), nextUpdate: bench.hours(24 * $0.upperBound))
             })
-        let kinds: Locked<[TrustEvent.Kind]> = Locked([])
+        let kinds = Locked<[TrustEvent.Kind]>([])
         let evaluator = TrustEvaluator(
             policy: try TransportPolicy(plist: plist), roots: TrustRoots([bench.root.certificate]),
             onEvent: { event in kinds.withLock { $0.append(event.kind) } })

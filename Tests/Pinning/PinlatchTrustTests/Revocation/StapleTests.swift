@@ -110,7 +110,7 @@ struct StapleTests {
     }
 
     @Test(arguments: [true, false]) func checksTheSignature(byKey: Bool) throws {
-        let key: TestKey = try TestKey()
+        let key = try TestKey()
         for signer in [nil, try bench.issuer.responder()] {
             try judge(signer: signer) { $0.namesResponderByKey = byKey }.expectPass()
             try judge(signer: signer) { ($0.namesResponderByKey, $0.key) = (byKey, key) }.expectRevoked("badly signed")
@@ -120,7 +120,7 @@ struct StapleTests {
 
     @Test func refusesASignerWithoutAuthority() throws {
         let issuer: TestAuthority = bench.issuer
-        let impostor: TestAuthority = try TestAuthority(certificate: issuer.certificate, key: TestKey())
+        let impostor = try TestAuthority(certificate: issuer.certificate, key: TestKey())
         let cases: [(TestAuthority, String)] = [
             (bench.server.asAuthority, "lacks the key usages"), (bench.root, "was not issued by CN=Issuer"),
             (try bench.root.responder(), "was not issued by"), (try impostor.responder(), "was not issued by"),
@@ -147,7 +147,7 @@ struct StapleTests {
     }
 
     @Test func aVerdictEndsWithTheResponder() throws {
-        let validity: TestValidity = TestValidity(notBefore: bench.hours(-0.5), notAfter: bench.hours(1))
+        let validity = TestValidity(notBefore: bench.hours(-0.5), notAfter: bench.hours(1))
         let responder: TestAuthority = try bench.issuer.responder(validity: validity)
         #expect(try judge(signer: responder).get().validity == bench.hours(-0.5)..<bench.hours(1) + 1)
     }

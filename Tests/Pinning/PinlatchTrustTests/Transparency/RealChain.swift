@@ -35,7 +35,7 @@ struct RealChain: Decodable, CustomTestStringConvertible {
     static let folder: URL = Locations.corpora.appending(path: "real-chains")
 
     static func decode<Value: Decodable>(_ file: String) throws -> Value {
-        let decoder: JSONDecoder = JSONDecoder()
+        let decoder = JSONDecoder()
         decoder.keyDecodingStrategy = .convertFromSnakeCase
         decoder.dateDecodingStrategy = .iso8601
         return try decoder.decode(Value.self, from: Data(contentsOf: folder.appending(path: file)))

@@ -41,7 +41,7 @@ import Testing
     }
 
     @Test func aChangedBitVoidsTheTimestampsThatCoverIt() throws {
-        let chain: RealChain = try RealChain.named(Self.site)
+        let chain = try RealChain.named(Self.site)
         let der: Data = try chain.certificates()[0].der
         #expect(try chain.audit().meetsPolicy)
 
@@ -55,7 +55,7 @@ import Testing
     }
 
     @Test func aWrongIssuerVoidsEveryTimestamp() throws {
-        let chain: RealChain = try RealChain.named(Self.site)
+        let chain = try RealChain.named(Self.site)
         let path: [X509Certificate] = try chain.path()
         #expect(try chain.audit(issuer: path[1]).meetsPolicy)
         let audit: TransparencyAudit = try chain.audit(issuer: path[2])
@@ -63,7 +63,7 @@ import Testing
     }
 
     @Test func oneOperatorIsNotEnough() throws {
-        let chain: RealChain = try RealChain.named(Self.site)
+        let chain = try RealChain.named(Self.site)
         let merged: TransparencyLogList = try chain.logs().changing(chain.scts[0].logId, operatorName: "Google")
         expectTransparencyRefusal(try chain.refusal(by: merged), saying: "2 logs (has 2), 2 operators (has 1)")
         #expect(try chain.refusal() == nil)
@@ -71,7 +71,7 @@ import Testing
 
     @Test(arguments: [(1.0, true), (-1, false)])
     func aLogIsCreditedToItsOperatorAtTheTime(saleAfter delay: TimeInterval, passes: Bool) throws {
-        let chain: RealChain = try RealChain.named(Self.site)
+        let chain = try RealChain.named(Self.site)
         let sold: TransparencyLogList = try chain.logs().changing(
             chain.scts[0].logId, operatorName: "Google",
             previous: [.init(name: "Seller", endTime: time(of: chain.scts[0]) + delay)])
@@ -80,7 +80,7 @@ import Testing
     }
 
     @Test func aTimestampCountsFromItsOwnTimeOn() throws {
-        let chain: RealChain = try RealChain.named(Self.site)
+        let chain = try RealChain.named(Self.site)
         let last: Date = try #require(chain.scts.map(time).max())
         expectTransparencyRefusal(
             try chain.refusal(at: last - 0.001), saying: "does not count, its time is in the future", "Check the clock")
@@ -90,7 +90,7 @@ import Testing
     }
 
     @Test func aRetiredLogCountsOnlyForWhatItSignedBefore() throws {
-        let chain: RealChain = try RealChain.named(Self.site)
+        let chain = try RealChain.named(Self.site)
         func retiring(at date: Date?) throws -> TransparencyLogList {
             try chain.logs().changing(chain.scts[0].logId, state: (.retired, date))
         }
@@ -106,7 +106,7 @@ import Testing
     }
 
     @Test func aRefusalAccountsForEachTimestamp() throws {
-        let chain: RealChain = try RealChain.named("limbo-amazon.com")
+        let chain = try RealChain.named("limbo-amazon.com")
         let list: TransparencyLogList = try chain.logs().changing(chain.scts[0].logId, state: (.rejected, nil))
         expectTransparencyRefusal(
             try chain.refusal(by: list),

@@ -49,7 +49,7 @@ import Testing
     }
 
     @Test func everyTruncationOfTheListIsUnreadable() throws {
-        let list: Data = Data(listing: timestamps)
+        let list = Data(listing: timestamps)
         for length in 0..<list.count {
             let audit: TransparencyAudit = try audit(list.prefix(length))
             #expect(audit.faults == ["TLS extension: unreadable, the list is cut short"] && !audit.meetsPolicy)
@@ -65,7 +65,7 @@ import Testing
     }
 
     @Test func noByteOfTheListCanChange() throws {
-        let list: Data = Data(listing: timestamps)
+        let list = Data(listing: timestamps)
         for offset in list.indices { #expect(try !audit(list.flippingBit(at: offset)).meetsPolicy, "\(offset)") }
     }
 

@@ -64,7 +64,7 @@ struct TransparencyRuleTests {
     }
 
     @Test(arguments: Route.allCases) func twoLogsOfOneOperatorAreRefused(route: Route) throws {
-        let sibling: TestLog = try TestLog(operatorName: first.operatorName)
+        let sibling = try TestLog(operatorName: first.operatorName)
         let all: [TestLog] = [first, sibling, second]
         expectTransparencyRefusal(
             try refusal(of: server(logged: [first, sibling], by: route), listing: all),
@@ -74,7 +74,7 @@ struct TransparencyRuleTests {
 
     @Test(arguments: Route.allCases, ["qualified", "usable", "readonly", "retired", "pending", "rejected", "new", nil])
     func theLogsStateDecides(route: Route, state: String?) throws {
-        let log: TestLog = try TestLog(state: state.map(TransparencyLog.State.init), stateSince: Date() - 60)
+        let log = try TestLog(state: state.map(TransparencyLog.State.init), stateSince: Date() - 60)
         let refusal: Refusal? = try refusal(of: server(logged: [first, log], by: route), listing: [first, log])
         if ["qualified", "usable", "readonly"].contains(state) || (state == "retired" && route == .embedded) {
             #expect(refusal == nil)
@@ -121,8 +121,8 @@ struct TransparencyRuleTests {
     }
 
     @Test(arguments: [(0.0, 2), (1, 3)]) func aLifetimeOver180DaysNeedsAThirdLog(extra: Double, needed: Int) throws {
-        let start: Date = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded() - 86_400)
-        let validity: TestValidity = TestValidity(notBefore: start, notAfter: start + 180 * 86_400 + extra)
+        let start = Date(timeIntervalSince1970: Date().timeIntervalSince1970.rounded() - 86_400)
+        let validity = TestValidity(notBefore: start, notAfter: start + 180 * 86_400 + extra)
         let logs: [TestLog] = [first, second, try TestLog()]
         func issue(_ count: Int) throws -> TestIdentity {
             try root.issue(for: api, validity: validity, loggedIn: Array(logs.prefix(count)))
@@ -168,8 +168,8 @@ struct TransparencyRuleTests {
     }
 
     @Test(arguments: Route.allCases) func rsaAndStaticLogsCount(route: Route) throws {
-        let rsa: TestLog = try TestLog(key: TestKey(.rsa(bits: 2048)))
-        let tiled: TestLog = try TestLog(leafIndex: 512)
+        let rsa = try TestLog(key: TestKey(.rsa(bits: 2048)))
+        let tiled = try TestLog(leafIndex: 512)
         func refusal(_ logs: TestLog...) throws -> Refusal? {
             try self.refusal(of: server(logged: logs, by: route), listing: [rsa, tiled])
         }
@@ -188,9 +188,9 @@ struct TransparencyRuleTests {
     ])
     func aMimicNeverCounts(id: String, isMimic: Bool) throws {
         let id: Data = try #require(Data(base64Encoded: id))
-        let listed: TransparencyLog = TransparencyLog(
+        let listed = TransparencyLog(
             id: id, key: second.publicKey, name: "Mimic", operatorName: "Other", state: .usable, stateSince: nil)
-        let list: TransparencyLogList = try TransparencyLogList(
+        let list = try TransparencyLogList(
             timestamp: Date(), logs: TestLogList([first]).list.logs + [listed])
         let refusal: Refusal? = try refusal(
             of: server(logged: [first, second.altering { $0.replaceSubrange(1..<33, with: id) }]),
@@ -211,7 +211,7 @@ struct TransparencyRuleTests {
 
     @Test(arguments: StaleLogList.allCases, [69.0, 71, nil])
     func aStaleListIsEnforcedSkippedOrRefused(whenStale: StaleLogList, age: Double?) throws {
-        let list: TestLogList = try TestLogList([first, second], timestamp: age.map { Date() - $0 * 86_400 })
+        let list = try TestLogList([first, second], timestamp: age.map { Date() - $0 * 86_400 })
         let policy: TransportPolicy = try .requiringTransparency(by: list.list, whenStale: whenStale)
         let logged: Refusal? = try refusal(of: server(logged: [first, second]), by: policy)
         let unlogged: Refusal? = try refusal(of: server(logged: []), by: policy)
@@ -239,7 +239,7 @@ struct TransparencyRuleTests {
     }
 
     @Test func reportOnlyLetsAFailureThrough() throws {
-        let policy: TransportPolicy = try TransportPolicy(
+        let policy = try TransportPolicy(
             domains: [api: DomainPolicy(isReportOnly: true, requiresCertificateTransparency: true)],
             certificateTransparency: CertificateTransparency(logList: TestLogList([first, second]).list))
         #expect(try judge(server(logged: [first]), by: policy).reportOnlyFailures.map(\.code) == [.transparency])

@@ -33,7 +33,7 @@ extension TransparencyLogList {
     ) throws -> TransparencyLogList {
         let old: TransparencyLog = try #require(log(id: id))
         let (newState, since): (TransparencyLog.State?, Date?) = state ?? (old.state, old.stateSince)
-        let new: TransparencyLog = TransparencyLog(
+        let new = TransparencyLog(
             id: id, key: old.key, name: old.name, operatorName: operatorName ?? old.operatorName, state: newState,
             stateSince: since, previousOperators: previous)
         return TransparencyLogList(timestamp: timestamp, logs: [new] + logs.filter { $0.id != id })
@@ -48,7 +48,7 @@ extension Data {
     }
 
     func flippingBit(at offset: Int) -> Data {
-        var changed: Data = Data(self)
+        var changed = Data(self)
         changed[offset] ^= 1
         return changed
     }

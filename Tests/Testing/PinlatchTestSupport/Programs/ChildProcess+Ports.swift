@@ -10,7 +10,7 @@ extension ChildProcess {
         unless complaint: String, start: (Int) throws -> ChildProcess, isListening: (ChildProcess) -> Bool
     ) async throws -> (port: Int, process: ChildProcess) {
         for _ in 1...5 {
-            let placeholder: LoopbackListener = try LoopbackListener(address: "127.0.0.1", port: 0)
+            let placeholder = try LoopbackListener(address: "127.0.0.1", port: 0)
             let port: Int = placeholder.address.port
             placeholder.stop()
             let process: ChildProcess = try start(port)

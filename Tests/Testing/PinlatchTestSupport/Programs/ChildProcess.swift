@@ -50,7 +50,7 @@ package final class ChildProcess: Sendable {
 
     package func waitForExit(timeLimit: Duration = .seconds(60)) async throws -> Program.Outcome {
         let status: Int = try await wait(for: "its exit", timeLimit: timeLimit) { self.status }
-        let output: Data = try Data(readingFile: scratch.url.appending(path: "output"), limit: 256 << 20)
+        let output = try Data(readingFile: scratch.url.appending(path: "output"), limit: 256 << 20)
         return Program.Outcome(status: status, outputData: output, errors: errors)
     }
 

@@ -24,7 +24,7 @@ package final class Mitmproxy: Sendable {
 
     /// Starts the proxy and waits until it listens. It verifies real servers against `upstreamRoots`.
     package init(upstreamRoots: [X509Certificate]) async throws {
-        let scratch: ScratchFolder = try ScratchFolder()
+        let scratch = try ScratchFolder()
         try scratch.write("roots.pem", upstreamRoots.map(\.pem).joined())
         try scratch.write("addon.py", Self.addon)
         let settings: [String] = [

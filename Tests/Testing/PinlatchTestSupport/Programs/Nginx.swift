@@ -29,7 +29,7 @@ package final class Nginx: Sendable {
         identity: TestIdentity, http2: Bool = true, versions: [TLSProtocolVersion] = [.tls12, .tls13],
         root: URL? = nil, port fixedPort: Int? = nil, configuration: String = ""
     ) async throws {
-        let scratch: ScratchFolder = try ScratchFolder()
+        let scratch = try ScratchFolder()
         try scratch.write("chain.pem", identity.chainPEM)
         try scratch.write("key.pem", identity.key.pem)
         try scratch.write("html/index.html", "ok")

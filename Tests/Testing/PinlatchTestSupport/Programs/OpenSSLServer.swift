@@ -34,8 +34,8 @@ package final class OpenSSLServer: Sendable {
         let pipe: URL = scratch.url.appending(path: "replies")
         guard mkfifo(pipe.path, 0o600) == 0, case let descriptor = open(pipe.path, O_RDWR | O_CLOEXEC), descriptor >= 0
         else { throw TestKitError("can't make a pipe for openssl s_server") }
-        let replies: FileHandle = FileHandle(fileDescriptor: descriptor, closeOnDealloc: true)
-        let process: ChildProcess = try ChildProcess(.openssl, options + arguments, inputFile: pipe)
+        let replies = FileHandle(fileDescriptor: descriptor, closeOnDealloc: true)
+        let process = try ChildProcess(.openssl, options + arguments, inputFile: pipe)
         self.process = process
         port = try await process.wait(for: "it to listen") {
             process.output.firstMatch(of: /ACCEPT 127\.0\.0\.1:(\d+)\n/).flatMap { Int($0.1) }

@@ -9,7 +9,7 @@ final class ProcessGroup: Sendable {
     let id: pid_t
     /// Our end of a socket pair. The group is killed when it closes, however this process ends.
     private let lifeline: Int32
-    private let exitStatus: Locked<Int?> = Locked(nil)
+    private let exitStatus: Locked<Int?> = .init(nil)
 
     /// `files` are opened as descriptors 0 to 2.
     init(_ command: [String], environment: [String: String], folder: String, files: [Int32: String]) throws {

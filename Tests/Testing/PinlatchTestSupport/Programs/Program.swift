@@ -48,7 +48,7 @@ package struct Program: Sendable {
         _ arguments: [String], input: Data = Data(), environment: [String: String?] = [:], in folder: URL? = nil,
         timeLimit: Duration = .seconds(60)
     ) async throws -> Outcome {
-        let child: ChildProcess = try ChildProcess(self, arguments, input: input, environment: environment, in: folder)
+        let child = try ChildProcess(self, arguments, input: input, environment: environment, in: folder)
         return try await child.waitForExit(timeLimit: timeLimit)
     }
 

@@ -17,8 +17,8 @@ extension SoftwareTPM {
     private static let authority: Program = .named("swtpm_localca", orIn: ["/usr/share/swtpm"])
 
     /// The configuration files keep swtpm from the machine's own CA.
-    private static let original: Task<(Data, [X509Certificate]), any Error> = Task {
-        let scratch: ScratchFolder = try ScratchFolder()
+    private static let original: Task<(Data, [X509Certificate]), any Error> = .init {
+        let scratch = try ScratchFolder()
         defer { withExtendedLifetime(scratch) {} }
         let folder: String = scratch.url.path
         try scratch.write("ca.options", "--platform-manufacturer Test\n--platform-version 1\n--platform-model Test\n")

@@ -55,7 +55,7 @@ package final class SoftwareTPM: Sendable {
     /// swtpm writes its pid file only once it listens.
     private static func start(in scratch: ScratchFolder) async throws -> ChildProcess {
         let folder: String = scratch.url.path
-        let process: ChildProcess = try ChildProcess(
+        let process = try ChildProcess(
             program,
             [
                 "socket", "--tpm2", "--tpmstate", "dir=\(folder)", "--server", "type=unixio,path=\(folder)/tpm",

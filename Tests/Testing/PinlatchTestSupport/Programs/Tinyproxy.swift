@@ -13,7 +13,7 @@ package final class Tinyproxy: Sendable {
 
     /// Starts the proxy and waits until it listens. Its configuration takes only letters, digits and `-._` in credentials.
     package init(credentials: (user: String, password: String)? = nil) async throws {
-        let scratch: ScratchFolder = try ScratchFolder()
+        let scratch = try ScratchFolder()
         let hosts: URL = try scratch.write("hosts", "^127[.]0[.]0[.]1$\n")
         self.scratch = scratch
         (port, process) = try await ChildProcess.onFreePort(unless: "Could not create listening sockets") { port in

@@ -13,7 +13,7 @@ struct TestAuthorityTests {
 
     /// What `openssl verify` says.
     private func verdict(_ identity: TestIdentity, under root: TestAuthority) async throws -> String {
-        let scratch: ScratchFolder = try ScratchFolder()
+        let scratch = try ScratchFolder()
         defer { withExtendedLifetime(scratch) {} }
         try scratch.write("root", root.certificate.pem)
         try scratch.write("chain", identity.chainPEM)
@@ -33,7 +33,7 @@ struct TestAuthorityTests {
     }
 
     @Test func crossSigningGivesASecondPath() async throws {
-        let other: TestAuthority = try TestAuthority()
+        let other = try TestAuthority()
         let identity: TestIdentity = try root.issue(for: "a.test").sending([other.crossSign(root).certificate])
         #expect(try await verdict(identity, under: root) == "chain: OK\n")
         #expect(try await verdict(identity, under: other) == "chain: OK\n")
@@ -65,14 +65,14 @@ struct TestAuthorityTests {
         (.sha512, "sha512WithRSA"), (.sha384.pss, "mgf1 with sha384"),
     ])
     func theSignatureIsTheOneAskedFor(signature: TestSignature, mark: String) async throws {
-        let issuer: TestAuthority = try TestAuthority(key: TestKey(.rsa(bits: 1024)))
+        let issuer = try TestAuthority(key: TestKey(.rsa(bits: 1024)))
         let identity: TestIdentity = try issuer.issue(for: "a.test", signature: signature)
         #expect(try await identity.certificate.openSSLText().contains(mark))
         #expect(try await verdict(identity, under: issuer) == "chain: OK\n")
     }
 
     @Test func namesSerialAndDatesAreWrittenAndCanBeImitated() async throws {
-        let dates: TestValidity = TestValidity(
+        let dates = TestValidity(
             notBefore: Date(timeIntervalSince1970: 1000), notAfter: Date(timeIntervalSince1970: 4_000_000_000))
         let real: X509Certificate = try root.issue(for: "*.a.test", "127.0.0.1", "::1", validity: dates) {
             $0.subject = [("O", "Example"), ("CN", "a")]

@@ -12,7 +12,7 @@ struct TestKeyTests {
 
     @Test(.enabled(if: Program.openssl.isUsable), arguments: algorithms)
     func thePinIsWhatOpenSSLComputes(algorithm: TestKey.Algorithm, mark: String) async throws {
-        let key: TestKey = try TestKey(algorithm)
+        let key = try TestKey(algorithm)
         let certificate: X509Certificate = try TestAuthority(key: key).certificate
         let info: Data = try await Program.openssl.output(
             ["pkey", "-pubout", "-outform", "DER"], input: Data(key.pem.utf8))
@@ -23,8 +23,8 @@ struct TestKeyTests {
     }
 
     @Test func aKeySurvivesPEMAndARenewal() throws {
-        let key: TestKey = try TestKey(.p384)
-        let authority: TestAuthority = try TestAuthority()
+        let key = try TestKey(.p384)
+        let authority = try TestAuthority()
         let first: X509Certificate = try authority.issue(for: "a.test", key: key).certificate
         let renewed: X509Certificate = try authority.issue(for: "a.test", key: TestKey(pem: key.pem)).certificate
         #expect(first != renewed)
@@ -33,7 +33,7 @@ struct TestKeyTests {
     }
 
     @Test func printingAKeyShowsOnlyItsPin() throws {
-        let key: TestKey = try TestKey()
+        let key = try TestKey()
         #expect("\(key)" == "TestKey(\(key.hash))")
         #expect(Mirror(reflecting: key).children.map(\.label) == ["hash"])
     }

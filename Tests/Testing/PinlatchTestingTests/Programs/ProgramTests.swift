@@ -25,9 +25,9 @@ struct ProgramTests {
 
     @Test(.enabled(if: Program.curl.isUsable))
     func droppingAProcessEndsItsChildren() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        let server: TestServer = try TestServer(identity: nil) { _ in .ok.held(by: gate) }
-        let parent: ChildProcess = try ChildProcess(shell, ["-c", "curl -q -s \(server.url()) & wait"])
+        let gate = try ReplyGate()
+        let server = try TestServer(identity: nil) { _ in .ok.held(by: gate) }
+        let parent = try ChildProcess(shell, ["-c", "curl -q -s \(server.url()) & wait"])
         try await server.waitForRequests(1)
         #expect(server.openConnectionCount == 1)
         _ = consume parent
@@ -47,7 +47,7 @@ struct OutsideServerTests {
 
     @Test(.enabled(if: Program.nginx.isUsable), arguments: [true, false])
     func nginxServesAndLogs(http2: Bool) async throws {
-        let nginx: Nginx = try await Nginx(
+        let nginx = try await Nginx(
             identity: identity, http2: http2, versions: [.tls12], configuration: "location /tea { return 418; }")
         #expect(try await curl(nginx.url(host: "a.test"), trusting: [root.certificate]).output == "ok")
         _ = try await curl(nginx.url(host: "a.test", path: "/tea"), trusting: [root.certificate])
@@ -67,7 +67,7 @@ struct OutsideServerTests {
 
     @Test(arguments: [TLSProtocolVersion.tls10, .tls12, .tls13])
     func openSSLServesAndRecords(version: TLSProtocolVersion) async throws {
-        let server: OpenSSLServer = try await OpenSSLServer(identity: identity, versions: version...version)
+        let server = try await OpenSSLServer(identity: identity, versions: version...version)
         let options: [String] = ["--tlsv1.0", "--ciphers", "DEFAULT:@SECLEVEL=0"]
         #expect(
             try await curl(server.url(host: "a.test"), trusting: [TestAuthority().certificate], options).status == 60)
@@ -81,8 +81,8 @@ struct OutsideServerTests {
 
     @Test(.enabled(if: Program.mitmdump.isUsable))
     func mitmproxyCapturesOnlyAClientThatTrustsIt() async throws {
-        let server: TestServer = try TestServer(identity: identity)
-        let proxy: Mitmproxy = try await Mitmproxy(upstreamRoots: [root.certificate])
+        let server = try TestServer(identity: identity)
+        let proxy = try await Mitmproxy(upstreamRoots: [root.certificate])
         let url: URL = try server.url(host: "a.test")
         #expect(try await curl(url, trusting: [root.certificate], proxy: proxy.url).status == 60)
         try await proxy.waitForRefusals(1)

@@ -20,11 +20,11 @@ struct ProxyTests {
 
     @Test(arguments: ["a.test", "127.0.0.1"])
     func theRogueProxyReadsAClientThatTrustsIt(host: String) async throws {
-        let live: Locked<[InterceptionEvent]> = Locked([])
-        let proxy: RogueProxy = try RogueProxy(upstreamRoots: [root.certificate], resolve: resolve) { event in
+        let live = Locked<[InterceptionEvent]>([])
+        let proxy = try RogueProxy(upstreamRoots: [root.certificate], resolve: resolve) { event in
             live.withLock { $0.append(event) }
         }
-        let body: String = String(repeating: "secret", count: 100_000)
+        let body = String(repeating: "secret", count: 100_000)
         let outcome: Program.Outcome = try await curl(
             server.url(host: host), trusting: [proxy.authority.certificate], proxy: proxy.url,
             ["-H", "Authorization: Bearer token", "-d", "@-"], input: Data(body.utf8))
@@ -38,7 +38,7 @@ struct ProxyTests {
     }
 
     @Test func theRogueProxyGetsNothingFromAClientThatRefusesIt() async throws {
-        let proxy: RogueProxy = try RogueProxy(upstreamRoots: [root.certificate], resolve: resolve)
+        let proxy = try RogueProxy(upstreamRoots: [root.certificate], resolve: resolve)
         #expect(try await curl(server.url(host: "a.test"), trusting: [root.certificate], proxy: proxy.url).status == 60)
         try await proxy.waitUntilIdle()
         #expect(proxy.events.map(\.kind) == [.refused])
@@ -47,7 +47,7 @@ struct ProxyTests {
 
     @Test(arguments: [("a.test", false, "unable to get local issuer"), ("b.test", true, "hostname mismatch")])
     func theRogueProxyVerifiesTheRealServer(host: String, knowsRoot: Bool, reason: String) async throws {
-        let proxy: RogueProxy = try RogueProxy(upstreamRoots: knowsRoot ? [root.certificate] : nil, resolve: resolve)
+        let proxy = try RogueProxy(upstreamRoots: knowsRoot ? [root.certificate] : nil, resolve: resolve)
         let outcome: Program.Outcome = try await curl(
             server.url(host: host), trusting: [proxy.authority.certificate], proxy: proxy.url, ["-i"])
         try await server.waitUntilIdle()
@@ -73,7 +73,7 @@ struct ProxyTests {
     }
 
     @Test func theTunnelShowsTheRealCertificate() async throws {
-        let proxy: TunnelProxy = try TunnelProxy(replyHeaders: ["X-Proxy": "yes"])
+        let proxy = try TunnelProxy(replyHeaders: ["X-Proxy": "yes"])
         let outcome: Program.Outcome = try await curl(
             server.url(host: "a.test"), trusting: [root.certificate], proxy: proxy.url, ["-i", "-d", "hello"])
         try await proxy.waitUntilIdle()
@@ -83,8 +83,8 @@ struct ProxyTests {
     }
 
     @Test func aProxyTakesOnlyConnect() async throws {
-        let proxy: TunnelProxy = try TunnelProxy()
-        let plain: TestServer = try TestServer(identity: nil)
+        let proxy = try TunnelProxy()
+        let plain = try TestServer(identity: nil)
         #expect(try await curl(plain.url(), proxy: proxy.url, ["-i"]).output.hasPrefix("HTTP/1.1 405"))
         #expect(try await curl(plain.url(), proxy: proxy.url, ["--proxytunnel"]).output == "ok")
         #expect(proxy.requests.map(\.method) == ["GET", "CONNECT"])

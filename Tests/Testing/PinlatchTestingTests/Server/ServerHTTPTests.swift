@@ -8,8 +8,8 @@ struct ServerHTTPTests {
     @Test(arguments: [true, false], ["X-Framing: length", "Transfer-Encoding: chunked"])
     func largeBodiesCrossAKeptConnection(usesTLS: Bool, framing: String) async throws {
         let identity: TestIdentity = try .selfSigned(for: "a.test")
-        let server: TestServer = try TestServer(identity: usesTLS ? identity : nil) { TestResponse(body: $0.body) }
-        let body: Data = Data(String(repeating: "0123456789\r\n.", count: 100_000).utf8)
+        let server = try TestServer(identity: usesTLS ? identity : nil) { TestResponse(body: $0.body) }
+        let body = Data(String(repeating: "0123456789\r\n.", count: 100_000).utf8)
         let url: URL = try server.url(host: "a.test", path: "/echo?q=1")
         let outcome: Program.Outcome = try await curl(
             url, trusting: [identity.certificate], ["-H", framing, "--data-binary", "@-", url.absoluteString],
@@ -29,7 +29,7 @@ struct ServerHTTPTests {
         ("PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nabc\r\n", "chunk is longer"),
     ])
     func aMalformedRequestGets400(request: String, reason: String) async throws {
-        let server: TestServer = try TestServer(identity: .selfSigned(for: "a.test"))
+        let server = try TestServer(identity: .selfSigned(for: "a.test"))
         let output: String = try await openSSLClient(port: server.port, ["-quiet"], request: request).output
         #expect(output.hasPrefix("HTTP/1.1 400"))
         #expect(output.contains(reason))
@@ -37,7 +37,7 @@ struct ServerHTTPTests {
     }
 
     @Test func repliesAreFramedAsHTTPSays() async throws {
-        let server: TestServer = try TestServer(identity: .selfSigned(for: "a.test")) { request in
+        let server = try TestServer(identity: .selfSigned(for: "a.test")) { request in
             switch request.path {
             case "/moved": .redirect(to: "/", status: 307)
             case "/empty": TestResponse(status: 204, text: "dropped")
@@ -54,10 +54,10 @@ struct ServerHTTPTests {
     }
 
     @Test func aHeldReplyWaitsForItsGate() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        let server: TestServer = try TestServer(identity: nil) { _ in .ok.held(by: gate) }
+        let gate = try ReplyGate()
+        let server = try TestServer(identity: nil) { _ in .ok.held(by: gate) }
         let url: URL = try server.url()
-        let leaver: Task<Program.Outcome, any Error> = Task { try await curl(url) }
+        let leaver = Task<Program.Outcome, any Error> { try await curl(url) }
         try await server.waitForRequests(1)
         await #expect(throws: TestKitError.self) { try await server.waitUntilIdle(timeLimit: .milliseconds(100)) }
         leaver.cancel()
@@ -70,11 +70,11 @@ struct ServerHTTPTests {
     }
 
     @Test func closingConnectionsCutsAHalfSentReplyAndKeepsListening() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        let server: TestServer = try TestServer(identity: .selfSigned(for: "a.test")) {
+        let gate = try ReplyGate()
+        let server = try TestServer(identity: .selfSigned(for: "a.test")) {
             $0.connection == 0 ? .ok.held(by: gate, afterBytes: 8) : .ok
         }
-        let client: ChildProcess = try ChildProcess(
+        let client = try ChildProcess(
             .openssl, ["s_client", "-quiet", "-connect", "127.0.0.1:\(server.port)"],
             input: Data("GET / HTTP/1.1\r\n\r\n".utf8))
         try await client.wait(for: "the first bytes") { client.output.first }
@@ -86,8 +86,8 @@ struct ServerHTTPTests {
     }
 
     @Test func droppingTheServerEndsItsConnections() async throws {
-        let gate: ReplyGate = try ReplyGate()
-        var server: TestServer? = try TestServer(identity: nil) { _ in .ok.held(by: gate) }
+        let gate = try ReplyGate()
+        var server: TestServer? = try .init(identity: nil) { _ in .ok.held(by: gate) }
         let url: URL = try #require(try server?.url())
         async let outcome: Program.Outcome = curl(url)
         try await server?.waitForRequests(1)
@@ -97,13 +97,13 @@ struct ServerHTTPTests {
 
     /// The address is this test's alone, so no other server can take the port meanwhile.
     @Test func stoppingFreesThePort() throws {
-        let first: TestServer = try TestServer(identity: nil, address: "127.0.0.77")
+        let first = try TestServer(identity: nil, address: "127.0.0.77")
         let error: TestKitError? = #expect(throws: TestKitError.self) {
             try TestServer(identity: nil, address: "127.0.0.77", port: first.port)
         }
         #expect(error?.description.contains("in use") == true)
         first.stop()
-        let second: TestServer = try TestServer(identity: nil, address: "127.0.0.77", port: first.port)
+        let second = try TestServer(identity: nil, address: "127.0.0.77", port: first.port)
         #expect(try second.url() == first.url())
     }
 }

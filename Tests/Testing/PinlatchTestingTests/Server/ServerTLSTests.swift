@@ -15,7 +15,7 @@ struct ServerTLSTests {
 
     @Test(arguments: [TLSProtocolVersion.tls10, .tls11, .tls12, .tls13])
     func onlyTheChosenVersionIsServed(version: TLSProtocolVersion) async throws {
-        let server: TestServer = try TestServer(identity: identity, versions: version...version)
+        let server = try TestServer(identity: identity, versions: version...version)
         _ = try await openSSLClient(port: server.port, ["-min_protocol", "TLSv1", "-servername", "a.test"])
         _ = try await openSSLClient(port: server.port, [version == .tls12 ? "-tls1_3" : "-tls1_2"])
         try await server.waitUntilIdle()
@@ -33,7 +33,7 @@ struct ServerTLSTests {
     ])
     func weakKeysAndSuitesAreReallyServed(algorithm: TestKey.Algorithm, suite: String) async throws {
         let weak: TestIdentity = try root.issue(for: "a.test", key: TestKey(algorithm), signature: .sha1)
-        let server: TestServer = try TestServer(identity: weak, cipherSuites: [suite])
+        let server = try TestServer(identity: weak, cipherSuites: [suite])
         _ = try await openSSLClient(
             port: server.port,
             ["-groups", "X25519:P-224:secp256k1", "-sigalgs", "RSA+SHA256:DSA+SHA256:ECDSA+SHA256:ed25519"])
@@ -53,7 +53,7 @@ struct ServerTLSTests {
     func theChainIsSentExactlyAsGiven(version: String) async throws {
         let stray: X509Certificate = try TestAuthority(signature: .sha1, validity: .expired).certificate
         for odd in [identity.sending([]), identity.sending([stray, root.certificate, stray, identity.certificate])] {
-            let server: TestServer = try TestServer(identity: odd)
+            let server = try TestServer(identity: odd)
             let shown: String = try await openSSLClient(port: server.port, ["-showcerts", version]).output
             #expect(try X509Certificate.all(in: Data(shown.utf8)) == odd.chain)
             #expect(server.requests.count == 1)
@@ -61,7 +61,7 @@ struct ServerTLSTests {
     }
 
     @Test func aClientThatRefusesTheCertificateLeavesNoBytes() async throws {
-        let server: TestServer = try TestServer(identity: identity)
+        let server = try TestServer(identity: identity)
         #expect(try await curl(server.url(host: "a.test"), trusting: [TestAuthority().certificate]).status == 60)
         try await server.waitUntilIdle()
         #expect(server.receivedByteCount == 0)
@@ -74,7 +74,7 @@ struct ServerTLSTests {
     }
 
     @Test func theIdentityChangesWhileItRuns() async throws {
-        let server: TestServer = try TestServer(identity: identity)
+        let server = try TestServer(identity: identity)
         let url: URL = try server.url(host: "a.test")
         let pin: [String] = ["--pinnedpubkey", "sha256//" + identity.key.hash.base64]
         #expect(try await curl(url, trusting: [root.certificate], pin).output == "ok")
@@ -86,8 +86,8 @@ struct ServerTLSTests {
 
     @Test(arguments: ["-tls1_2", "-tls1_3"])
     func sessionsResumeEvenAfterTheIdentityChanges(version: String) async throws {
-        let scratch: ScratchFolder = try ScratchFolder()
-        let server: TestServer = try TestServer(identity: identity)
+        let scratch = try ScratchFolder()
+        let server = try TestServer(identity: identity)
         _ = try await openSSLClient(port: server.port, [version, "-sess_out", scratch.url.path + "/session"])
         try server.replaceIdentity(root.issue(for: "a.test"))
         _ = try await openSSLClient(port: server.port, [version, "-sess_in", scratch.url.path + "/session"])
@@ -101,7 +101,7 @@ struct ServerTLSTests {
         (["-tls1_3"], .unavailable),
     ])
     func theAnswerToRenegotiationIsRecorded(options: [String], expected: RenegotiationOutcome) async throws {
-        let server: TestServer = try TestServer(identity: identity) { _ in .ok.afterRenegotiating() }
+        let server = try TestServer(identity: identity) { _ in .ok.afterRenegotiating() }
         let output: String = try await openSSLClient(port: server.port, options).output
         try await server.waitUntilIdle()
         #expect(server.renegotiations == [expected])

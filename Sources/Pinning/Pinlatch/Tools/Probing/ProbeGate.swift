@@ -16,7 +16,7 @@ final class ProbeGate: TransferGate, HandshakeJudge {
     }
 
     let ordinary: ConnectionGate
-    let notes: Locked<Notes> = Locked(Notes())
+    let notes: Locked<Notes> = .init(Notes())
     /// Offered in place of what the rules allow. Such a handshake is broken off at the server's certificate.
     private let survey: HandshakeOffer?
 

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchOpenSSL
 
 /// What a probe found.
 public struct ProbeReport: Sendable {
@@ -46,7 +47,7 @@ public struct ProbeReport: Sendable {
             warnings.append("the server asks for a client certificate, and ClientIdentities has none for \(host)")
         }
         guard let validatedChain else { return }
-        let live: Set<SPKIHash> = Set((validatedChain.certificates + sentChain).map(\.keyHash))
+        let live = Set<SPKIHash>((validatedChain.certificates + sentChain).map(\.keyHash))
         for pinSet in rules.pinSets where pinSet.applies(at: now) {
             let lasting: [Pin] = pinSet.pins.filter { now < $0.window.notAfter ?? .distantFuture }
             guard !lasting.isEmpty, lasting.allSatisfy({ live.contains($0.keyHash) }) else { continue }
@@ -54,5 +55,24 @@ public struct ProbeReport: Sendable {
                 "no pin of \(pinSet.source) lies outside the live chain, so there is no backup; "
                     + "add the pin of a spare key (pinlatch pin --new-key FILE)")
         }
+    }
+}
+
+/// What a server chose when it was offered one version of TLS.
+public struct ServerOffer: Hashable, Sendable {
+    /// The version.
+    public let version: TLSProtocolVersion
+    /// The suite's IANA name.
+    public let cipherSuite: String
+    /// Whether the server chose HTTP/2 by ALPN.
+    public let speaksHTTP2: Bool
+
+    /// False if the server took nothing but RSA key exchange.
+    public var isForwardSecret: Bool { !cipherSuite.hasPrefix("TLS_RSA_") }
+
+    init(_ connection: ClientConnection) {
+        version = TLSProtocolVersion(wireValue: connection.version)
+        cipherSuite = connection.chosenSuite
+        speaksHTTP2 = connection.isHTTP2
     }
 }

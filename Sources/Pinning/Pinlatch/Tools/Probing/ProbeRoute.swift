@@ -5,7 +5,7 @@ import PinlatchOpenSSL
 /// The way to one origin. Each attempt takes a new connection, and stops before the request.
 struct ProbeRoute {
     struct Attempt {
-        var notes: ProbeGate.Notes = ProbeGate.Notes()
+        var notes: ProbeGate.Notes = .init()
         /// Why a request would not have gone out: a refusal, or else a failed handshake.
         var refusal: Refusal?
         var failure: NetworkError?
@@ -31,7 +31,8 @@ struct ProbeRoute {
         proxy = try probe.configuration.proxy.server(for: origin)
         let limits: TimeLimits = try probe.configuration.timeouts.checked()
         plan = TransferPlan(url: origin.description + "/", origin: origin.description)
-        (plan.connectTimeout, plan.idleTimeout) = (limits.connect, limits.idle)
+        plan.connectTimeout = limits.connect
+        plan.idleTimeout = limits.idle
         plan.deadline = limits.total.map { .now + $0 }
         plan.route(to: origin, through: proxy, by: probe.configuration)
     }
@@ -50,7 +51,7 @@ struct ProbeRoute {
 
     /// Offers one version, and goes no further than the server's certificate.
     func survey(_ version: TLSProtocolVersion, requiresForwardSecrecy: Bool) async throws -> Attempt {
-        var offer: HandshakeOffer = HandshakeOffer(
+        var offer = HandshakeOffer(
             minimumVersion: version.wireValue, requiresForwardSecrecy: requiresForwardSecrecy, requestsEvidence: false)
         offer.maximumVersion = version.wireValue
         return try await connect(by: rules, survey: offer, raisingEvents: false)
@@ -64,7 +65,7 @@ struct ProbeRoute {
     {
         var configuration: ClientConfiguration = probe.configuration
         if !raisingEvents { configuration.onEvent = { _ in } }
-        let term: PolicyTerm = PolicyTerm(probe.policy, configuration: configuration)
+        let term = PolicyTerm(probe.policy, configuration: configuration)
         defer { term.end(on: probe.engine) }
         var route: Route = given ?? Route(to: origin, through: proxy?.origin)
         let gate = ProbeGate(along: route, rules: rules, term: term, survey: survey)
@@ -75,7 +76,7 @@ struct ProbeRoute {
         }
         if failure.kind == .cancelled { throw CancellationError() }
 
-        var attempt: Attempt = Attempt(notes: gate.notes.current)
+        var attempt = Attempt(notes: gate.notes.current)
         if attempt.notes.wasAdmitted { return attempt }
         if case .refused(let refusal) = gate.ordinary.obstacle {
             if route.dropStaple(after: refusal) {

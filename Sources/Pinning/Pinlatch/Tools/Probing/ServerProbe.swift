@@ -14,7 +14,8 @@ public final class ServerProbe: Sendable {
         throws
     {
         try configuration.check()
-        (self.policy, self.configuration) = (policy, configuration)
+        self.policy = policy
+        self.configuration = configuration
         do { engine = try TransferEngine() } catch { throw NetworkError(error, host: nil) }
     }
 
@@ -22,7 +23,7 @@ public final class ServerProbe: Sendable {
     ///
     /// - Throws: `Refusal`, `NetworkError` or `RequestError`, as a request would.
     public func chain(of url: URL) async throws -> ValidatedChain {
-        let route: ProbeRoute = try ProbeRoute(to: url, for: self)
+        let route = try ProbeRoute(to: url, for: self)
         guard route.origin.isSecure else { throw RequestError("an http URL has no certificates; use https") }
         let attempt: ProbeRoute.Attempt = try await route.attempt()
         if let refusal = attempt.refusal { throw refusal }
@@ -38,9 +39,9 @@ public final class ServerProbe: Sendable {
     /// - Throws: `NetworkError` if the server can't be reached or speaks no TLS, `Refusal` if an https proxy is refused,
     ///   and `RequestError` for a bad URL. A refusal of the server is in the report.
     public func examine(_ url: URL) async throws -> ProbeReport {
-        let route: ProbeRoute = try ProbeRoute(to: url, for: self)
+        let route = try ProbeRoute(to: url, for: self)
         let first: ProbeRoute.Attempt = try await route.attempt()
-        var report: ProbeReport = ProbeReport(rules: route.rules, refusal: first.refusal, failure: first.failure)
+        var report = ProbeReport(rules: route.rules, refusal: first.refusal, failure: first.failure)
         report.take(first)
         if route.origin.isSecure { try await survey(route, into: &report) }
         if let failure = first.failure, report.offers.isEmpty { throw failure }
@@ -87,7 +88,8 @@ public final class ServerProbe: Sendable {
         var candidates: [DomainException] = []
         for version in versions where version <= current.minimumTLS {
             for isRequired in current.requiresForwardSecrecy ? [true, false] : [false] {
-                (exception.minimumTLS, exception.requiresForwardSecrecy) = (version, isRequired)
+                exception.minimumTLS = version
+                exception.requiresForwardSecrecy = isRequired
                 if exception != current { candidates.append(exception) }
             }
         }

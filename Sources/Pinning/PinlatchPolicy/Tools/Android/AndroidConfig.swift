@@ -23,7 +23,7 @@ struct AndroidConfig {
         var pinOverride: Place?
         let place: Place
 
-        static let platformDefault: Trust = Trust(hasSystemRoots: true, place: .root)
+        static let platformDefault: Trust = .init(hasSystemRoots: true, place: .root)
     }
 
     let place: Place

@@ -27,9 +27,9 @@ public struct AndroidImport: Sendable {
             logs = try Self.read(logList, limit: Data.fileLimit)
         }
         let folder: URL = url.absoluteURL.deletingLastPathComponent()
-        let resources: RawResources = RawResources(
+        let resources = RawResources(
             folders: rawFolder.map { [$0] } ?? [folder.appending(path: "../raw"), folder])
-        let conversion: AndroidConversion = try AndroidConversion(
+        let conversion = try AndroidConversion(
             xml: xml, file: url.lastPathComponent, logList: logs, readRaw: resources.certificates)
         plist = conversion.plist
         notes = conversion.notes
@@ -40,5 +40,33 @@ public struct AndroidImport: Sendable {
         do { return try Data(readingFile: url, limit: limit) } catch {
             throw PolicyError(file: url.lastPathComponent, message: error.description)
         }
+    }
+}
+
+/// A `network_security_config.xml` as a policy that has yet to be loaded.
+package struct AndroidConversion {
+    /// Real files have a few kilobytes, and each host gets its own copy of what it inherits.
+    package static let fileLimit: Int = 1 << 20
+
+    package let plist: Data
+    package let notes: [PolicyFinding]
+
+    package init(
+        xml: Data, file: String?, logList: Data?, readRaw: @escaping (_ name: String) throws -> [X509Certificate]
+    ) throws(PolicyError) {
+        let log = FindingLog(file: file)
+        var policy: PlistValue?
+        do {
+            var reader = AndroidReader(xml: try XMLTokenizer([UInt8](xml)), log: log, readRaw: readRaw)
+            let base: AndroidConfig = try reader.document()
+            if log.errorCount == 0 { policy = AndroidTranslator(base: base, log: log).policy(logList: logList) }
+        } catch {
+            log.error(at: .document(line: error.line), error.message)
+        }
+        guard let policy, log.errorCount == 0 else {
+            throw PolicyError(findings: log.findings.filter { $0.severity == .error })
+        }
+        plist = Data(policy.xml.utf8)
+        notes = log.findings
     }
 }

@@ -12,7 +12,7 @@ extension AndroidReader {
         for name in tag.attributes.keys.sorted() where !known.contains(name) {
             let word: String = name.split(separator: ":").last.map(String.init) ?? name
             if name == "xmlns" || name.hasPrefix("xmlns:") || name.hasPrefix("tools:") { continue }
-            let spelling: Spelling = Spelling(word)
+            let spelling = Spelling(word)
             if let meant = spelling.nearest(in: known) {
                 log.error(at: tag.place, "the attribute \(name.quoted) is unknown; did you mean \(meant)?")
             } else if spelling.contains("subdomain"), tag.attributes[name]?.trimmed.lowercased() != "false" {

@@ -18,7 +18,7 @@ extension AndroidReader {
     }
 
     mutating func trust(_ element: Tag) throws(MalformedDocument) -> AndroidConfig.Trust {
-        var trust: AndroidConfig.Trust = AndroidConfig.Trust(place: element.place)
+        var trust = AndroidConfig.Trust(place: element.place)
         var seen: Set<String> = []
         while let tag = try child(of: element, among: ["certificates"], seen: &seen) {
             try close(tag)
@@ -67,7 +67,7 @@ extension AndroidReader {
 
     private func certificates(in source: String, at place: Place) -> [X509Certificate] {
         let prefix: String = "@raw/"
-        let name: String = String(source.dropFirst(prefix.count))
+        let name = String(source.dropFirst(prefix.count))
         guard source.hasPrefix(prefix), !name.isEmpty, name.utf8.allSatisfy(\.isHostCharacter) else {
             log.error(at: place, "src is \(source.quoted); write system, user or @raw/NAME, with no file extension")
             return []

@@ -17,7 +17,7 @@ struct AndroidReader {
                     + "whose outermost element is <network-security-config>", line: xml.line)
         }
         checkAttributes(of: root)
-        var base: AndroidConfig = AndroidConfig(place: root.place)
+        var base = AndroidConfig(place: root.place)
         var children: [AndroidConfig] = []
         var seen: Set<String> = []
         while let tag = try child(of: root, among: ["base-config", "domain-config", "debug-overrides"], seen: &seen) {
@@ -63,7 +63,7 @@ struct AndroidReader {
         let names: [String] =
             (isBase ? [] : ["domain", "pin-set", "domain-config", "trustkit-config"])
             + ["trust-anchors", "certificateTransparency", "domainEncryption"]
-        var config: AndroidConfig = AndroidConfig(place: element.place)
+        var config = AndroidConfig(place: element.place)
         config.allowsCleartext = boolean("cleartextTrafficPermitted", of: element)
         var seen: Set<String> = []
         while let tag = try child(of: element, among: names, seen: &seen) {

@@ -107,7 +107,7 @@ extension AndroidTranslator {
             return trust.certificates
         }
         // A CA that the base adds for every host says nothing about which CA this host uses.
-        let own: Set<X509Certificate> = Set(trust.certificates)
+        let own = Set<X509Certificate>(trust.certificates)
         if own.isEmpty || base.trust?.hasSystemRoots == true && own == Set(base.trust?.certificates ?? []) {
             return nil
         }

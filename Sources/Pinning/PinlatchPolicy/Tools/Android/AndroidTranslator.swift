@@ -28,11 +28,12 @@ final class AndroidTranslator {
     let log: FindingLog
     private let configs: [AndroidConfig]
     private var said: Set<[String]> = []
-    private var table: DomainTable<Rules> = DomainTable()
+    private var table: DomainTable<Rules> = .init()
     private var hosts: [HostName] = []
 
     init(base: AndroidConfig, log: FindingLog) {
-        (self.base, self.log) = (base, log)
+        self.base = base
+        self.log = log
         configs = base.children.flatMap { $0.flattened(under: base) }
         let trust: AndroidConfig.Trust = base.trust ?? .platformDefault
         let someTrustLess: Bool = configs.contains { $0.trust?.certificates.isEmpty == true }
@@ -71,7 +72,7 @@ final class AndroidTranslator {
         let onlyLoosens: Bool = rules.kinds.isEmpty && rules.allowsCleartext
         for domain in config.domains {
             do {
-                let host: HostName = try HostName(domain.name)
+                let host = try HostName(domain.name)
                 let earlier: DomainTable<Rules>.Entry? = table.insert(
                     DomainTable.Entry(
                         domain: host, includesSubdomains: domain.includesSubdomains,

@@ -8,13 +8,14 @@ public struct PolicyLint: Sendable {
     /// The errors and warnings, in the order of their lines.
     public let findings: [PolicyFinding]
     /// The domains that are pinned with their subdomains, and were not looked up for want of a public suffix list.
-    public let uncheckedDomains: [HostName]
+    package let uncheckedDomains: [HostName]
 
     /// Whether the policy fails to load.
     public var hasErrors: Bool { findings.contains { $0.severity == .error } }
 
     fileprivate init(_ error: PolicyError) {
-        (findings, uncheckedDomains) = (error.findings, [])
+        findings = error.findings
+        uncheckedDomains = []
     }
 
     fileprivate init(
@@ -25,9 +26,9 @@ public struct PolicyLint: Sendable {
             self.init(error)
             return
         }
-        let builder: PolicyBuilder = PolicyBuilder(file: file, now: now)
+        let builder = PolicyBuilder(file: file, now: now)
         PolicyReader(builder: builder, access: access).readRoot(Field(root: root))
-        let reach: SubdomainReach = SubdomainReach(of: builder.tables, readFrom: root)
+        let reach = SubdomainReach(of: builder.tables, readFrom: root)
         reach.warnOfOneLevelPins(in: builder.log)
         if let suffixes { reach.warn(of: suffixes, in: builder.log) }
         builder.warnOfRevocationLists(in: root)
@@ -37,7 +38,8 @@ public struct PolicyLint: Sendable {
     }
 
     private init(findings: [PolicyFinding], uncheckedDomains: [HostName]) {
-        (self.findings, self.uncheckedDomains) = (findings, uncheckedDomains)
+        self.findings = findings
+        self.uncheckedDomains = uncheckedDomains
     }
 }
 
@@ -46,9 +48,13 @@ extension PolicyLint {
     ///
     /// - Parameters:
     ///   - url: A local file. The files that it names are read relative to its folder.
-    ///   - publicSuffixes: The list in which to look up domains that are pinned with their subdomains.
     ///   - now: The time from which pins and CRLs that end soon are warned of.
-    public init(contentsOf url: URL, publicSuffixes: PublicSuffixList? = .system, at now: Date = Date()) {
+    public init(contentsOf url: URL, at now: Date = Date()) {
+        self.init(contentsOf: url, publicSuffixes: .system, at: now)
+    }
+
+    /// `publicSuffixes` is the list in which to look up domains that are pinned with their subdomains.
+    package init(contentsOf url: URL, publicSuffixes: PublicSuffixList?, at now: Date = Date()) {
         let plist: Data
         do { plist = try Data(readingFile: url) } catch {
             self.init(PolicyError(file: url.lastPathComponent, message: error.description))
@@ -60,7 +66,7 @@ extension PolicyLint {
     }
 
     /// Examines a property list in memory. Without a `folder`, a relative path in it is an error.
-    public init(
+    package init(
         plist: Data, relativeTo folder: URL? = nil, publicSuffixes: PublicSuffixList? = .system, at now: Date = Date()
     ) {
         self.init(

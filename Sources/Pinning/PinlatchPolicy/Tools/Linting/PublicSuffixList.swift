@@ -2,7 +2,7 @@ import FoundationEssentials
 import PinlatchSupport
 
 /// The names under which unrelated parties get domains of their own, such as `co.uk` and `github.io`.
-public struct PublicSuffixList: Sendable {
+package struct PublicSuffixList: Sendable {
     private var names: Set<String> = []
     /// For the rule `*.ck`, `ck`.
     private var wildcardParents: Set<String> = []
@@ -10,14 +10,14 @@ public struct PublicSuffixList: Sendable {
     private var exceptions: Set<String> = []
 
     /// The list that the system has installed, or nil if it has none that can be read.
-    public static let system: PublicSuffixList? = systemPaths.reduce(nil) { found, path in
+    package static let system: PublicSuffixList? = systemPaths.reduce(nil) { found, path in
         found ?? (try? PublicSuffixList(contentsOf: URL(filePath: path)))
     }
 
     /// Reads a file in the format of `public_suffix_list.dat`.
     ///
     /// - Throws: If the file can't be read, has no rule, or has a line that is no rule.
-    public init(contentsOf url: URL) throws(PolicyError) {
+    package init(contentsOf url: URL) throws(PolicyError) {
         let contents: Data
         do { contents = try Data(readingFile: url) } catch {
             throw PolicyError(file: url.lastPathComponent, message: error.description)
@@ -41,7 +41,7 @@ public struct PublicSuffixList: Sendable {
     ///
     /// That includes the parent of a wildcard rule. A top-level name that the list doesn't know, such as `internal`,
     /// is taken to be private.
-    public func contains(_ host: HostName) -> Bool {
+    package func contains(_ host: HostName) -> Bool {
         guard !sequence(first: host, next: \.parent).contains(where: { exceptions.contains($0.description) }) else {
             return false
         }

@@ -4,10 +4,10 @@
     import PinlatchTestSupport
     import Testing
 
-    /// docs/tpm.md.
+    /// docs/device-keys.md.
     @Suite(.enabled(if: TPMStage.isUsable && Program.nginx.isUsable)) struct TPMExamples {
         @Test func aKeyIsMadeLoadedAndShownToAServer() async throws {
-            let site: TPMMutualTLSTests.Site = try await TPMMutualTLSTests.Site(.tls13)
+            let site = try await TPMMutualTLSTests.Site(.tls13)
             let tcti: String = site.stage.device.tcti
             let pinFile: URL = try site.stage.folder.write("pin", "1234\n")
             let keyFile: URL = site.stage.folder.url.appending(path: "device.key")

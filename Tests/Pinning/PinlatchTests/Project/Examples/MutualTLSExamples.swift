@@ -4,7 +4,7 @@ import PinlatchTestSupport
 import PinlatchTesting
 import Testing
 
-/// docs/mutual-tls.md.
+/// docs/client.md.
 struct MutualTLSExamples {
     @Test(.enabled(if: Program.openssl.isUsable)) func anIdentityIsAddedInCode() async throws {
         let folder = try ScratchFolder()

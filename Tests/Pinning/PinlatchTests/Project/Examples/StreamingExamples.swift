@@ -4,7 +4,7 @@ import PinlatchTestSupport
 import PinlatchTesting
 import Testing
 
-/// docs/streaming.md.
+/// docs/client.md.
 @Test func theStreamingPagesExamplesRun() async throws {
     let (stage, scratch) = (try Stage(), try ScratchFolder())
     let server = try stage.server()
