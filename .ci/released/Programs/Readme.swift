@@ -3,7 +3,7 @@
 import Foundation
 import Pinlatch
 
-func program1(url: URL) async throws {
+func program1(url: URL, token: String) async throws {
     let policy = try TransportPolicy(contentsOf: URL(filePath: "Info.plist"))
     let client = try PinnedClient(policy: policy)
     do {

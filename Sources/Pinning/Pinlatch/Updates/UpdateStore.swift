@@ -149,7 +149,8 @@ struct UpdateStore: Sendable {
 
     /// A failure costs no more than an early check at the next start.
     func recordCheck(at time: Date, serial: Int) async {
-        _ = try? await replace({ record }, with: Data("\(time.timestamp) \(serial) \(keysName)\n".utf8)) { false }
+        _ = try? await replace(
+            { record }, with: Data("\(time.timestamp) \(serial) \(keysName)\n".utf8), unless: { false })
     }
 
     private func replace(
