@@ -1,5 +1,4 @@
 import PinlatchCommandLine
-import PinlatchFetch
 
 @main
 enum PinlatchTool {
@@ -14,13 +13,4 @@ enum PinlatchTool {
         ])
 
     static func main() async { await command.main() }
-}
-
-/// `pinlatch fetch`.
-enum FetchCommand {
-    static let command: Command = .init(
-        "fetch", summary: "Request each URL under a policy, following redirects", operands: .oneOrMore("URL"),
-        options: Fetch.options,
-        example: "pinlatch fetch --policy Info.plist -H 'Accept: application/json' https://api.example.com/status"
-    ) { try await Fetch($0, $1).run() }
 }

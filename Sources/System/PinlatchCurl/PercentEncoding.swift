@@ -15,4 +15,15 @@ extension String {
             }
         }.joined()
     }
+
+    /// The text with its percent-escapes undone. Nil if one is broken, which libcurl would pass over, or is not UTF-8.
+    package var percentDecoded: String? {
+        let escapes = split(separator: "%", omittingEmptySubsequences: false).dropFirst()
+        var count: Int32 = 0
+        guard escapes.allSatisfy({ $0.prefix(2).count(where: \.isHexDigit) == 2 }),
+            let decoded = curl_easy_unescape(nil, self, 0, &count)
+        else { return nil }
+        defer { curl_free(decoded) }
+        return String(validating: UnsafeRawBufferPointer(start: decoded, count: Int(count)), as: UTF8.self)
+    }
 }

@@ -26,7 +26,7 @@ extension Data {
                 if written >= 0 {
                     offset += written
                 } else if errno == EAGAIN {
-                    var request: pollfd = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+                    var request = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
                     poll(&request, 1, -1)
                 } else if errno != EINTR {
                     return errno
@@ -40,7 +40,7 @@ extension Data {
 extension stat {
     /// What is at a path, through any links. Nil leaves the cause in `errno`.
     package static func of(_ path: String) -> stat? {
-        var status: stat = stat()
+        var status = stat()
         return stat(path, &status) == 0 ? status : nil
     }
 

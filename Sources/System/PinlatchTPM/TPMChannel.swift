@@ -66,7 +66,7 @@
             sigaddset(&pipe, SIGPIPE)
             pthread_sigmask(SIG_BLOCK, &pipe, &earlier)
             defer {
-                var noWait: timespec = timespec()
+                var noWait = timespec()
                 if sigismember(&earlier, SIGPIPE) == 0 { sigtimedwait(&pipe, nil, &noWait) }
                 pthread_sigmask(SIG_SETMASK, &earlier, nil)
             }

@@ -31,7 +31,7 @@ package final class ConsoleStream: Sendable {
 
     /// The terminal's width, or the usual one if it doesn't say.
     var columns: Int {
-        var size: winsize = winsize()
+        var size = winsize()
         return ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
     }
 

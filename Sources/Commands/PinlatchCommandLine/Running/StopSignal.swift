@@ -42,7 +42,7 @@ package struct StopSignal: Sendable {
     }
 
     private static func isIgnored(_ number: Int32) -> Bool {
-        var action: sigaction = sigaction()
+        var action = sigaction()
         sigaction(number, nil, &action)
         return unsafeBitCast(action.__sigaction_handler, to: Int.self) == unsafeBitCast(SIG_IGN, to: Int.self)
     }

@@ -14,7 +14,7 @@ enum KeyFile {
             let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC)
             guard descriptor >= 0 else { throw UnreadableFile(path: path, reason: String(errno: errno)) }
             defer { close(descriptor) }
-            var status: stat = stat()
+            var status = stat()
             guard fstat(descriptor, &status) == 0 else {
                 throw UnreadableFile(path: path, reason: String(errno: errno))
             }

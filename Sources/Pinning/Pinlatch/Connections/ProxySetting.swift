@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchCurl
 import PinlatchOpenSSL
 
 /// Which proxy a client uses. An https request goes through it by CONNECT, and the origin is judged as ever.
@@ -62,13 +63,7 @@ struct ProxyServer: Sendable {
             throw RequestError("its user name or password holds a character that must be percent-encoded")
         }
         // libcurl can't read such a proxy, and would then connect directly.
-        let escapes: [Substring] = userInfo.split(separator: "%", omittingEmptySubsequences: false).dropFirst().map {
-            $0.prefix(2)
-        }
-        let bytes: [UInt8] = escapes.compactMap {
-            $0.count == 2 && $0.allSatisfy(\.isHexDigit) ? UInt8($0, radix: 16) : nil
-        }
-        guard bytes.count == escapes.count, bytes.allSatisfy({ $0 >= 0x20 && $0 != 0x7F }) else {
+        guard String(userInfo).percentDecoded?.utf8.allSatisfy({ $0 >= 0x20 && $0 != 0x7F }) == true else {
             throw RequestError("its user name or password holds a control character or a broken percent-escape")
         }
         origin = try RequestTarget((parts.count == 2 ? parts[0] : "http") + "://" + rest.dropFirst(userInfo.count))

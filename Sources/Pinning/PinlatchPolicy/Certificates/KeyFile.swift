@@ -65,7 +65,7 @@ struct KeyFile {
 
     /// OpenSSL wants no indentation, and one empty line, after the headers.
     private static func tidy(_ block: String) -> String {
-        block.split(whereSeparator: \.isNewline).map { String($0).withoutBlanks }.filter { !$0.isEmpty }
+        block.split(whereSeparator: \.isNewline).map { String($0).trimmed }.filter { !$0.isEmpty }
             .map { $0.hasPrefix("DEK-Info:") ? $0 + "\n\n" : $0 + "\n" }.joined()
     }
 

@@ -60,7 +60,7 @@ package enum FileAccess {
             full = folder.path + "/" + path
         }
         // Opening a pipe would wait for ever.
-        var status: stat = stat()
+        var status = stat()
         if stat(full, &status) == 0, status.st_mode & S_IFMT != S_IFREG {
             throw UnreadableFile(path: full, reason: "it is not a regular file")
         }

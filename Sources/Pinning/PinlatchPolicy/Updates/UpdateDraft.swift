@@ -65,7 +65,14 @@ private final class Inliner {
         case .dictionary(let entries): return PlistValue(.dictionary(copy(entries, in: field)))
         case .array(let items):
             return PlistValue(.array(items.enumerated().map { copy(Field(item: $1, at: $0, in: field)) }))
-        case .string(let text): refuseKey(in: text.utf8, at: field.place)
+        case .string(let text):
+            refuseKey(in: text.utf8, at: field.place)
+            if URL(string: text.trimmed, encodingInvalidCharacters: false)?.host(percentEncoded: true)?.contains("%")
+                == true
+            {
+                log.error(
+                    at: field.place, "has a host that only an app with Foundation could read; write its xn-- form")
+            }
         case .data: log.error(at: field.place, "is data that no rule reads, and may be a secret; remove it")
         default: break
         }

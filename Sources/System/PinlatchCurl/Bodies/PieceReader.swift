@@ -50,7 +50,7 @@ final class UploadFile: Sendable {
         path = try url.localPath()
         // Without O_NONBLOCK, opening a pipe would wait for a writer.
         descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-        var status: stat = stat()
+        var status = stat()
         let fault: String? = descriptor >= 0 && fstat(descriptor, &status) == 0 ? nil : String(errno: errno)
         length = Int64(status.st_size)
         if let fault { throw UnreadableFile(path: path, reason: fault) }

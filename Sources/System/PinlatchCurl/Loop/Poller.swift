@@ -24,7 +24,7 @@ final class Poller: Sendable {
 
     /// Takes libcurl's `CURL_POLL_` values.
     func watch(_ descriptor: Int32, for interest: Int32, isNew: Bool) -> Bool {
-        var event: epoll_event = epoll_event(events: 0, data: epoll_data_t(fd: descriptor))
+        var event = epoll_event(events: 0, data: epoll_data_t(fd: descriptor))
         if interest & CURL_POLL_IN != 0 { event.events |= EPOLLIN.rawValue }
         if interest & CURL_POLL_OUT != 0 { event.events |= EPOLLOUT.rawValue }
         // A number may have passed to another socket unannounced, so the other operation is tried too.

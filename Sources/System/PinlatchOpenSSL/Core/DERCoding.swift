@@ -41,7 +41,7 @@ extension Data {
 extension Date {
     /// An ASN.1 time, or nil if it is absent or malformed.
     init?(asn1 time: UnsafePointer<ASN1_TIME>?) {
-        var fields: tm = tm()
+        var fields = tm()
         guard let time, ASN1_TIME_to_tm(time, &fields) == 1 else { return nil }
         self.init(timeIntervalSince1970: TimeInterval(timegm(&fields)))
     }

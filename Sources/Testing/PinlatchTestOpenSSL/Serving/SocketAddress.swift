@@ -45,8 +45,8 @@ package struct SocketAddress: Sendable {
 
     /// The address that a socket is bound to.
     init?(boundTo descriptor: Int32) {
-        var storage: sockaddr_storage = sockaddr_storage()
-        var length: socklen_t = socklen_t(MemoryLayout<sockaddr_storage>.size)
+        var storage = sockaddr_storage()
+        var length = socklen_t(MemoryLayout<sockaddr_storage>.size)
         let found: Self? = withUnsafeMutablePointer(to: &storage) {
             $0.withMemoryRebound(to: sockaddr.self, capacity: 1) {
                 getsockname(descriptor, $0, &length) == 0 ? Self($0, length: length) : nil
@@ -60,7 +60,7 @@ package struct SocketAddress: Sendable {
     package static func resolve(_ host: String, port: Int, flags: Int32 = 0) throws(SocketError) -> [Self] {
         let action: String = "resolve \(host.printable):\(port)"
         guard (0...65_535).contains(port), !host.utf8.contains(0) else { throw SocketError(action, code: EINVAL) }
-        var hints: addrinfo = addrinfo()
+        var hints = addrinfo()
         hints.ai_flags = flags | AI_NUMERICSERV
         hints.ai_socktype = Int32(SOCK_STREAM.rawValue)
         var list: UnsafeMutablePointer<addrinfo>?

@@ -28,7 +28,7 @@ package final class StreamSocket: ByteChannel {
         var code: Int32 = address.call { Glibc.connect(descriptor, $0, $1) == 0 ? 0 : errno }
         if code == EINPROGRESS {
             code = ETIMEDOUT
-            var length: socklen_t = socklen_t(MemoryLayout<Int32>.size)
+            var length = socklen_t(MemoryLayout<Int32>.size)
             if waitForEvents([(descriptor, POLLOUT)], milliseconds: 10_000)[0] {
                 getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &code, &length)
             }

@@ -129,7 +129,7 @@
         private static func socket(at path: String, _ attach: (Int32, UnsafePointer<sockaddr>, socklen_t) -> Int32)
             -> Int32?
         {
-            var address: sockaddr_un = sockaddr_un()
+            var address = sockaddr_un()
             address.sun_family = sa_family_t(AF_UNIX)
             withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: path.utf8.prefix($0.count - 1)) }
             let descriptor: Int32 = Glibc.socket(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)

@@ -15,7 +15,7 @@ struct HostNamePropertyTests {
             kinds[host.map { $0.addressBytes?.count ?? 0 } ?? -1, default: 0] += 1
             guard let host else { continue }
             try #require(try HostName(host.description) == host, "\(text)")
-            var legacy: in_addr = in_addr()
+            var legacy = in_addr()
             try #require(host.isIPAddress || inet_aton(host.description, &legacy) == 0, "\(text) resolves as a number")
         }
         #expect([-1, 0, 4, 16].allSatisfy { kinds[$0, default: 0] > 50 }, "too few of a kind: \(kinds)")
@@ -86,7 +86,7 @@ struct HostNamePropertyTests {
         guard last.allSatisfy(\.isNumber) || (last.hasPrefix("0x") && last.dropFirst(2).allSatisfy(\.isHexDigit)) else {
             return name
         }
-        var address: in_addr = in_addr()
+        var address = in_addr()
         return inet_pton(AF_INET, name, &address) == 1 ? name : nil
     }
 }

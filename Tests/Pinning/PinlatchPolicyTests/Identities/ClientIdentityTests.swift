@@ -69,6 +69,12 @@ struct ClientIdentityTests {
     func anEncryptedKeyNeedsItsPassphrase(command: String) async throws {
         let key: Data = try await openssl(command + " -in key -passout pass:sesame-é")
         let isText: Bool = !command.hasSuffix("der")
+        if command.hasPrefix("ec") {
+            let pasted = Data(String(decoding: key, as: UTF8.self).replacing("\n", with: "\u{A0}\n").utf8)
+            #expect(
+                try ClientIdentity(certificates: chain, privateKey: pasted, passphrase: "sesame-é").chain
+                    == device.chain)
+        }
         for file in isText ? try savedForms(of: String(decoding: key + chain, as: UTF8.self)) : [key] {
             let identity = try ClientIdentity(
                 certificates: isText ? file : chain, privateKey: file, passphrase: "sesame-é")

@@ -57,6 +57,10 @@ struct SigningTests {
         for name in ["xn--bcher-kva.test", "xn--mller-kva.test"] {
             #expect(String(decoding: payload, as: UTF8.self).contains("<key>\(name)</key>"))
         }
+        let error = #expect(throws: PolicyError.self) {
+            try bench.key.sign(plist: bench.plist(url: "https://b%C3%BCcher.test/"))
+        }
+        #expect(error?.description.contains("write its xn-- form") == true)
     }
 
     @Test func aBareRootKeepsItsRulesAndItsText() throws {

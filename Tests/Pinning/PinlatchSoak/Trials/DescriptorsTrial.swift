@@ -38,7 +38,7 @@ struct DescriptorsTrial {
     }
 
     func run() async throws {
-        var limit: rlimit = rlimit()
+        var limit = rlimit()
         try require(getrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit) == 0, "getrlimit failed")
         limit.rlim_cur = 128
         try require(setrlimit(__rlimit_resource_t(RLIMIT_NOFILE.rawValue), &limit) == 0, "setrlimit failed")

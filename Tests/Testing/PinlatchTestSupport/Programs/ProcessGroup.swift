@@ -53,7 +53,7 @@ final class ProcessGroup: Sendable {
 
     /// The leader is collected only under the lock, so its id is never signalled once another process could have it.
     private static func reap(_ id: pid_t, into exitStatus: Locked<Int?>) {
-        var info: siginfo_t = siginfo_t()
+        var info = siginfo_t()
         while waitid(P_PID, id_t(id), &info, WEXITED | WNOWAIT) < 0, errno == EINTR {}
         exitStatus.withLock { status in
             var raw: Int32 = 0
@@ -76,7 +76,7 @@ final class ProcessGroup: Sendable {
     private static func spawn(
         _ command: [String], environment: [String: String], files: [Int32: String], peer: Int32
     ) throws -> pid_t {
-        var actions: posix_spawn_file_actions_t = posix_spawn_file_actions_t()
+        var actions = posix_spawn_file_actions_t()
         posix_spawn_file_actions_init(&actions)
         defer { posix_spawn_file_actions_destroy(&actions) }
         posix_spawn_file_actions_adddup2(&actions, peer, 3)
@@ -86,11 +86,11 @@ final class ProcessGroup: Sendable {
             posix_spawn_file_actions_addopen(&actions, descriptor, path, descriptor == 0 ? O_RDONLY : O_WRONLY, 0)
         }
 
-        var attributes: posix_spawnattr_t = posix_spawnattr_t()
+        var attributes = posix_spawnattr_t()
         posix_spawnattr_init(&attributes)
         defer { posix_spawnattr_destroy(&attributes) }
         // A child would inherit the signals that Dispatch blocks on its threads.
-        var signals: sigset_t = sigset_t()
+        var signals = sigset_t()
         sigemptyset(&signals)
         posix_spawnattr_setsigmask(&attributes, &signals)
         sigfillset(&signals)

@@ -38,7 +38,7 @@ struct RawResources {
 
     /// Opening a pipe would wait for ever.
     private static func isRegularFile(_ path: String) -> Bool {
-        var status: stat = stat()
+        var status = stat()
         return stat(path, &status) == 0 && status.st_mode & S_IFMT == S_IFREG
     }
 }
