@@ -57,6 +57,6 @@ extension TPMDevice {
         #endif
     }
 
-    static let notBuilt: KeyError = .init(
+    package static let notBuilt: KeyError = .init(
         .noTPM, "Pinlatch was built without TPM support; turn on its package trait TPM, and install libtss2-dev")
 }
