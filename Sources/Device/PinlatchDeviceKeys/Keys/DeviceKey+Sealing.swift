@@ -39,5 +39,5 @@ extension DeviceKey {
     /// A tag, and the format's version.
     private static let sealingHeader: Data = .init("PLS".utf8) + [1]
     /// Keeps sealed secrets apart from the app's own HPKE messages.
-    private static let sealingLabel: Data = .init("Pinlatch sealed secret 1".utf8)
+    private static var sealingLabel: Data { Data("Pinlatch sealed secret 1".utf8) }
 }

@@ -6,7 +6,7 @@ import Testing
 /// A fake device with one key, a verifier that trusts it, and a clock that stands still.
 struct AppleStage {
     static let now: Date = .init(timeIntervalSince1970: 1_800_000_000)
-    static let hash: Data = .init(repeating: 0xab, count: 32)
+    static var hash: Data { Data(repeating: 0xab, count: 32) }
 
     let device: FakeAppleDevice
     var verifier: AppAttestVerifier

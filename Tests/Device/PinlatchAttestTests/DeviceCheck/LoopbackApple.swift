@@ -21,8 +21,9 @@ final class LoopbackApple: Sendable {
     }
 
     static let (keyID, teamID): (String, String) = ("KEY1234567", "TEAM123456")
-    static let token: Data = .init(repeating: 0xff, count: 100)
-    static let (receipt, refreshed): (Data, Data) = (Data([0x30, 0x80, 0xfb, 0xff]), Data([0x30] + (0..<200)))
+    static var token: Data { Data(repeating: 0xff, count: 100) }
+    static let receipt = Data([0x30, 0x80, 0xfb, 0xff])
+    static var refreshed: Data { Data([0x30] + (0..<200)) }
 
     let state: Locked<State>
     let key: TestKey

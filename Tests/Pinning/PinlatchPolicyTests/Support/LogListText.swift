@@ -26,8 +26,8 @@ enum LogListText {
 }
 
 extension PlistText {
-    static let logList: Self = .init(Data(LogListText.twoOperators().utf8))
-    static let undatedLogList: Self = .init(Data(LogListText.twoOperators(header: "").utf8))
+    static var logList: Self { Self(Data(LogListText.twoOperators().utf8)) }
+    static var undatedLogList: Self { Self(Data(LogListText.twoOperators(header: "").utf8)) }
     static let logged: Self = ["RequiresCertificateTransparency": true]
     static let loggedException: Self = ["NSRequiresCertificateTransparency": true]
 
