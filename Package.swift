@@ -13,7 +13,7 @@ let system: [Target] = [
     .target(name: "PinlatchDeviceOpenSSL", dependencies: ["PinlatchOpenSSL"]),
     .systemLibrary(
         name: "CPinlatchCurl", pkgConfig: "libcurl",
-        providers: [.apt(["libcurl4-openssl-dev"]), .yum(["libcurl-devel"])]),
+        providers: [.apt(["libcurl4-openssl-dev", "zlib1g-dev"]), .yum(["libcurl-devel", "zlib-devel"])]),
     .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
     .systemLibrary(name: "CPinlatchTSS"),
     .target(name: "CPinlatchTSSLog"),

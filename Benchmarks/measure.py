@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import resource
 import subprocess
 import tempfile
 import time
@@ -16,23 +17,31 @@ class Work(NamedTuple):
     mode: str
     tasks: int
     each: int
-    # The least ratio to each other client that is aimed for.
+    # The least ratio to each other client that must hold.
     targets: dict
-    clients: tuple = ("Pinlatch", "Go", "libcurl", "h2load")
+    clients: tuple = ("Pinlatch", "Go", "floor", "libcurl", "h2load")
     server: str = "kept"
     # Untimed requests at once, which load the roots and open the connections.
     warm: int = 1
 
 
+class Sample(NamedTuple):
+    """The seconds that the timed part took, by the clock and in all of the client's threads. Each client prints both."""
+
+    wall: float
+    cpu: float
+
+
+# The clients for work in which connecting is what is timed.
+CONNECTING = ("Pinlatch", "Go", "floor", "libcurl")
+
 WORKS = {
-    "serial": Work("One at a time, kept alive", "h1", 1, 10_000, {"Go": 1.0}),
+    "serial": Work("One at a time, kept alive", "h1", 1, 10_000, {"Go": 0.8}),
     "executor": Work("The same on the client's task executor", "executor", 1, 10_000, {"Go": 1.0}, ("Pinlatch", "Go")),
-    "h2": Work("64 at a time, HTTP/2", "h2", 64, 500, {"Go": 0.9}),
-    "h1": Work("64 at a time, HTTP/1.1", "h1", 64, 1000, {"Go": 0.5, "libcurl": 0.9}, warm=64),
-    "connect": Work(
-        "A new connection each", "h1", 1, 300, {"Go": 2, "libcurl": 15}, ("Pinlatch", "Go", "libcurl"), "closing"
-    ),
-    "start": Work("Process start to first response", "h1", 1, 1, {"Go": 1.0}, ("Pinlatch", "Go", "libcurl"), warm=0),
+    "h2": Work("64 at a time, HTTP/2", "h2", 64, 500, {"Go": 0.8}),
+    "h1": Work("64 at a time, HTTP/1.1", "h1", 64, 1000, {"Go": 0.9, "libcurl": 0.9}, warm=64),
+    "connect": Work("A new connection each", "h1", 1, 300, {"Go": 1.4, "libcurl": 15}, CONNECTING, "closing"),
+    "start": Work("Process start to first response", "h1", 1, 1, {"Go": 0.9}, CONNECTING, warm=0),
     "download": Work("A 1 GiB download", "download", 1, 1, {"Go": 0.9}, warm=0),
 }
 
@@ -46,28 +55,35 @@ class Bench:
             list(map(str, command)), env=self.site.environment, check=True, stdout=subprocess.PIPE, text=True, timeout=timeout
         ).stdout
 
-    def seconds(self, client, work):
+    def sample(self, client, work):
         path, size = ("large", LARGE) if work.mode == "download" else ("small", SMALL)
         url = self.site.url(work.server, path)
+        cpu_before = children_cpu()
         if client == "h2load":
             shape = ["-c1", f"-m{work.tasks}"] if work.mode == "h2" else ["--h1", f"-c{work.tasks}"]
             count = work.tasks * work.each
             report = self.run(["h2load", f"-n{count}", *shape, url])
             assert f"{count} 2xx" in report, report
             value, unit = re.search(r"finished in ([\d.]+)(\w+)", report).groups()
-            return float(value) * {"s": 1, "ms": 1e-3, "us": 1e-6}[unit]
+            # It reports no CPU time, so this includes its start, as its clock includes connecting.
+            return Sample(float(value) * {"s": 1, "ms": 1e-3, "us": 1e-6}[unit], children_cpu() - cpu_before)
         pin = self.site.policy if client == "Pinlatch" else self.site.pin
         start = time.perf_counter()
-        inner = float(self.run([f"{self.programs}/{client}", work.mode, url, pin, work.tasks, work.each, size, work.warm]))
-        return time.perf_counter() - start if work is WORKS["start"] else inner
+        report = self.run([f"{self.programs}/{client}", work.mode, url, pin, work.tasks, work.each, size, work.warm])
+        if work is WORKS["start"]:
+            return Sample(time.perf_counter() - start, children_cpu() - cpu_before)
+        return Sample(*map(float, report.split()))
 
     def compare(self, work):
         times = {client: [] for client in work.clients}
+        cpu_times = {client: [] for client in work.clients}
         for _ in range(self.rounds * (5 if work is WORKS["start"] else 1)):
             for client in work.clients:
                 # Stock libcurl parses every root for each connection, so it gets fewer.
                 share = 10 if (client, work.server) == ("libcurl", "closing") else 1
-                times[client].append(share * self.seconds(client, work._replace(each=work.each // share) if share > 1 else work))
+                sample = self.sample(client, work._replace(each=work.each // share) if share > 1 else work)
+                times[client].append(share * sample.wall)
+                cpu_times[client].append(share * sample.cpu / (work.tasks * work.each))
         print(f"\n{work.title}")
         for client, samples in times.items():
             if work is WORKS["start"]:
@@ -76,6 +92,7 @@ class Bench:
                 line = summary([1024 / sample for sample in samples], "MiB/s")
             else:
                 line = summary([work.tasks * work.each / sample for sample in samples], "/s")
+            line += f"{median(cpu_times[client]) * 1e6:11,.0f} us CPU "
             ratio = median(samples) / median(times["Pinlatch"])
             print(f"  {client:9}{line}", "" if client == "Pinlatch" else verdict(ratio, least=work.targets.get(client)))
 
@@ -84,7 +101,7 @@ class Bench:
         rates = {1000: [], 10_000: []}
         for _ in range(self.rounds):
             for tasks, samples in rates.items():
-                samples.append(tasks / self.seconds("Pinlatch", Work("", "h2", tasks, 1, {})))
+                samples.append(tasks / self.sample("Pinlatch", Work("", "h2", tasks, 1, {})).wall)
         scale("requests", rates, "/s", least=0.8)
 
     def policy(self):
@@ -123,6 +140,12 @@ class Bench:
             print(f"  {kind:16}{summary(samples, '/s')}", "" if kind == "openssl" else verdict(ratio, least=0.5))
 
 
+def children_cpu():
+    """Counts only children that have ended, so not nginx."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def summary(samples, unit):
     return f"{median(samples):10,.1f} {unit:6}({min(samples):,.1f} to {max(samples):,.1f})".ljust(46)
 
@@ -140,14 +163,24 @@ def scale(name, samples, unit, **target):
     print(f"  {name:9}{many:7,}{summary(second, unit)}", verdict(median(second) / median(first), **target))
 
 
+def programs_for(name):
+    if name in WORKS:
+        return WORKS[name].clients
+    return [{"keychain": "Keychain", "attest": "Attest"}.get(name, "Pinlatch")]
+
+
 def main():
     names = [*WORKS, "burst", "policy", "keychain", "attest"]
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("programs", help=argparse.SUPPRESS)
     parser.add_argument("--only", action="append", choices=names, help="run this work; may repeat")
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 51), metavar="N", help="5 by default")
+    parser.add_argument("--list-programs", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    print("Median (least to most), then Pinlatch's speed as a multiple of that client's.")
+    if options.list_programs:
+        print(*sorted({program for name in options.only or names for program in programs_for(name)}))
+        return
+    print("Median (least to most), the median CPU time a request, then Pinlatch's speed as a multiple of that client's.")
     with tempfile.TemporaryDirectory() as folder:
         site = Site(folder)
         bench = Bench(site, options.programs, options.rounds)

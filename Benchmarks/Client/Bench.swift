@@ -27,6 +27,7 @@ struct Bench {
         let load = Load(
             client: try PinnedClient(policy: policy, configuration: configuration), url: url, size: size)
         try await load.request(tasks: warm, each: 1, on: nil)
+        let cpu: Duration = cpuTime()
         let time: Duration = try await ContinuousClock().measure {
             if words[0] == "download" {
                 try await load.download()
@@ -35,6 +36,13 @@ struct Bench {
                     tasks: tasks, each: each, on: words[0] == "executor" ? load.client.taskExecutor : nil)
             }
         }
-        print(time / .seconds(1))
+        print(time / .seconds(1), (cpuTime() - cpu) / .seconds(1))
+    }
+
+    /// The time that all threads have run, in the kernel too.
+    private static func cpuTime() -> Duration {
+        var time = timespec()
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time)
+        return Duration.seconds(time.tv_sec) + Duration.nanoseconds(time.tv_nsec)
     }
 }

@@ -11,9 +11,9 @@ static size_t count_bytes(char *bytes, size_t size, size_t count, void *total) {
     return size * count;
 }
 
-static double now(void) {
+static double seconds(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
@@ -59,8 +59,8 @@ int main(int count, char **words) {
     // By default the pool shrinks with the number of handles, and would lose the warm connections.
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 64L);
     if (run(multi, words, atol(words[7]), 1) != 0) return 1;
-    double start = now();
+    double start = seconds(CLOCK_MONOTONIC), cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
     int status = run(multi, words, atol(words[4]), atol(words[5]));
-    printf("%.9f\n", now() - start);
+    printf("%.9f %.9f\n", seconds(CLOCK_MONOTONIC) - start, seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu);
     return status;
 }

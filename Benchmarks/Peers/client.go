@@ -13,6 +13,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -67,6 +68,15 @@ func run(client *http.Client, tasks, each, size int) {
 	group.Wait()
 }
 
+// The time that all threads have run, in the kernel too.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		log.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func main() {
 	tasks, each, size := number(4), number(5), number(6)
 	client := &http.Client{Transport: &http.Transport{
@@ -76,7 +86,8 @@ func main() {
 		MaxIdleConnsPerHost: 64,
 	}}
 	run(client, number(7), 1, size)
+	cpu := cpuTime()
 	start := time.Now()
 	run(client, tasks, each, size)
-	fmt.Println(time.Since(start).Seconds())
+	fmt.Println(time.Since(start).Seconds(), (cpuTime() - cpu).Seconds())
 }

@@ -71,6 +71,7 @@ want_libraries() {
     want pkg-config has pkg-config
     want libssl-dev pkg-config --exists openssl
     want libcurl4-openssl-dev has_libcurl
+    want zlib1g-dev pkg-config --exists zlib
 }
 
 # require_version NAME MINIMUM
@@ -145,7 +146,7 @@ prepare_tests() {
     export PATH="$PATH:$tools"
     local program needs_mitmdump=false
     want_libraries
-    for program in curl mkcert openssl strace; do want "$program" has "$program"; done
+    for program in curl microsocks mkcert openssl strace; do want "$program" has "$program"; done
     # Unlike the package tinyproxy, this one installs no service.
     want tinyproxy-bin has tinyproxy
     want publicsuffix test -s /usr/share/publicsuffix/public_suffix_list.dat

@@ -1,12 +1,15 @@
-// libcurl's and epoll's headers, and a typed function for each variadic call that Swift can't import.
+// libcurl's, zlib's and epoll's headers, and a typed function for each variadic call that Swift can't import.
 #pragma once
 
 #include <curl/curl.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdint.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <zlib.h>
 
 #if LIBCURL_VERSION_NUM < 0x075700
 #error "Pinlatch needs libcurl 7.87 or later."
@@ -29,8 +32,9 @@ static inline CURLcode pinlatch_set_pointer(CURL *easy, CURLoption option, void 
 static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_callback context,
                                          curl_prereq_callback request, curl_opensocket_callback socket,
                                          curl_read_callback read, curl_seek_callback seek, curl_write_callback header,
-                                         curl_write_callback write) {
-    return !(curl_easy_setopt(easy, CURLOPT_PRIVATE, owner) ||
+                                         curl_write_callback write, curl_debug_callback log) {
+    return !(curl_easy_setopt(easy, CURLOPT_DEBUGFUNCTION, log) || curl_easy_setopt(easy, CURLOPT_DEBUGDATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_PRIVATE, owner) ||
              curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, context) ||
              curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, owner) ||
              curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, request) ||
@@ -42,10 +46,6 @@ static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_c
              curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, header) ||
              curl_easy_setopt(easy, CURLOPT_HEADERDATA, owner) ||
              curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write) || curl_easy_setopt(easy, CURLOPT_WRITEDATA, owner));
-}
-
-static inline CURLSHcode pinlatch_share_cookies(CURLSH *share) {
-    return curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
 }
 
 static inline long pinlatch_get_long(CURL *easy, CURLINFO info) {
@@ -88,6 +88,29 @@ static inline int pinlatch_local_port(int socket) {
 static inline int pinlatch_is_closed_by_peer(int socket) {
     struct pollfd watched = {socket, EPOLLRDHUP, 0};
     return poll(&watched, 1, 0) > 0;
+}
+
+// The bytes that were written to a socket and that its peer has not acknowledged.
+static inline int pinlatch_unsent_bytes(int socket) {
+    int count = 0;
+    return ioctl(socket, SIOCOUTQ, &count) == 0 ? count : 0;
+}
+
+static inline int pinlatch_inflate_init(z_stream *stream, int window_bits) { return inflateInit2(stream, window_bits); }
+
+typedef struct {
+    int status;
+    long read, written;
+} pinlatch_inflate_step;
+static inline pinlatch_inflate_step pinlatch_inflate(z_stream *stream, const void *in, long in_size, void *out,
+                                                     long out_size) {
+    stream->next_in = (Bytef *)in;
+    stream->avail_in = (uInt)in_size;
+    stream->next_out = (Bytef *)out;
+    stream->avail_out = (uInt)out_size;
+    int status = inflate(stream, Z_NO_FLUSH);
+    pinlatch_inflate_step step = {status, in_size - stream->avail_in, out_size - stream->avail_out};
+    return step;
 }
 
 static inline CURLcode pinlatch_global_init(void) { return curl_global_init(CURL_GLOBAL_DEFAULT); }

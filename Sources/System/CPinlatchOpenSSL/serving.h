@@ -79,5 +79,7 @@ static inline int pinlatch_serve_staple(SSL *ssl, const unsigned char *response,
     unsigned char *copy = pinlatch_served_copy(response, count);
     if (!copy) return SSL_TLSEXT_ERR_ALERT_FATAL;
     SSL_set_tlsext_status_ocsp_resp(ssl, copy, (long)count);
+    // OpenSSL 3.6 parses it. A failure left on the queue would end the connection.
+    ERR_clear_error();
     return SSL_TLSEXT_ERR_OK;
 }

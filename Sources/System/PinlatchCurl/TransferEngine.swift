@@ -13,11 +13,7 @@ package final class TransferEngine: Sendable {
         loop = try EventLoop()
         executor = LoopExecutor(on: loop)
         let failure: Int32? = startThread { [loop] in
-            // A write to a closed socket signals the thread that wrote, so this spares the app without touching its handlers.
-            var signals = sigset_t()
-            sigemptyset(&signals)
-            sigaddset(&signals, SIGPIPE)
-            pthread_sigmask(SIG_BLOCK, &signals, nil)
+            blockSignals([SIGPIPE])
             loop.run()
         }
         if let failure { throw TransferFailure(.unavailable, "can't start a thread: \(String(errno: failure))") }
@@ -31,7 +27,7 @@ package final class TransferEngine: Sendable {
     ) async -> Result<TransferResult, TransferFailure> {
         let transfer = Transfer(plan, in: pool, gate: gate, on: loop)
         let outcome: Result<TransferResult, TransferFailure> = await withTaskCancellationHandler {
-            await Transfer.Completion.wait { loop.send(.start(transfer, $0)) }
+            await Transfer.Completion.wait(fence: loop.fence) { loop.send(.start(transfer, $0)) }
         } onCancel: {
             loop.send(.cancel(transfer))
         }
@@ -52,16 +48,14 @@ package final class ConnectionPool: Sendable {
     let connectionsPerHost: Int
     /// Pausing a stream bounds its memory only on a connection that no other transfer is reading.
     let sharesConnections: Bool
+    /// How long a connection may lie unused.
+    let idleLifetime: Duration
     private let retired: Locked<Bool> = .init(false)
 
-    package init(connectionsPerHost: Int, sharesConnections: Bool) {
+    package init(connectionsPerHost: Int, sharesConnections: Bool, idleLifetime: Duration) {
+        self.idleLifetime = idleLifetime
         self.sharesConnections = sharesConnections
         self.connectionsPerHost = connectionsPerHost
-    }
-
-    /// An empty pool with the same settings.
-    package var successor: ConnectionPool {
-        ConnectionPool(connectionsPerHost: connectionsPerHost, sharesConnections: sharesConnections)
     }
 
     var isRetired: Bool { retired.current }

@@ -10,6 +10,7 @@ package final class Locked<Value>: @unchecked Sendable {
     @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
     @usableFromInline var value: Value
 
+    @inlinable
     package init(_ value: Value) {
         self.value = value
         pthread_mutex_init(mutex, nil)

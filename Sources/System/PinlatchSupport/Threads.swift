@@ -20,6 +20,15 @@ package func startThread(_ body: @escaping @Sendable () -> Void) -> Int32? {
     return nil
 }
 
+/// Keeps these signals from the calling thread. A write to a closed socket signals the thread that wrote, so this spares
+/// the app without touching its handlers.
+package func blockSignals(_ numbers: [Int32]) {
+    var signals = sigset_t()
+    sigemptyset(&signals)
+    for number in numbers { sigaddset(&signals, number) }
+    pthread_sigmask(SIG_BLOCK, &signals, nil)
+}
+
 /// Blocks the calling thread.
 package func pauseThread(for time: Duration) {
     var left = timespec(max(time, .zero))
@@ -65,6 +74,8 @@ package final class Monitor: @unchecked Sendable {
     package func wait(until deadline: Date) -> Bool {
         pthread_cond_timedwait(condition, mutex, [timespec(.seconds(deadline.timeIntervalSince1970))]) == 0
     }
+
+    package func signal() { pthread_cond_signal(condition) }
 
     package func broadcast() { pthread_cond_broadcast(condition) }
 }

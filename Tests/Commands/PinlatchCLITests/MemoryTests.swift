@@ -16,20 +16,18 @@ struct MemoryTests {
         try #require(truncate(bench.folder.write("site/large", "").path, Self.size) == 0)
     }
 
-    @Test(arguments: ["1.1", "2"])
-    func aDownloadWithASlowReader(version: String) async throws {
-        let nginx: Nginx = try await serve(version)
+    @Test func aDownloadWithASlowReader() async throws {
+        let nginx: Nginx = try await serve()
         try #require(mkfifo(bench.folder.url.path + "/pipe", 0o600) == 0)
         // Each pause is long enough for the server to send far more than the limit.
         let script: String = "(sleep 1; head -c 500M; sleep 1; cat) < pipe | wc -c"
         let reader = try ChildProcess(.named("sh"), ["-c", script], in: bench.folder.url)
-        try await measure("download", version, nginx, path: "/large", ["-o", "pipe"])
+        try await measure("download", nginx, path: "/large", ["-o", "pipe"])
         #expect(try await reader.waitForExit().output == "\(Self.size)\n")
     }
 
-    @Test(arguments: ["1.1", "2"])
-    func anUploadToASlowPeer(version: String) async throws {
-        let nginx: Nginx = try await serve(version)
+    @Test func anUploadToASlowPeer() async throws {
+        let nginx: Nginx = try await serve()
         let stalls = Task<Void, any Error> {
             defer { nginx.process.signal(SIGCONT) }
             for _ in 1...3 {
@@ -40,17 +38,17 @@ struct MemoryTests {
             }
         }
         defer { stalls.cancel() }
-        try await measure("upload", version, nginx, path: "/copy", ["-X", "PUT", "-d", "@site/large"])
+        try await measure("upload", nginx, path: "/copy", ["-X", "PUT", "-d", "@site/large"])
         #expect(stat.of(bench.folder.url.path + "/site/copy")?.st_size == Self.size)
     }
 
-    private func serve(_ version: String) async throws -> Nginx {
+    private func serve() async throws -> Nginx {
         try await Nginx(
-            identity: bench.identity, http2: version == "2", root: bench.folder.url.appending(path: "site"),
+            identity: bench.identity, root: bench.folder.url.appending(path: "site"),
             configuration: "dav_methods PUT; client_max_body_size 0; client_body_buffer_size 1m;")
     }
 
-    private func measure(_ name: String, _ version: String, _ nginx: Nginx, path: String, _ flags: [String])
+    private func measure(_ name: String, _ nginx: Nginx, path: String, _ flags: [String])
         async throws
     {
         let fetch = try ChildProcess(
@@ -66,9 +64,9 @@ struct MemoryTests {
             return fetch.status
         }
         try #require(status == 0, "\(fetch.errors)")
-        #expect(try await nginx.waitForRequests(1).map(\.httpVersion) == [version == "2" ? "HTTP/2.0" : "HTTP/1.1"])
+        #expect(try await nginx.waitForRequests(1).map(\.httpVersion) == ["HTTP/1.1"])
         #expect((1..<Self.limit).contains(peak))
-        print("1 GiB \(name) on HTTP/\(version): peak \(peak / 1_000_000) MB")
+        print("1 GiB \(name): peak \(peak / 1_000_000) MB")
     }
 
     /// Nil once the process has ended.

@@ -55,7 +55,7 @@ extension FuzzTarget {
         let reader: ResponseHeadReader? = try accepted {
             var reader = ResponseHeadReader()
             for line in [UInt8](input).split(separator: 0x0a, omittingEmptySubsequences: false) {
-                try reader.read(line + [0x0a])
+                try (line + [0x0a]).withUnsafeBytes { try reader.read($0) }
             }
             return reader
         }
@@ -63,6 +63,7 @@ extension FuzzTarget {
         try require((200...999).contains(reader.head.status), "a complete head has a final status")
         try require(reader.head.bodyLength(isDecoded: true) ?? 0 >= 0, "a length is not negative")
         _ = reader.head.endsWithConnection
+        for (name, _) in reader.head.fields { _ = reader.head.fields.values(for: name) }
         return true
     }
 

@@ -6,7 +6,7 @@ public struct ClientConfiguration: Sendable {
     public var roots: TrustRoots = .system
     /// The app's own rules for each new connection to an origin. They can only refuse.
     public var checks: [CustomCheck] = []
-    /// Receives each event, often on the client's own thread, where no request moves until it returns. The default
+    /// Receives each event, on any thread. The request that raised it waits until it returns. The default
     /// writes those that leave a host less protected to standard error, once each.
     public var onEvent: @Sendable (TrustEvent) -> Void = TrustEvent.warnOnce
     /// The clock that certificates and windows are judged by. It has no effect on time limits.
@@ -21,8 +21,8 @@ public struct ClientConfiguration: Sendable {
     public var addressOverrides: [AddressOverride] = []
     /// Whether HTTP/2 is offered on https connections. The default is true.
     public var allowsHTTP2: Bool = true
-    /// The most connections to one host and port; further requests wait their turn. The default is 64. Streamed
-    /// responses have a count of their own, so that they can't hold up the other requests.
+    /// The most connections to one host and port; further requests wait their turn. The default is 64. Streams
+    /// and downloads each have a count of their own, so that they can't hold up the other requests.
     public var maximumConnectionsPerHost: Int = 64
 
     /// The steps around each hop. The first is the outermost.
@@ -37,6 +37,8 @@ public struct ClientConfiguration: Sendable {
     /// The most bytes of a response body that are collected in memory, after decompression. The default is 64 MiB.
     public var maximumBodySize: Int = 64 << 20
 
+    package var streamsPreferHTTP1: Bool = true
+    package var idleConnectionLifetime: Duration = .seconds(60)
     /// The time for one failure report.
     package var reportTimeLimit: Duration = ReportLimits.time
 

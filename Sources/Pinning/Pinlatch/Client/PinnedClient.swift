@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchSupport
 
 /// An HTTP client that sends a request only where its policy allows.
 ///
@@ -10,6 +11,7 @@ import FoundationEssentials
 /// update is damaged, and `CancellationError`. An error from the app's own body or middleware comes back as it is.
 public final class PinnedClient: Sendable {
     private let transport: Transport
+    private let middleware: [any PinnedMiddleware]
     private let keeper: PolicyKeeper
     private let reporter: Reporter
 
@@ -27,6 +29,7 @@ public final class PinnedClient: Sendable {
             reporter.report(refusal, port: port, isEnforced: isEnforced, under: policy)
             if isEnforced { schedule.note(refusal) }
         }
+        middleware = configuration.middleware
         self.reporter = reporter
         self.transport = transport
         keeper = PolicyKeeper(policy, configuration: configuration, schedule: schedule) { [weak transport] in
@@ -90,7 +93,7 @@ public final class PinnedClient: Sendable {
 
     /// Sends a request and collects the response, decompressed. Each redirect is judged by its own host's rules.
     public func send(_ request: PinnedRequest) async throws -> PinnedResponse {
-        let exchange = try Exchange(request, isStreamed: false, configuration: transport.configuration)
+        let exchange = try Exchange(request, in: .collected, configuration: transport.configuration)
         let response: StreamedResponse = try await follow(request, in: exchange)
         if let whole = response.body.whole { return response.map { _ in whole } }
         let collected: Data = try await response.body.collect(upTo: exchange.bodyLimit ?? 0)
@@ -100,21 +103,27 @@ public final class PinnedClient: Sendable {
     /// Sends a request, and returns once the response's head has come. The body has no size limit, and comes as the
     /// server sent it: no compression is asked for or undone.
     public func stream(_ request: PinnedRequest) async throws -> StreamedResponse {
-        try await follow(request, in: Exchange(request, isStreamed: true, configuration: transport.configuration))
+        try await stream(request, in: .streams)
+    }
+
+    func stream(_ request: PinnedRequest, in lane: Lane) async throws -> StreamedResponse {
+        try await follow(request, in: Exchange(request, in: lane, configuration: transport.configuration))
     }
 
     /// Forgets every cookie, as an app does when its user signs out. A response that is on its way adds none.
     public func clearCookies() { transport.clearCookies() }
 
     private func follow(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
-        let configuration: ClientConfiguration = transport.configuration
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
         var exchange: Exchange = exchange
         try await keeper.admitRequest(deadline: exchange.deadline)
         for _ in 0...Redirect.limit {
-            let response: StreamedResponse = try await run(hop, in: exchange)
-            guard request.followsRedirects ?? configuration.followsRedirects,
+            let response: StreamedResponse =
+                if middleware.isEmpty { try await transport.send(hop, in: exchange) } else {
+                    try await run(hop, in: exchange)
+                }
+            guard exchange.followsRedirects, response.status >= 300,
                 let next = try Redirect.next(after: hop, response: response)
             else { return response }
             response.body.cancel()
@@ -126,23 +135,28 @@ public final class PinnedClient: Sendable {
             "the request passed the limit of \(Redirect.limit) redirects")
     }
 
-    /// The engine keeps the deadline for a transfer, but not for a middleware's own wait.
+    /// The engine keeps the deadline for a transfer, but not for a middleware's own wait. That runs in a task of its
+    /// own, which is cancelled and left behind, since it may not heed the cancellation.
     private func run(_ hop: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
-        let middleware: ArraySlice<any PinnedMiddleware> = transport.configuration.middleware[...]
-        guard let deadline = exchange.deadline, !middleware.isEmpty else {
-            return try await run(hop, through: middleware, in: exchange)
+        guard let deadline = exchange.deadline else {
+            return try await run(hop, through: middleware[...], in: exchange)
         }
-        return try await withThrowingTaskGroup(of: StreamedResponse.self) { group in
-            group.addTask { try await self.run(hop, through: middleware, in: exchange) }
-            group.addTask {
-                try await Task.sleep(until: deadline)
-                let host: HostName? = try? RequestTarget(hop.url).origin.host
-                throw NetworkError(.timedOut, host: host, "the request passed its total time limit")
+        let outcome = Locked<Result<StreamedResponse, any Error>?>(nil)
+        let waiters = Waiters()
+        let work = Task {
+            let result: Result<StreamedResponse, any Error>
+            do { result = .success(try await run(hop, through: middleware[...], in: exchange)) } catch {
+                result = .failure(error)
             }
-            defer { group.cancelAll() }
-            guard let first = try await group.next() else { throw CancellationError() }
-            return first
+            outcome.withLock { $0 = result }
+            waiters.wakeAll()
         }
+        _ = await waiters.wait(timeLimit: deadline - .now) { outcome.current != nil }
+        if let result = outcome.withLock({ $0.take() }) { return try result.get() }
+        work.cancel()
+        try Task.checkCancellation()
+        throw NetworkError(
+            .timedOut, host: try? RequestTarget(hop.url).origin.host, "the request passed its total time limit")
     }
 
     private func run(

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchSupport
 
 /// Works out the request that follows a redirect (RFC 9110 §15.4).
 enum Redirect {
@@ -8,6 +9,9 @@ enum Redirect {
     private static let safeFields: Set<String> = [
         "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "range", "user-agent",
     ]
+
+    /// These go wherever `Range` goes. Without them, a part of a newer file could be joined to a part of an older.
+    private static let rangeConditions: Set<String> = ["if-range", "if-match", "if-unmodified-since"]
 
     /// Fields that describe the body, and so stay or go with it.
     private static let contentFields: Set<String> = [
@@ -27,7 +31,7 @@ enum Redirect {
             NetworkError(.badRedirect, host: origin.host, "the \(status) redirect can't be followed: \(fault)")
         }
         guard locations.count == 1 else { throw failure("it names several locations") }
-        guard let url = URL(string: location, relativeTo: response.url)?.absoluteURL else {
+        guard let url = URL(string: escaped(location), relativeTo: response.url)?.absoluteURL else {
             throw failure("its Location is not a URL")
         }
         let nextOrigin: Origin
@@ -46,11 +50,44 @@ enum Redirect {
         if crosses, let body = next.body, body.data?.isEmpty != true, !request.allowsBodyAcrossOrigins {
             throw failure("it would take the body to \(nextOrigin); set allowsBodyAcrossOrigins to allow that")
         }
+        let crossing = request.headers["Range"] == nil ? safeFields : safeFields.union(rangeConditions)
         next.headers = HeaderFields(
             request.headers.filter { field in
                 let name: String = field.name.lowercased()
-                return contentFields.contains(name) ? next.body != nil : !crosses || safeFields.contains(name)
+                return contentFields.contains(name) ? next.body != nil : !crosses || crossing.contains(name)
             })
         return next
+    }
+
+    /// Escapes each byte after the authority that a URL can't hold (RFC 3986 §3.3 to §3.5), and no other. On meeting
+    /// one, `URL` would also escape the `%` of the escapes around it, and so break a signed link.
+    private static func escaped(_ location: String) -> String {
+        let bytes = Array(location.utf8)
+        let start = endOfAuthority(in: bytes)
+        let fragment = bytes.firstIndex(of: UInt8(ascii: "#"))
+        var result = Array(bytes[..<start])
+        for index in start..<bytes.count {
+            let byte = bytes[index]
+            let character = Character(Unicode.Scalar(byte))
+            let isLegal =
+                switch character {
+                case "%": bytes[index...].dropFirst().prefix(2).count { Character(Unicode.Scalar($0)).isHexDigit } == 2
+                case "#": index == fragment
+                default: byte < 0x80 && (character.isLetter || character.isNumber || punctuation.contains(byte))
+                }
+            result += isLegal ? [byte] : Array("%\([byte].hex.uppercased())".utf8)
+        }
+        return String(decoding: result, as: UTF8.self)
+    }
+
+    private static let punctuation: Set<UInt8> = .init("-._~!$&'()*+,;=:@/?".utf8)
+
+    /// Zero if the reference has no authority.
+    private static func endOfAuthority(in bytes: [UInt8]) -> Int {
+        func endsPart(_ byte: UInt8) -> Bool { "/?#".utf8.contains(byte) }
+        guard let slashes = bytes.firstIndex(where: endsPart), bytes[slashes...].starts(with: "//".utf8),
+            slashes == 0 || bytes[slashes - 1] == UInt8(ascii: ":")
+        else { return 0 }
+        return bytes[(slashes + 2)...].firstIndex(where: endsPart) ?? bytes.count
     }
 }

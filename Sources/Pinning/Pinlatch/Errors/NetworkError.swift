@@ -61,7 +61,7 @@ public struct NetworkError: PinlatchError, Hashable {
             case .proxy: .proxy
             case .timedOut: .timedOut
             case .connectionLost, .deadConnection: .connectionLost
-            case .badResponse: .badResponse
+            case .badResponse, .wrongVersion: .badResponse
             case .headersTooLarge: .headersTooLarge
             case .bodyTooLarge: .bodyTooLarge
             case .tls, .chainTooLarge, .barred, .withdrawn: .tls

@@ -1,3 +1,4 @@
+import PinlatchCurl
 import PinlatchSupport
 
 /// The header fields of a request or a response, in order. Letter case in a name doesn't matter.
@@ -7,7 +8,13 @@ public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDicti
     /// One field.
     public typealias Element = (name: String, value: String)
 
-    package private(set) var fields: [Element]
+    private var fields: [Element] = []
+    /// A response's fields, until they are changed. Then they move to `fields`.
+    private var received: ResponseFields?
+
+    init(received: ResponseFields) {
+        self.received = received
+    }
 
     /// The given fields. A name may repeat.
     public init(_ fields: [Element] = []) {
@@ -26,6 +33,7 @@ public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDicti
             return found.isEmpty ? nil : found.joined(separator: ", ")
         }
         set {
+            takeOver()
             fields.removeAll { Self.areEqual($0.name, name) }
             if let newValue { add(name, newValue) }
         }
@@ -33,18 +41,25 @@ public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDicti
 
     /// Each value for a name, for fields that can't be joined, such as `Set-Cookie`.
     public func values(for name: String) -> [String] {
-        fields.compactMap { Self.areEqual($0.name, name) ? $0.value : nil }
+        received?.values(for: name) ?? fields.compactMap { Self.areEqual($0.name, name) ? $0.value : nil }
     }
 
     /// Adds a field after any others of its name.
-    public mutating func add(_ name: String, _ value: String) { fields.append((name, value)) }
+    public mutating func add(_ name: String, _ value: String) {
+        takeOver()
+        fields.append((name, value))
+    }
 
     /// The position of the first field.
     public var startIndex: Int { fields.startIndex }
     /// The position after the last field.
-    public var endIndex: Int { fields.endIndex }
+    public var endIndex: Int { received?.endIndex ?? fields.endIndex }
     /// The field at a position.
-    public subscript(position: Int) -> Element { fields[position] }
+    public subscript(position: Int) -> Element { received?[position] ?? fields[position] }
+
+    private mutating func takeOver() {
+        if let received = received.take() { fields = Array(received) }
+    }
 
     static func areEqual(_ left: String, _ right: String) -> Bool { left.isEqual(ignoringCase: right) }
 }

@@ -19,7 +19,7 @@ public struct PinnedRequest: Sendable {
     public var followsRedirects: Bool?
     /// Whether a 307 or 308 may take the body to another scheme, host or port. By default that is an error.
     public var allowsBodyAcrossOrigins: Bool = false
-    /// Called as each body moves, on the client's own thread, where no request moves until it returns.
+    /// Called as each body moves, in order and on a thread of its own. A slow handler misses some steps.
     public var onProgress: (@Sendable (TransferProgress) -> Void)?
 
     /// Whether the request may be sent again when its fate is unknown. It follows the method until it is set, so set

@@ -44,21 +44,46 @@ public struct ReceivedResponse<Body: Sendable>: Sendable {
     }
 }
 
+extension StreamedResponse {
+    init(_ result: TransferResult, url: URL, tls: TLSDetails?, body: ResponseBody) {
+        self.url = url
+        status = result.head.status
+        headers = HeaderFields(received: result.head.fields)
+        self.body = body
+        httpVersion = result.head.version
+        self.tls = tls
+        timings = TransferTimings(of: result)
+    }
+}
+
 /// The TLS connection that a response came over.
 public struct TLSDetails: Sendable {
+    /// Every response on a connection has the same.
+    private final class Shared: Sendable {
+        let version: TLSProtocolVersion
+        let cipherSuite: String
+        let chain: ValidatedChain
+
+        init(of connection: ClientConnection, chain: ValidatedChain) {
+            version = TLSProtocolVersion(wireValue: connection.version)
+            cipherSuite = connection.suite
+            self.chain = chain
+        }
+    }
+
+    private let shared: Shared
+
     /// The version that was negotiated.
-    public let version: TLSProtocolVersion
+    public var version: TLSProtocolVersion { shared.version }
     /// The suite's IANA name, such as `TLS_AES_128_GCM_SHA256`.
-    public let cipherSuite: String
+    public var cipherSuite: String { shared.cipherSuite }
     /// The path that passed the policy.
-    public let chain: ValidatedChain
+    public var chain: ValidatedChain { shared.chain }
 
     var hasForwardSecrecy: Bool { !cipherSuite.hasPrefix("TLS_RSA_") }
 
     init(of connection: ClientConnection, chain: ValidatedChain) {
-        version = TLSProtocolVersion(wireValue: connection.version)
-        cipherSuite = connection.suite
-        self.chain = chain
+        shared = Shared(of: connection, chain: chain)
     }
 }
 

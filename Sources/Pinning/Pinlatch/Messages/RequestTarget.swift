@@ -26,21 +26,44 @@ package struct RequestTarget: Sendable {
     }
 
     package init(_ text: String) throws(RequestError) {
-        let bytes: ArraySlice<UInt8> = Array(text.utf8)[...]
-        guard bytes.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else {
+        let (start, resource) = try Self.split(text)
+        self.init(origin: try Self.origin(startingURL: start), resource: resource)
+    }
+
+    init(origin: Origin, resource: String) {
+        self.origin = origin
+        self.resource = resource
+    }
+
+    /// Cuts a URL where its path begins, and drops its fragment.
+    static func split(_ text: String) throws(RequestError) -> (start: String, resource: String) {
+        var text: String = text
+        let parts: (String, String)? = text.withUTF8 { bytes in
+            guard bytes.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else { return nil }
+            let whole = bytes.prefix { $0 != UInt8(ascii: "#") }
+            let afterScheme: Int = min(whole.prefix { $0 != UInt8(ascii: ":") }.count + "://".utf8.count, whole.count)
+            let path: Int = whole[afterScheme...].prefix { $0 != UInt8(ascii: "/") && $0 != UInt8(ascii: "?") }.endIndex
+            let tail = String(decoding: UnsafeBufferPointer(rebasing: whole[path...]), as: UTF8.self)
+            return (
+                String(decoding: UnsafeBufferPointer(rebasing: whole[..<path]), as: UTF8.self),
+                tail.utf8.first == UInt8(ascii: "/") ? tail : "/" + tail
+            )
+        }
+        guard let parts else {
             throw RequestError("the URL holds a space, a control character or Unicode; percent-encode it")
         }
+        return parts
+    }
+
+    static func origin(startingURL start: String) throws(RequestError) -> Origin {
+        let bytes: ArraySlice<UInt8> = Array(start.utf8)[...]
         let scheme: ArraySlice<UInt8> = bytes.prefix { $0 != UInt8(ascii: ":") }
         let name = String(decoding: scheme, as: UTF8.self)
         let isSecure: Bool = name.isEqual(ignoringCase: "https")
         guard isSecure || name.isEqual(ignoringCase: "http"), bytes[scheme.endIndex...].starts(with: "://".utf8) else {
             throw RequestError("the URL must start with https:// or http://")
         }
-        let rest: ArraySlice<UInt8> = bytes[scheme.endIndex...].dropFirst(3).prefix { $0 != UInt8(ascii: "#") }
-        let authority: ArraySlice<UInt8> = rest.prefix { $0 != UInt8(ascii: "/") && $0 != UInt8(ascii: "?") }
-        origin = try Self.origin(of: authority, isSecure: isSecure)
-        let tail = String(decoding: rest[authority.endIndex...], as: UTF8.self)
-        resource = tail.utf8.first == UInt8(ascii: "/") ? tail : "/" + tail
+        return try origin(of: bytes[scheme.endIndex...].dropFirst(3), isSecure: isSecure)
     }
 
     /// The URL that libcurl is given.

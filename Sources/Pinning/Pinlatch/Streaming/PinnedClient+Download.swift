@@ -47,7 +47,7 @@ extension PinnedClient {
             let destination: AtomicFile = try await BlockingQueue().run {
                 try AtomicFile(file.absoluteURL.path(percentEncoded: false), mode: mode)
             }
-            let response: StreamedResponse = try await stream(request)
+            let response: StreamedResponse = try await stream(request, in: .downloads)
             try await check(response)
             try await destination.replace { write in
                 for try await chunk in response.body { try await write(chunk) }

@@ -9,7 +9,7 @@ import PinlatchSupport
 public struct ResponseBody: AsyncSequence, Sendable {
     fileprivate enum Source {
         case whole(Data)
-        case coming(ResponseStream, host: HostName, isTaken: Locked<Bool>)
+        case coming(ResponseStream, host: HostName, isTaken: Locked<Bool>, HandlerQueue?)
         case taken
         case ended
     }
@@ -21,10 +21,10 @@ public struct ResponseBody: AsyncSequence, Sendable {
         source = .whole(data)
     }
 
-    init(_ body: TransferResult.Body, from host: HostName) {
+    init(_ body: TransferResult.Body, from host: HostName, handlers: HandlerQueue?) {
         switch body {
         case .whole(let data): source = .whole(data)
-        case .coming(let stream): source = .coming(stream, host: host, isTaken: Locked(false))
+        case .coming(let stream): source = .coming(stream, host: host, isTaken: Locked(false), handlers)
         }
     }
 
@@ -43,7 +43,7 @@ public struct ResponseBody: AsyncSequence, Sendable {
 
     /// Ends the transfer now, whoever still holds the body.
     public func cancel() {
-        if case .coming(let stream, _, _) = source { stream.cancel() }
+        if case .coming(let stream, _, _, _) = source { stream.cancel() }
     }
 
     /// The bytes, if they are all here.
@@ -52,12 +52,12 @@ public struct ResponseBody: AsyncSequence, Sendable {
     }
 
     private var host: HostName? {
-        if case .coming(_, let host, _) = source { host } else { nil }
+        if case .coming(_, let host, _, _) = source { host } else { nil }
     }
 
     /// Starts reading.
     public func makeAsyncIterator() -> AsyncIterator {
-        guard case .coming(_, _, let isTaken) = source else { return AsyncIterator(source: source) }
+        guard case .coming(_, _, let isTaken, _) = source else { return AsyncIterator(source: source) }
         return isTaken.withLock { isTaken in
             defer { isTaken = true }
             return AsyncIterator(source: isTaken ? .taken : source)
@@ -75,14 +75,15 @@ public struct ResponseBody: AsyncSequence, Sendable {
             switch current {
             case .whole(let data):
                 return data.isEmpty ? nil : data
-            case .coming(let stream, let host, _):
+            case .coming(let stream, let host, _, let handlers):
                 switch await stream.next() {
                 case .success(let chunk):
-                    if chunk != nil { source = current }
+                    if chunk != nil { source = current } else { await handlers?.drain() }
                     return chunk
                 case .failure(let failure):
                     // The failure stays, so that asking again can't make a cut body look whole.
                     source = current
+                    await handlers?.drain()
                     throw failure.error(for: host)
                 }
             case .taken:

@@ -1,5 +1,5 @@
 /// The addresses that a CIDR key such as `10.0.0.0/8` covers.
-struct AddressRange: Hashable {
+package struct AddressRange: Hashable, Sendable {
     let network: HostAddress
     let prefixLength: Int
 
@@ -8,7 +8,7 @@ struct AddressRange: Hashable {
         self.prefixLength = prefixLength
     }
 
-    init?(_ text: String) {
+    package init?(_ text: String) {
         guard let slash = text.utf8.lastIndex(of: .ascii("/")) else { return nil }
         let host = String(decoding: text.utf8[..<slash], as: UTF8.self)
         let digits: Substring.UTF8View = text.utf8[slash...].dropFirst()
@@ -20,6 +20,8 @@ struct AddressRange: Hashable {
         guard (0...address.bitCount).contains(length) else { return nil }
         self.init(of: address, prefixLength: length)
     }
+
+    package func contains(_ host: HostName) -> Bool { host.address?.masked(to: prefixLength) == network }
 }
 
 /// Values by address range. A search costs one look-up for each prefix length in use.

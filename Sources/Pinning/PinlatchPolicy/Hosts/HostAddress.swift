@@ -30,6 +30,8 @@ struct HostAddress: Hashable, CustomStringConvertible {
 
     var bitCount: Int { bytes.count * 8 }
 
+    var isLoopback: Bool { bytes.count == 4 ? bytes[0] == 127 : bytes == Self.loopback6 }
+
     /// Loopback, link-local and private addresses (RFC 1918, RFC 3927, RFC 4193, RFC 4291).
     var isLocal: Bool {
         switch (bytes.count, bytes[0], bytes[1]) {

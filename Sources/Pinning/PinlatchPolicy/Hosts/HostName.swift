@@ -59,7 +59,7 @@ public struct HostName: Hashable, Sendable, CustomStringConvertible {
     public func hash(into hasher: inout Hasher) { hasher.combine(description) }
 
     /// The name without its first label. An address has none.
-    var parent: HostName? {
+    package var parent: HostName? {
         guard address == nil, let dot = description.utf8.firstIndex(of: .ascii(".")) else { return nil }
         return HostName(canonicalName: String(description[description.utf8.index(after: dot)...]))
     }
@@ -70,8 +70,16 @@ public struct HostName: Hashable, Sendable, CustomStringConvertible {
     }
 
     /// Whether `NSAllowsLocalNetworking` covers this host.
-    var isLocal: Bool {
+    package var isLocal: Bool {
         address?.isLocal ?? (!description.utf8.contains(.ascii(".")) || description.hasSuffix(".local"))
+    }
+
+    /// Whether this is the machine itself: a loopback address, or a name in `localhost` (RFC 6761 §6.3).
+    package var isLoopback: Bool { address?.isLoopback ?? isWithin(HostName(canonicalName: "localhost")) }
+
+    /// Whether this is `domain` or one of its subdomains. An address has none, since no name ends in a number.
+    package func isWithin(_ domain: HostName) -> Bool {
+        self == domain || description.hasSuffix("." + domain.description)
     }
 
     private init(canonicalName: String) {

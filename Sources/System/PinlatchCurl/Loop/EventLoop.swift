@@ -23,10 +23,14 @@ final class EventLoop: @unchecked Sendable {
         var isClosed: Bool = false
     }
 
+    /// Orders each hand-over of a result, for the thread sanitizer.
+    let fence: Locked<Bool> = .init(false)
     private let poller: Poller
     private let inbox: Locked<Inbox> = .init(Inbox())
     private var drivers: [PoolDriver] = []
     private var nextSweep: ContinuousClock.Instant?
+    private var commands: [Command] = []
+    private var hasRetiredPools: Bool = false
     private var isStopping: Bool = false
     /// Streams with bytes that their readers have not been told of.
     private var filling: [ResponseChannel] = []
@@ -54,18 +58,24 @@ final class EventLoop: @unchecked Sendable {
     func run() {
         while !isStopping || !drivers.isEmpty {
             waitForSockets()
-            for command in takeCommands() { obey(command) }
             let now: ContinuousClock.Instant = .now
+            // Replies first, so that their tasks run while the next requests are written.
+            for driver in drivers { driver.catchUp(at: now) }
+            takeCommands()
+            for command in commands { obey(command, at: now) }
+            commands.removeAll(keepingCapacity: true)
             for driver in drivers {
                 driver.multi.fireTimer(ifDueAt: now)
-                driver.catchUp()
+                driver.catchUp(at: now)
             }
-            filling.removeAll { $0.announceUnlessGrowing() }
-            if let nextSweep, nextSweep <= now { endOverdueTransfers(at: now) }
-            drivers.removeAll { $0.transfers.isEmpty && (isStopping || $0.multi.pool.isRetired) }
+            if !filling.isEmpty { filling.removeAll { $0.announceUnlessGrowing() } }
+            if let nextSweep, nextSweep <= now { sweep(at: now) }
+            if isStopping || hasRetiredPools { dropFinishedDrivers() }
         }
         // A response's reader may outlive the thread, and its last words must not keep the transfer alive.
-        for case .run(let job, let executor) in takeCommands(closing: true) { executor.runElsewhere(job) }
+        takeCommands(closing: true)
+        for case .run(let job, let executor) in commands { executor.runElsewhere(job) }
+        commands = []
     }
 
     private func waitForSockets() {
@@ -82,23 +92,34 @@ final class EventLoop: @unchecked Sendable {
         }
     }
 
-    private func takeCommands(closing: Bool = false) -> [Command] {
+    private func takeCommands(closing: Bool = false) {
+        var taken: [Command] = []
+        swap(&taken, &commands)
         inbox.withLock { inbox in
-            defer { inbox = Inbox(isClosed: closing) }
-            return inbox.commands
+            swap(&taken, &inbox.commands)
+            inbox.needsWaking = false
+            inbox.isClosed = closing
         }
+        commands = taken
     }
 
-    private func obey(_ command: Command) {
+    private func obey(_ command: Command, at now: ContinuousClock.Instant) {
         switch command {
         case .start(let transfer, let completion):
-            do { try start(transfer, completion) } catch { completion.resume(returning: .failure(error)) }
+            transfer.completion = completion
+            do { try start(transfer, at: now) } catch { transfer.end(with: .failure(error)) }
         case .cancel(let transfer):
-            driver(running: transfer)?.end(transfer, with: .failure(TransferFailure(.cancelled)))
-            transfer.hasEnded = true
+            let cancelled: Result<TransferResult, TransferFailure> = .failure(TransferFailure(.cancelled))
+            // A task that was cancelled early sends this before the transfer itself.
+            if let queue = transfer.queue {
+                queue.driver.end(transfer, with: cancelled, at: now)
+            } else {
+                transfer.end(with: cancelled)
+            }
         case .resume(let transfer):
-            driver(running: transfer)?.resume(transfer)
+            transfer.queue?.driver.resume(transfer)
         case .reviewRetiredPools:
+            hasRetiredPools = true
             for driver in drivers where driver.multi.pool.isRetired { driver.endWithdrawnTransfers() }
         case .run(let job, let executor):
             executor.run(job)
@@ -107,34 +128,32 @@ final class EventLoop: @unchecked Sendable {
         }
     }
 
-    private func start(_ transfer: Transfer, _ completion: Transfer.Completion) throws(TransferFailure) {
-        let now: ContinuousClock.Instant = .now
-        if transfer.hasEnded { throw TransferFailure(.cancelled) }
+    private func start(_ transfer: Transfer, at now: ContinuousClock.Instant) throws(TransferFailure) {
+        guard transfer.state.phase == .waiting else { throw TransferFailure(.cancelled) }
         if let timeout = transfer.clock.timeout(at: now) { throw timeout }
-        if driver(of: transfer.pool) == nil { drivers.append(try PoolDriver(for: transfer.pool, poller: poller)) }
-        transfer.completion = completion
-        driver(of: transfer.pool)?.submit(transfer)
-        sweep(by: transfer.clock.nextDeadline(after: now))
+        let driver: PoolDriver
+        if let known = drivers.first(where: { $0.multi.pool === transfer.pool }) {
+            driver = known
+        } else {
+            driver = try PoolDriver(for: transfer.pool, poller: poller)
+            drivers.append(driver)
+            // The pool may have been retired before this, its first transfer, came.
+            hasRetiredPools = true
+        }
+        let look: ContinuousClock.Instant = driver.submit(transfer, at: now)
+        if nextSweep.map({ look < $0 }) ?? true { nextSweep = look }
     }
-
-    private func driver(running transfer: Transfer) -> PoolDriver? {
-        drivers.first { $0.transfers[ObjectIdentifier(transfer)] != nil }
-    }
-
-    private func driver(of pool: ConnectionPool) -> PoolDriver? { drivers.first { $0.multi.pool === pool } }
 
     /// Looks at every transfer, so it runs at most a hundred times a second.
-    private func endOverdueTransfers(at now: ContinuousClock.Instant) {
-        nextSweep = nil
-        for driver in drivers {
-            driver.endOverdueTransfers(at: now)
-            for transfer in driver.transfers.values {
-                sweep(by: max(transfer.clock.nextDeadline(after: now), now + .milliseconds(10)))
-            }
-        }
+    private func sweep(at now: ContinuousClock.Instant) {
+        drivers.removeAll { $0.isIdle(at: now) }
+        nextSweep = drivers.map { max($0.sweep(at: now), now + .milliseconds(10)) }.min()
     }
 
-    private func sweep(by deadline: ContinuousClock.Instant) { nextSweep = min(deadline, nextSweep ?? deadline) }
+    private func dropFinishedDrivers() {
+        drivers.removeAll { $0.count == 0 && (isStopping || $0.multi.pool.isRetired) }
+        hasRetiredPools = drivers.contains { $0.multi.pool.isRetired }
+    }
 }
 
 /// Runs tasks on the engine's thread, and on Dispatch's threads once that has ended.

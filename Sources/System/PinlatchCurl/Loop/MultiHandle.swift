@@ -2,6 +2,8 @@ import CPinlatchCurl
 
 /// A libcurl multi handle: the open connections of one pool. Only the engine's thread uses it.
 final class MultiHandle {
+    private static let past: ContinuousClock.Instant = .now - .seconds(1)
+
     let pool: ConnectionPool
     /// When libcurl next wants to be called.
     private(set) var timer: ContinuousClock.Instant?
@@ -20,7 +22,8 @@ final class MultiHandle {
             pointer, Unmanaged.passUnretained(self).toOpaque(),
             { _, socket, interest, owner, _ in MultiHandle.owning(owner)?.watch(socket, for: interest) ?? 0 },
             { _, milliseconds, owner in
-                MultiHandle.owning(owner)?.timer = milliseconds < 0 ? nil : .now + .milliseconds(milliseconds)
+                MultiHandle.owning(owner)?.timer =
+                    milliseconds < 0 ? nil : milliseconds == 0 ? MultiHandle.past : .now + .milliseconds(milliseconds)
                 return 0
             })
         guard hasCallbacks != 0,
@@ -44,6 +47,16 @@ final class MultiHandle {
 
     func remove(_ handle: EasyHandle) { curl_multi_remove_handle(pointer, handle.pointer) }
 
+    /// libcurl closes connections that are past their age only when it looks for one. So this starts a transfer that
+    /// belongs to nobody, whose callbacks refuse it a socket.
+    func closeIdleConnections() {
+        guard let handle = try? EasyHandle(in: self), (try? handle.set(CURLOPT_URL, "http://127.0.0.1:1/")) != nil,
+            (try? add(handle)) != nil
+        else { return }
+        act(on: CURL_SOCKET_TIMEOUT, flags: 0)
+        remove(handle)
+    }
+
     func act(on socket: Int32, flags: Int32) {
         var running: Int32 = 0
         curl_multi_socket_action(pointer, socket, flags, &running)
@@ -59,7 +72,7 @@ final class MultiHandle {
     func nextEnded() -> (transfer: Transfer, code: CURLcode)? {
         var remaining: Int32 = 0
         while let message = curl_multi_info_read(pointer, &remaining)?.pointee {
-            if message.msg == CURLMSG_DONE, let transfer = Transfer.owning(pinlatch_get_owner(message.easy_handle)) {
+            if message.msg == CURLMSG_DONE, let transfer = Transfer.using(pinlatch_get_owner(message.easy_handle)) {
                 return (transfer, message.data.result)
             }
         }

@@ -11,7 +11,9 @@ final class Poller: Sendable {
     init() throws(TransferFailure) {
         epoll = epoll_create1(Int32(EPOLL_CLOEXEC))
         alarm = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
-        guard epoll >= 0, alarm >= 0, watch(alarm, for: CURL_POLL_IN, isNew: true) else {
+        // Edge-triggered, so that it need never be read.
+        var event = epoll_event(events: EPOLLIN.rawValue | EPOLLET.rawValue, data: epoll_data_t(fd: alarm))
+        guard epoll >= 0, alarm >= 0, epoll_ctl(epoll, EPOLL_CTL_ADD, alarm, &event) == 0 else {
             throw TransferFailure(.unavailable, "can't start the event loop: \(String(errno: errno))")
         }
     }
@@ -40,11 +42,7 @@ final class Poller: Sendable {
             guard let first = events.baseAddress else { return }
             let count: Int32 = epoll_wait(epoll, first, Int32(events.count), Int32(timeout?.wholeMilliseconds ?? -1))
             for event in events.prefix(max(0, Int(count))) {
-                guard event.data.fd != alarm else {
-                    var wakes: eventfd_t = 0
-                    eventfd_read(alarm, &wakes)
-                    continue
-                }
+                guard event.data.fd != alarm else { continue }
                 var flags: Int32 = 0
                 // A hang-up or an error is a read: what the peer sent before it still counts.
                 if event.events & ~EPOLLOUT.rawValue != 0 { flags |= CURL_CSELECT_IN }

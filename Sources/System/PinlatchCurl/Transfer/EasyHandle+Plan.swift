@@ -1,73 +1,131 @@
 import CPinlatchCurl
 
+/// Which of an origin's connections a transfer may take or open.
+struct ConnectionChoice: Equatable {
+    var generation: Int = 0
+    var offersHTTP2: Bool = false
+    /// Whether HTTP/2 was left out by preference alone.
+    var couldOfferHTTP2: Bool = false
+    /// When a shared connection has closed, one transfer opens the next and the others wait for it.
+    var waitsToShare: Bool = false
+    var watchesStreams: Bool = false
+
+    init() {}
+
+    init(for plan: TransferPlan, to origin: OriginState, watchesStreams: Bool) {
+        let isAllowed: Bool = plan.route.allowsHTTP2 && origin.version != .http1
+        generation = origin.generation
+        offersHTTP2 = isAllowed && (!plan.prefersHTTP1 || origin.version == .http2)
+        couldOfferHTTP2 = isAllowed && !offersHTTP2
+        waitsToShare = origin.sharing == .multiplexed
+        self.watchesStreams = watchesStreams && offersHTTP2
+    }
+}
+
+/// A handle is set up once, and after that told only what differs from its last transfer.
 extension EasyHandle {
     /// libcurl runs one callback for a proxy's TLS context and for the origin's, with no flag. This list marks the
     /// proxy's; the judge then replaces it.
     static let proxyMarkerSuite: String = "ECDHE-RSA-AES128-GCM-SHA256"
 
-    func configure(for plan: TransferPlan) throws(TransferFailure) {
-        try keepErrorMessages()
-        try setSafeguards()
-        try setRoute(plan)
-        try setMessage(plan)
-    }
-
-    private func setSafeguards() throws(TransferFailure) {
+    func setSafeguards(idleLifetime: Duration) throws(TransferFailure) {
         try set(CURLOPT_PROTOCOLS_STR, "http,https")
         try set(CURLOPT_NOSIGNAL, true)
         // A resumed session skips the verification callback.
         try set(CURLOPT_SSL_SESSIONID_CACHE, false)
         // The judge has its own roots. Left set, these make libcurl parse the whole bundle for each connection.
-        try clear(CURLOPT_CAINFO)
-        try clear(CURLOPT_CAPATH)
-        // Not the machine's list, which might equal the proxy's marker. The judge replaces this too.
-        try set(CURLOPT_SSL_CIPHER_LIST, "ECDHE-ECDSA-AES128-GCM-SHA256")
+        for option in [CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH] { try clear(option) }
+        try set(CURLOPT_PROXY_SSL_CIPHER_LIST, Self.proxyMarkerSuite)
+        try set(CURLOPT_SUPPRESS_CONNECT_HEADERS, true)
+        // Both are always set, or libcurl would read the environment itself.
+        try set(CURLOPT_PROXY, "")
+        try set(CURLOPT_NOPROXY, "")
+        // Not GSS-API, which would offer the user's Kerberos ticket.
+        try set(CURLOPT_SOCKS5_AUTH, 1)
         // Otherwise cancelling during a slow DNS look-up blocks the whole loop.
         try set(CURLOPT_QUICK_EXIT, true)
-    }
-
-    private func setRoute(_ plan: TransferPlan) throws(TransferFailure) {
-        try set(CURLOPT_URL, plan.url)
         try set(CURLOPT_PATH_AS_IS, true)
-        try set(CURLOPT_HTTP_VERSION, plan.allowsHTTP2 ? pinlatch_http_2_over_tls : pinlatch_http_1_1)
-        try set(CURLOPT_CONNECTTIMEOUT_MS, max(1, plan.connectTimeout.wholeMilliseconds))
         try set(CURLOPT_TCP_KEEPALIVE, true)
-        if !plan.addresses.isEmpty { try set(CURLOPT_RESOLVE, list: plan.addresses) }
-        // Both are always set, or libcurl would read the environment itself.
-        try set(CURLOPT_PROXY, plan.proxy ?? "")
-        try set(CURLOPT_NOPROXY, plan.proxyBypass)
-        guard plan.proxy != nil else { return }
-        try set(CURLOPT_SUPPRESS_CONNECT_HEADERS, true)
-        try set(CURLOPT_PROXY_SSL_CIPHER_LIST, Self.proxyMarkerSuite)
-        try clear(CURLOPT_PROXY_CAINFO)
-        try clear(CURLOPT_PROXY_CAPATH)
+        try set(CURLOPT_MAXAGE_CONN, max(1, idleLifetime.wholeMilliseconds / 1000))
+        try set(CURLOPT_USERAGENT, "Pinlatch")
     }
 
-    private func setMessage(_ plan: TransferPlan) throws(TransferFailure) {
-        var fields: [(name: String, value: String)] = plan.headers
-        if let jar = plan.cookies {
-            try use(jar)
-            // The caller's cookies join the jar's, since a request may have only one such field (RFC 6265 §5.4).
-            let own: [String] = fields.filter { $0.name.lowercased() == "cookie" }.map(\.value)
-            fields.removeAll { $0.name.lowercased() == "cookie" }
-            if !own.isEmpty { try set(CURLOPT_COOKIE, own.joined(separator: "; ")) }
+    func configure(for plan: TransferPlan, _ choice: ConnectionChoice) throws(TransferFailure) {
+        clearErrorMessage()
+        try set(CURLOPT_URL, plan.url)
+        if plan.route !== route {
+            try set(CURLOPT_PROXY, plan.route.proxy ?? "")
+            addresses = try StringList(plan.route.addresses)
+            route = plan.route
+            try set(CURLOPT_RESOLVE, list: addresses)
+        } else if addresses != nil {
+            // libcurl reads the list once after it is set, and its entries may age.
+            try set(CURLOPT_RESOLVE, list: addresses)
         }
-        if plan.decodesResponse { try set(CURLOPT_ACCEPT_ENCODING, "") }
-        // `Name;` sends an empty value, and `Name:` keeps libcurl from adding a field of its own.
-        var lines: [String] = fields.map { $0.value.isEmpty ? "\($0.name);" : "\($0.name): \($0.value)" }
-        if let body = plan.body {
+        if choice != self.choice { try setChoice(choice) }
+        if plan.connectTimeout != connectTimeout {
+            try set(CURLOPT_CONNECTTIMEOUT_MS, max(1, plan.connectTimeout.wholeMilliseconds))
+            connectTimeout = plan.connectTimeout
+        }
+        try sizeUploadBuffer(for: plan)
+        let message = Message(of: plan)
+        if message != self.message { try setMessage(message) }
+    }
+
+    func setWatching(_ watches: Bool) throws(TransferFailure) {
+        try set(CURLOPT_VERBOSE, watches)
+        choice?.watchesStreams = watches
+    }
+
+    private func setChoice(_ choice: ConnectionChoice) throws(TransferFailure) {
+        // libcurl reuses a connection only if this text is the same, and OpenSSL passes over a word that it doesn't
+        // know. It is not the machine's list, which might equal the proxy's marker. The judge replaces it too.
+        try set(CURLOPT_SSL_CIPHER_LIST, "ECDHE-ECDSA-AES128-GCM-SHA256:GENERATION\(choice.generation)")
+        try set(CURLOPT_HTTP_VERSION, choice.offersHTTP2 ? pinlatch_http_2_over_tls : pinlatch_http_1_1)
+        try set(CURLOPT_PIPEWAIT, choice.waitsToShare)
+        try set(CURLOPT_VERBOSE, choice.watchesStreams)
+        self.choice = choice
+    }
+
+    /// What libcurl needs to write a request, apart from its URL.
+    struct Message: Equatable {
+        let method: String
+        let lines: [String]
+        /// Nil with no body, and -1 for a body of unknown length.
+        let length: Int64?
+        let decodes: Bool
+
+        init(of plan: TransferPlan) {
+            method = plan.method
+            lines = plan.headerLines
+            length = plan.body.map { $0.length ?? -1 }
+            decodes = plan.libcurlDecodes
+        }
+    }
+
+    private func setMessage(_ message: Message) throws(TransferFailure) {
+        try set(CURLOPT_HTTPGET, true)
+        if let length = message.length {
             try set(CURLOPT_POST, true)
-            try set(CURLOPT_POSTFIELDSIZE_LARGE, size: body.length ?? -1)
-            // After `Expect: 100-continue` and a 417, libcurl would send the request again.
-            lines += ["Expect:", "Content-Type:"]
+            try set(CURLOPT_POSTFIELDSIZE_LARGE, size: length)
         }
-        // libcurl allocates this buffer for each request's head, and freeing its default 64 KiB is slow in glibc. It must
-        // be set each time: that frees the last request's buffer, which a reset keeps while it restores the larger size.
-        try set(CURLOPT_UPLOAD_BUFFERSIZE, plan.body == nil ? 16 << 10 : 64 << 10)
-        if plan.method == "HEAD" { try set(CURLOPT_NOBODY, true) }
-        try set(CURLOPT_CUSTOMREQUEST, plan.method)
-        try set(CURLOPT_USERAGENT, "Pinlatch")
-        if !lines.isEmpty { try set(CURLOPT_HTTPHEADER, list: lines) }
+        if message.method == "HEAD" { try set(CURLOPT_NOBODY, true) }
+        try set(CURLOPT_CUSTOMREQUEST, message.method)
+        if message.decodes { try set(CURLOPT_ACCEPT_ENCODING, "") } else { try clear(CURLOPT_ACCEPT_ENCODING) }
+        // After `Expect: 100-continue` and a 417, libcurl would send the request again.
+        headers = try StringList(message.lines + (message.length == nil ? [] : ["Expect:", "Content-Type:"]))
+        try set(CURLOPT_HTTPHEADER, list: headers)
+        self.message = message
+    }
+
+    /// libcurl 7 never sends the part of a bodiless request's head that doesn't fit this buffer. It allocates one for
+    /// each request, and freeing its default 64 KiB is slow in glibc.
+    private func sizeUploadBuffer(for plan: TransferPlan) throws(TransferFailure) {
+        let head: Int = plan.headerLines.reduce(plan.url.utf8.count + 4096) { $0 + $1.utf8.count + 2 }
+        let size: Int = max(head, plan.body == nil ? 16 << 10 : 64 << 10)
+        guard size != uploadBufferSize else { return }
+        try set(CURLOPT_UPLOAD_BUFFERSIZE, size)
+        uploadBufferSize = size
     }
 }
 

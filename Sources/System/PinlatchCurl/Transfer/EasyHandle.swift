@@ -5,44 +5,34 @@ import PinlatchOpenSSL
 final class EasyHandle {
     let pointer: UnsafeMutableRawPointer
     private let errorBuffer: UnsafeMutablePointer<CChar>
-    private var lists: [UnsafeMutablePointer<curl_slist>] = []
-    private var cookies: CookieJar?
+    /// Whom the callbacks reach.
+    unowned(unsafe) var transfer: Transfer?
 
-    init() throws(TransferFailure) {
+    // What it was last told.
+    var route: TransferRoute?
+    var addresses: StringList?
+    var choice: ConnectionChoice?
+    var connectTimeout: Duration?
+    var uploadBufferSize: Int?
+    var message: Message?
+    var headers: StringList?
+
+    init(in multi: MultiHandle) throws(TransferFailure) {
         guard let pointer = curl_easy_init() else { throw TransferFailure(.unavailable, "libcurl is out of memory") }
         self.pointer = pointer
         errorBuffer = .allocate(capacity: Int(CURL_ERROR_SIZE))
         errorBuffer.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
+        try Self.check(pinlatch_set_pointer(pointer, CURLOPT_ERRORBUFFER, errorBuffer), CURLOPT_ERRORBUFFER)
+        try connectCallbacks()
+        try setSafeguards(idleLifetime: multi.pool.idleLifetime)
     }
 
     deinit {
         curl_easy_cleanup(pointer)
-        for list in lists { curl_slist_free_all(list) }
         errorBuffer.deallocate()
     }
 
-    /// Forgets the last transfer, so that the handle can serve another.
-    func reset() {
-        if let jar = cookies.take() {
-            // A reset keeps the jar, and in libcurl 7.88 it leaks the list of cookie files.
-            try? clear(CURLOPT_COOKIEFILE)
-            withExtendedLifetime(jar) { try? clear(CURLOPT_SHARE) }
-        }
-        curl_easy_reset(pointer)
-        while let list = lists.popLast() { curl_slist_free_all(list) }
-        errorBuffer.pointee = 0
-    }
-
-    func keepErrorMessages() throws(TransferFailure) {
-        try Self.check(pinlatch_set_pointer(pointer, CURLOPT_ERRORBUFFER, errorBuffer), CURLOPT_ERRORBUFFER)
-    }
-
-    func use(_ jar: CookieJar) throws(TransferFailure) {
-        cookies = jar
-        try Self.check(pinlatch_set_pointer(pointer, CURLOPT_SHARE, jar.pointer), CURLOPT_SHARE)
-        // An empty name reads no file, and starts the engine.
-        try set(CURLOPT_COOKIEFILE, "")
-    }
+    func clearErrorMessage() { errorBuffer.pointee = 0 }
 
     /// The outermost TLS of the connection. It is good only within a callback.
     var connection: ClientConnection? { OpaquePointer(pinlatch_get_ssl(pointer)).map(ClientConnection.init) }
@@ -69,14 +59,9 @@ final class EasyHandle {
         try Self.check(pinlatch_set_pointer(pointer, option, nil), option)
     }
 
-    func set(_ option: CURLoption, list items: [String]) throws(TransferFailure) {
-        var list: UnsafeMutablePointer<curl_slist>?
-        defer { if let list { lists.append(list) } }
-        for item in items {
-            guard let longer = curl_slist_append(list, item) else { return try Self.check(CURLE_OUT_OF_MEMORY, option) }
-            list = longer
-        }
-        try Self.check(pinlatch_set_pointer(pointer, option, list), option)
+    /// The list must outlive its use.
+    func set(_ option: CURLoption, list: StringList?) throws(TransferFailure) {
+        try Self.check(pinlatch_set_pointer(pointer, option, list?.pointer), option)
     }
 
     func number(_ info: CURLINFO) -> Int { pinlatch_get_long(pointer, info) }
@@ -89,4 +74,21 @@ final class EasyHandle {
         let name: String = curl_easy_option_by_id(option).map { String(cString: $0.pointee.name) } ?? "an option"
         throw TransferFailure(.unavailable, "libcurl can't set \(name): \(String(cString: curl_easy_strerror(code)))")
     }
+}
+
+/// A `curl_slist`.
+final class StringList {
+    fileprivate var pointer: UnsafeMutablePointer<curl_slist>?
+
+    init?(_ items: [String]) throws(TransferFailure) {
+        guard !items.isEmpty else { return nil }
+        for item in items {
+            guard let longer = curl_slist_append(pointer, item) else {
+                throw TransferFailure(.unavailable, "libcurl is out of memory")
+            }
+            pointer = longer
+        }
+    }
+
+    deinit { curl_slist_free_all(pointer) }
 }

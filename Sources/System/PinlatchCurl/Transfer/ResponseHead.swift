@@ -6,43 +6,103 @@ package struct ResponseHead: Sendable {
     package var status: Int = 0
     /// The version as the status line writes it, such as `1.1` or `2`.
     package var version: String = ""
-    package var fields: [(name: String, value: String)] = []
+    package var fields: ResponseFields = .init()
+    fileprivate var statedLength: Int64?
+    /// Nil with no `Transfer-Encoding`.
+    fileprivate var isChunked: Bool?
+
+    var hasBody: Bool { status != 204 && status != 304 }
 
     /// The length that the body will have when it is delivered, if the head says.
     func bodyLength(isDecoded: Bool) -> Int64? {
-        guard items("transfer-encoding").isEmpty, !isDecoded || items("content-encoding").isEmpty else { return nil }
-        return items("content-length").first.flatMap { Int64($0) }
+        isChunked == nil && (!isDecoded || fields.values(for: "content-encoding").isEmpty) ? statedLength : nil
     }
 
     /// Whether only the close of the connection marks the body's end (RFC 9112 §6.3 and §9.8).
-    var endsWithConnection: Bool {
-        guard version != "2", status != 204, status != 304 else { return false }
-        return items("transfer-encoding").last.map { $0.lowercased() != "chunked" } ?? items("content-length").isEmpty
-    }
+    var endsWithConnection: Bool { hasBody && isChunked.map(!) ?? (statedLength == nil) && version != "2" }
 
     /// libcurl takes the last of several lengths, and passes over one that it can't read.
-    fileprivate func checkLength() throws(TransferFailure) {
-        let lengths: [Int64] = items("content-length").map { Int64($0) ?? -1 }
-        guard lengths.allSatisfy({ $0 >= 0 && $0 == lengths.first }) else {
-            throw TransferFailure(.badResponse, "the response's Content-Length is unreadable, or has two values")
+    fileprivate mutating func readFraming() throws(TransferFailure) {
+        for value in fields.values(for: "content-length") {
+            let items: [Substring] = Int64(value) == nil ? Self.items(of: value) : [value[...]]
+            for item in items.isEmpty ? [""] : items {
+                guard item.utf8.first != UInt8(ascii: "+"), let length = Int64(item), length >= 0,
+                    length == statedLength ?? length
+                else {
+                    throw TransferFailure(
+                        .badResponse, "the response's Content-Length is unreadable, or has two values")
+                }
+                statedLength = length
+            }
+        }
+        isChunked = fields.values(for: "transfer-encoding").flatMap(Self.items).last.map {
+            $0.lowercased() == "chunked"
         }
     }
 
-    private func items(_ name: String) -> [Substring] {
-        var found: [Substring] = []
-        for field in fields where field.name.isEqual(ignoringCase: name) {
-            let isOneWord: Bool = !field.value.isEmpty && !field.value.utf8.contains(where: Self.isSeparator)
-            if isOneWord {
-                found.append(field.value[...])
-            } else {
-                found += field.value.utf8.split(whereSeparator: Self.isSeparator).map(Substring.init)
-            }
+    private static func items(of value: String) -> [Substring] {
+        value.utf8.split { $0 == UInt8(ascii: ",") || $0 <= 0x20 }.map(Substring.init)
+    }
+}
+
+/// A response's header fields as they came. Each becomes text only when it is asked for.
+package struct ResponseFields: RandomAccessCollection, Sendable {
+    /// Each name and then its value, trimmed.
+    private var bytes: [UInt8] = []
+    private var marks: [(name: Int32, value: Int32)] = []
+
+    package init() {}
+
+    package var startIndex: Int { 0 }
+    package var endIndex: Int { marks.count }
+
+    package subscript(position: Int) -> (name: String, value: String) {
+        (Self.text(bytes[name(at: position)]), value(at: position))
+    }
+
+    package func values(for name: String) -> [String] {
+        var found: [String] = []
+        let length: Int = name.utf8.count
+        for index in marks.indices where Int(marks[index].value - marks[index].name) == length {
+            if Self.areEqual(bytes[self.name(at: index)], name) { found.append(value(at: index)) }
         }
         return found
     }
 
-    private static func isSeparator(_ byte: UInt8) -> Bool {
-        byte == UInt8(ascii: ",") || byte <= 0x20
+    fileprivate mutating func add(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
+        if marks.isEmpty {
+            bytes.reserveCapacity(480)
+            marks.reserveCapacity(12)
+        }
+        marks.append((Int32(bytes.count), Int32(bytes.count + name.count)))
+        bytes.append(contentsOf: name)
+        bytes.append(contentsOf: value)
+    }
+
+    fileprivate mutating func continueLast(with more: UnsafeRawBufferPointer) {
+        bytes.append(0x20)
+        bytes.append(contentsOf: more)
+    }
+
+    fileprivate static func areEqual(_ bytes: some Collection<UInt8>, _ name: String) -> Bool {
+        func folded(_ byte: UInt8) -> UInt8 { byte &- 0x41 < 26 ? byte | 0x20 : byte }
+        return bytes.elementsEqual(name.utf8) { folded($0) == folded($1) }
+    }
+
+    private func name(at index: Int) -> Range<Int> { Int(marks[index].name)..<Int(marks[index].value) }
+
+    private func value(at index: Int) -> String {
+        let end: Int = index + 1 < marks.count ? Int(marks[index + 1].name) : bytes.count
+        let value: ArraySlice<UInt8> = bytes[Int(marks[index].value)..<end]
+        if let text = String(validating: value, as: UTF8.self) { return text }
+        guard Self.areEqual(bytes[name(at: index)], "location") else { return Self.text(value) }
+        // As text, a URL would be asked for in other bytes than the server gave.
+        return value.map { $0 < 0x80 ? String(Unicode.Scalar($0)) : "%" + [$0].hex.uppercased() }.joined()
+    }
+
+    /// UTF-8 where it is that and Latin-1 otherwise, so that no byte is lost.
+    private static func text(_ bytes: ArraySlice<UInt8>) -> String {
+        String(validating: bytes, as: UTF8.self) ?? String(bytes: bytes, encoding: .isoLatin1) ?? ""
     }
 }
 
@@ -56,7 +116,7 @@ package struct ResponseHeadReader {
 
     package init() {}
 
-    package mutating func read(_ line: some BidirectionalCollection<UInt8>) throws(TransferFailure) {
+    package mutating func read(_ line: UnsafeRawBufferPointer) throws(TransferFailure) {
         byteCount += line.count
         guard byteCount <= Self.byteLimit else {
             throw TransferFailure(.headersTooLarge, "the response headers pass the limit of \(Self.byteLimit.byteSize)")
@@ -65,37 +125,42 @@ package struct ResponseHeadReader {
         if head.status == 0 {
             try readStatus(line)
         } else if line.allSatisfy({ $0 == 0x0D || $0 == 0x0A }) {
-            try head.checkLength()
+            try head.readFraming()
             if head.status >= 200 { isComplete = true } else { head = ResponseHead() }
-        } else if line.first == 0x20 || line.first == 0x09, let last = head.fields.indices.last {
+        } else if line.first == 0x20 || line.first == 0x09, !head.fields.isEmpty {
             // A folded line continues the field above it (RFC 9112 §5.2).
-            head.fields[last].value += " " + Self.text(line)
+            head.fields.continueLast(with: Self.trimmed(line[...]))
         } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
-            head.fields.append((Self.text(line[..<colon]), Self.text(line[colon...].dropFirst())))
+            let name: UnsafeRawBufferPointer = Self.trimmed(line[..<colon])
+            // libcurl would pass over such a field, and end the body where the server did not mean it to.
+            if name.count != colon,
+                ["content-length", "transfer-encoding"].contains(where: { ResponseFields.areEqual(name, $0) })
+            {
+                throw TransferFailure(.badResponse, "the response's length or framing has white space in its name")
+            }
+            head.fields.add(name: name, value: Self.trimmed(line[(colon + 1)...]))
         } else {
             throw TransferFailure(.badResponse, "a response header has no colon")
         }
     }
 
-    private mutating func readStatus(_ line: some BidirectionalCollection<UInt8>) throws(TransferFailure) {
-        let words = line.split(separator: 0x20, maxSplits: 2)
-        guard words.count >= 2, let status = Int(Self.text(words[1])), (100...999).contains(status), status != 101
-        else {
+    private mutating func readStatus(_ line: UnsafeRawBufferPointer) throws(TransferFailure) {
+        let first: Slice<UnsafeRawBufferPointer> = line.prefix { $0 != 0x20 }
+        let digits: Slice<UnsafeRawBufferPointer> = line[first.endIndex...].drop { $0 == 0x20 }.prefix { $0 > 0x20 }
+        let status: Int =
+            digits.count == 3 && digits.allSatisfy { $0 &- 0x30 < 10 }
+            ? digits.reduce(0) { $0 * 10 + Int($1 - 0x30) } : 0
+        guard status >= 100, status != 101 else {
             throw TransferFailure(.badResponse, "the response has no usable HTTP status line")
         }
         head.status = status
-        head.fields.reserveCapacity(16)
-        head.version = Self.text(words[0].dropFirst("HTTP/".utf8.count))
+        head.version = String(
+            decoding: UnsafeRawBufferPointer(rebasing: first.dropFirst("HTTP/".utf8.count)), as: UTF8.self)
     }
 
-    /// Trims white space, and reads UTF-8 where it is that and Latin-1 otherwise, so that no byte is lost.
-    private static func text(_ bytes: some BidirectionalCollection<UInt8>) -> String {
-        guard let start = bytes.firstIndex(where: { $0 > 0x20 }), let end = bytes.lastIndex(where: { $0 > 0x20 }) else {
-            return ""
-        }
-        let trimmed = bytes[start...end]
-        if trimmed.allSatisfy({ $0 < 0x80 }) { return String(decoding: trimmed, as: UTF8.self) }
-        return String(validating: trimmed, as: UTF8.self)
-            ?? String(String.UnicodeScalarView(trimmed.map { Unicode.Scalar($0) }))
+    private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> UnsafeRawBufferPointer {
+        var rest: Slice<UnsafeRawBufferPointer> = bytes.drop { $0 <= 0x20 }
+        while let last = rest.last, last <= 0x20 { rest = rest.dropLast() }
+        return UnsafeRawBufferPointer(rebasing: rest)
     }
 }

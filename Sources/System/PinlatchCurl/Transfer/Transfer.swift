@@ -4,7 +4,7 @@ import Glibc
 import PinlatchOpenSSL
 import PinlatchSupport
 
-/// One request and its response.
+/// One attempt at a request: it moves the bytes, and tells `TransferState` what has happened.
 ///
 /// `@unchecked Sendable`: once it is submitted, only the engine's thread touches its variables.
 final class Transfer: @unchecked Sendable {
@@ -18,25 +18,29 @@ final class Transfer: @unchecked Sendable {
     private unowned let loop: EventLoop
 
     var completion: Completion?
-    var handle: EasyHandle?
+    /// Set from its arrival to its end.
     var queue: OriginQueue?
-    var sockets: SocketDirectory?
-    /// It may be set before the transfer reaches the engine, by a task that was cancelled.
-    var hasEnded: Bool = false
+    /// Its index among the queue's running transfers.
+    var place: Int = 0
+    private(set) var handle: EasyHandle?
+    private(set) var state: TransferState = .init()
+    private(set) var clock: TransferClock
+    /// After any failure libcurl may keep a flag, such as that of a refused stream, which would mislead the next transfer.
+    private(set) var leftHandleClean: Bool = false
 
     /// Our own reason for stopping libcurl, which says more than its code does.
     private var failure: TransferFailure?
+    private var choice: ConnectionChoice = .init()
     private var openedSockets: [Int32] = []
-    private(set) var hasGoneOut: Bool = false
+    private var localPort: Int32 = 0
+    private var stream: StreamRecord?
     private var upload: (any UploadReader)?
+    /// The least that the socket has had left to send, since the upload last gave it more.
+    private var unsent: Int = .max
     private var reader: ResponseHeadReader = .init()
     private var closure: ClosureWatch?
     private var body: Data = .init()
     private var counts: ByteCounts = .init()
-    private var isNewConnection: Bool = false
-    /// Whether its connection takes several requests at once; nil until it has one.
-    private(set) var isMultiplexed: Bool?
-    private(set) var clock: TransferClock
 
     init(_ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate, on loop: EventLoop) {
         self.plan = plan
@@ -44,29 +48,30 @@ final class Transfer: @unchecked Sendable {
         self.gate = gate
         self.loop = loop
         channel = plan.streamsResponse ? ResponseChannel() : nil
-        clock = TransferClock(idleTimeout: plan.idleTimeout, deadline: plan.deadline)
+        clock = TransferClock(idleTimeout: plan.idleTimeout, deadline: plan.deadline, uploads: plan.body != nil)
     }
 
     /// When it last showed life. While it connects, libcurl's time limit answers for it.
     func lastActivity(at now: ContinuousClock.Instant) -> ContinuousClock.Instant {
-        hasGoneOut ? clock.lastProgress : now
+        state.connection == nil ? now : clock.lastProgress
     }
+
+    private var socket: Int32? { queue?.driver.sockets.socket(localPort: localPort) }
 
     // MARK: Connecting
 
-    func start(on handle: EasyHandle, among sockets: SocketDirectory) {
+    func start(on handle: EasyHandle, _ choice: ConnectionChoice, at now: ContinuousClock.Instant) {
+        handle.transfer = self
         self.handle = handle
-        self.sockets = sockets
-        clock.start()
+        self.choice = choice
+        state.start()
+        clock.start(at: now)
     }
 
-    /// libcurl silently starts over when a pooled connection dies, though the server may have acted on the request.
-    func mayTryAgain() -> Bool {
-        guard hasGoneOut, !plan.isRepeatable else { return true }
-        let what: String = plan.isIdempotent ? "streamed body" : plan.method
-        return stop(
-            TransferFailure(.connectionLost, "the connection closed before the answer, and a \(what) is not sent twice")
-        )
+    func mayConnect() -> Bool {
+        if state.mayConnect { return true }
+        guard failure == nil else { return false }
+        return stop(TransferFailure(.connectionLost, "the connection closed before the answer"))
     }
 
     func note(socket: Int32, errno code: Int32) {
@@ -77,7 +82,7 @@ final class Transfer: @unchecked Sendable {
     }
 
     func prepare(_ context: borrowing ClientContext) -> Bool {
-        guard mayTryAgain() else { return false }
+        guard mayConnect() else { return false }
         guard let judge = gate.judge(forProxy: context.offersOnly(suite: EasyHandle.proxyMarkerSuite)) else {
             return stop(TransferFailure(.barred))
         }
@@ -86,30 +91,45 @@ final class Transfer: @unchecked Sendable {
     }
 
     func mayRequest(on connection: ClientConnection?, localPort: Int32) -> Bool {
-        guard mayTryAgain() else { return false }
-        isNewConnection = !openedSockets.isEmpty
-        if isNewConnection {
-            sockets?.add(oneOf: openedSockets, localPort: localPort)
-            openedSockets = []
-        } else if sockets?.isClosedByPeer(localPort: localPort) == true {
+        guard mayConnect(), let queue else { return false }
+        let isNew: Bool = !openedSockets.isEmpty
+        self.localPort = localPort
+        if isNew {
+            queue.driver.sockets.add(oneOf: openedSockets, localPort: localPort)
+        } else if !plan.isRepeatable, queue.driver.sockets.isClosedByPeer(localPort: localPort) {
             return stop(TransferFailure(.deadConnection, "the server closes each connection before it can be used"))
         }
-        guard gate.admits(connection) else { return stop(TransferFailure(.barred)) }
+        guard gate.admits(connection) else {
+            // Otherwise libcurl keeps an HTTP/2 connection open.
+            try? handle?.set(CURLOPT_FORBID_REUSE, true)
+            return stop(TransferFailure(.barred))
+        }
+        let isHTTP2: Bool = connection?.isHTTP2 == true
+        // A failure on a new connection gets no second attempt, unless the log shows a reason for one.
+        if isNew, isHTTP2 { try? handle?.setWatching(true) }
         failure = nil
-        hasGoneOut = true
-        isMultiplexed = connection?.isHTTP2 == true
-        counts = ByteCounts(expectedToSend: plan.body.map(\.length) ?? 0)
-        upload = plan.body.map(makeReader)
+        state.send(on: TransferState.Connection(isNew: isNew, isHTTP2: isHTTP2))
+        if isNew || queue.state.sharing == .unknown {
+            queue.state.connect(isHTTP2: isHTTP2)
+            queue.driver.connected.append(queue)
+        }
+        if let source = plan.body {
+            counts.expectedToSend = source.length
+            upload = source.makeReader { [loop, self] in loop.send(.resume(self)) }
+        } else {
+            counts.expectedToSend = 0
+        }
         clock.noteProgress()
         return true
     }
 
-    private func makeReader(for source: UploadSource) -> any UploadReader {
-        switch source.content {
-        case .pieces(let pieces):
-            PieceReader(pieces)
-        case .stream(let producer):
-            StreamReader(length: source.length, producer: producer) { [loop, self] in loop.send(.resume(self)) }
+    func hear(_ news: StreamNews) {
+        var record: GoAwayRecord? { handle?.connection.flatMap(GoAwayRecord.of) }
+        switch news {
+        case .opened(let id): stream = record.map { StreamRecord(id: id, connection: $0) }
+        case .goAway(let lastID): if let record { record.lastID = min(lastID, record.lastID) }
+        case .refused: stream?.isRefused = true
+        case .needsHTTP1: failure = failure ?? TransferFailure(.wrongVersion, "the server requires HTTP/1.1")
         }
     }
 
@@ -118,7 +138,7 @@ final class Transfer: @unchecked Sendable {
     /// False if the gate has withdrawn its leave, which is then the transfer's failure.
     func mayGoOn() -> Bool {
         if failure?.kind == .withdrawn { return false }
-        guard hasGoneOut, let objection = gate.objection() else { return true }
+        guard state.connection != nil, let objection = gate.objection() else { return true }
         return stop(TransferFailure(.withdrawn, cause: objection))
     }
 
@@ -130,6 +150,7 @@ final class Transfer: @unchecked Sendable {
                 return Int(CURL_READFUNC_PAUSE)
             }
             counts.sent += Int64(count)
+            unsent = .max
             noteProgress()
             return count
         } catch {
@@ -138,16 +159,38 @@ final class Transfer: @unchecked Sendable {
         }
     }
 
+    /// The kernel takes megabytes of an upload at once, and libcurl says nothing while a slow server reads them.
+    func noteDraining(at now: ContinuousClock.Instant) {
+        guard counts.sent > 0, unsent > 0, let socket else { return }
+        let left = Int(pinlatch_unsent_bytes(socket))
+        if unsent != .max, left < unsent { clock.noteDraining(at: now) }
+        unsent = min(unsent, left)
+    }
+
     func receive(header line: UnsafeRawBufferPointer) -> Bool {
         let wasComplete: Bool = reader.isComplete
+        if case .sent(let connection) = state.phase {
+            state.receive()
+            if connection.isHTTP2 { queue?.driver.unfinishedHeads.append(self) }
+        }
         do { try reader.read(line) } catch { return stop(error) }
+        // The end of an interim response is a sign of life.
+        if reader.head.status == 0 { clock.noteProgress() }
         guard reader.isComplete, !wasComplete else { return true }
         guard mayGoOn() else { return false }
         clock.noteHead()
         if plan.method != "HEAD", reader.head.endsWithConnection { closure = handle?.connection.map(ClosureWatch.init) }
-        if plan.onProgress != nil { counts.expectedToReceive = reader.head.bodyLength(isDecoded: plan.decodesResponse) }
-        if channel != nil { completion.take()?.resume(returning: .success(result(isWhole: false))) }
+        counts.expectedToReceive = reader.head.bodyLength(isDecoded: plan.libcurlDecodes)
+        if channel != nil { settle(.success(result(isWhole: false))) }
         return true
+    }
+
+    /// libcurl 7 hands over 16 KiB of an HTTP/2 head at a time, and waits for the socket before it hands over more.
+    func fetchRestOfHead(from multi: MultiHandle) {
+        for _ in 0..<ResponseHeadReader.byteLimit / (16 << 10) {
+            guard !reader.isComplete, reader.head.status != 0, let socket else { return }
+            multi.act(on: socket, flags: CURL_CSELECT_IN)
+        }
     }
 
     func receive(body bytes: UnsafeRawBufferPointer) -> Int {
@@ -191,45 +234,118 @@ final class Transfer: @unchecked Sendable {
 
     func outcome(of code: CURLcode) -> Result<TransferResult, TransferFailure> {
         if let failure, code != CURLE_OK || failure.kind != .unavailable { return .failure(failure) }
-        if code == CURLE_OK {
-            guard reader.isComplete else {
-                return .failure(TransferFailure(.connectionLost, "the connection closed within the response headers"))
-            }
-            guard closure?.sawCloseNotify != false else {
-                let fault: String = "the body has no stated length and TLS was not closed in order, so it may be cut"
-                return .failure(TransferFailure(.connectionLost, fault))
-            }
-            return .success(result(isWhole: true))
+        guard code == CURLE_OK else {
+            let reported: TransferFailure = failure(for: code)
+            return isEarlyAnswer(despite: reported) ? .success(result(isWhole: true)) : .failure(reported)
         }
+        leftHandleClean = true
+        guard let cut else { return .success(result(isWhole: true)) }
+        return .failure(TransferFailure(.connectionLost, cut))
+    }
+
+    /// Why a reply that libcurl calls whole is not.
+    private var cut: String? {
+        guard reader.isComplete else { return "the connection closed within the response headers" }
+        if closure?.sawCloseNotify == false {
+            return "the body has no stated length and TLS was not closed in order, so it may be cut"
+        }
+        guard let length = counts.expectedToReceive, counts.received < length, reader.head.hasBody,
+            plan.method != "HEAD"
+        else { return nil }
+        return "the body ended after \(counts.received) of its stated \(length) bytes"
+    }
+
+    /// A server may answer an upload early, and then reset the stream with no error (RFC 9113 §8.1). libcurl 7 fails
+    /// on its next write.
+    private func isEarlyAnswer(despite failure: TransferFailure) -> Bool {
+        guard state.connection?.isHTTP2 == true, upload != nil, failure.kind == .connectionLost, cut == nil else {
+            return false
+        }
+        // That is the one such failure for which libcurl gives no message.
+        let endedCleanly: Bool = failure.code == CURLE_HTTP2_STREAM && handle?.errorMessage.isEmpty == true
+        return endedCleanly || (reader.head.status >= 300 && counts.expectedToReceive != nil)
+    }
+
+    private func failure(for code: CURLcode) -> TransferFailure {
         // libcurl reports its limit on one header line as a lack of memory, and from 8.6 as CURLE_TOO_LARGE.
-        if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, hasGoneOut, !reader.isComplete {
-            return .failure(TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line"))
+        if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, state.connection != nil, !reader.isComplete {
+            return TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line")
         }
         let reported = TransferFailure(
-            code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0)
-        // libcurl starts such a request over by itself on HTTP/1.1, but not on HTTP/2.
-        let mayStartOver: Bool = plan.isRepeatable && hasGoneOut && !isNewConnection && reader.head.status == 0
-        guard reported.kind == .connectionLost, isMultiplexed == true, mayStartOver, !reported.isStreamError else {
-            return .failure(reported)
+            code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0,
+            usesProxy: plan.route.proxy != nil)
+        guard choice.couldOfferHTTP2, reported.suggestsHTTP2Only, reader.head.status == 0 else { return reported }
+        return TransferFailure(.wrongVersion, reported.detail)
+    }
+
+    /// Adds what only this transfer knows: how far it came.
+    func completing(_ failure: TransferFailure) -> TransferFailure {
+        var failure: TransferFailure = failure
+        let asksForHTTP1: Bool = failure.kind == .wrongVersion && state.connection?.isHTTP2 == true
+        failure.delivery = state.delivery(
+            isDisowned: asksForHTTP1 || stream?.isDisowned == true, isReset: failure.isStreamError)
+        if reader.isComplete { failure.partial = result(isWhole: false) }
+        return failure
+    }
+
+    func ending(after failure: TransferFailure, at now: ContinuousClock.Instant) -> OriginState.Ending {
+        let bad: OriginState.Ending = .badConnection(generation: choice.generation)
+        switch (failure.kind, state.phase) {
+        case (.wrongVersion, _): return .wrongVersion(needed: choice.couldOfferHTTP2 ? .http2 : .http1)
+        case (.deadConnection, _): return bad
+        case (.barred, _) where openedSockets.isEmpty: return bad
+        case (.connectionLost, .sent(let connection)) where !connection.isNew && !connection.isHTTP2: return bad
+        // A NAT may have forgotten the connection. An app's own time limit shows here as a late cancellation.
+        case (.timedOut, .sent): return bad
+        case (.cancelled, .sent) where clock.hasWaitedLong(at: now): return bad
+        default: return state.connection == nil ? .neverConnected : .ordinary
         }
-        return .failure(TransferFailure(.deadConnection, reported.detail))
     }
 
     func end(with outcome: Result<TransferResult, TransferFailure>) {
-        hasEnded = true
+        state.end()
         upload = nil
         queue = nil
-        completion.take()?.resume(returning: outcome)
+        handle = nil
+        settle(outcome)
         channel?.finish(outcome.map { _ in })
     }
 
+    private func settle(_ outcome: Result<TransferResult, TransferFailure>) {
+        guard let completion = completion.take() else { return }
+        gate.settle()
+        completion.resume(returning: outcome)
+    }
+
     private func result(isWhole: Bool) -> TransferResult {
+        let isNew: Bool = state.connection?.isNew == true
         var times = TransferResult.Times(head: clock.head, total: isWhole ? clock.elapsed : nil)
-        if isNewConnection, let handle {
+        if isNew, let handle {
             times.nameLookup = handle.time(CURLINFO_NAMELOOKUP_TIME_T)
             times.connect = handle.time(CURLINFO_CONNECT_TIME_T)
             times.handshake = handle.time(CURLINFO_APPCONNECT_TIME_T)
         }
-        return TransferResult(head: reader.head, body: .whole(body), times: times, isNewConnection: isNewConnection)
+        return TransferResult(
+            head: reader.head, body: .whole(isWhole ? body : Data()), times: times, isNewConnection: isNew)
+    }
+}
+
+/// A request's HTTP/2 stream.
+private struct StreamRecord {
+    let id: Int
+    let connection: GoAwayRecord
+    var isRefused: Bool = false
+
+    var isDisowned: Bool { isRefused || id > connection.lastID }
+}
+
+/// The highest stream that the server of one connection may have processed.
+private final class GoAwayRecord {
+    var lastID: Int = .max
+
+    static func of(_ connection: ClientConnection) -> GoAwayRecord? {
+        if let known = connection.streamNotes as? GoAwayRecord { return known }
+        let record = GoAwayRecord()
+        return connection.attach(streamNotes: record) ? record : nil
     }
 }

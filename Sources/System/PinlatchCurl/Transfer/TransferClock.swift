@@ -2,6 +2,7 @@
 struct TransferClock {
     private let idleTimeout: Duration
     private let deadline: ContinuousClock.Instant?
+    private let uploads: Bool
     private var started: ContinuousClock.Instant = .now
     private(set) var lastProgress: ContinuousClock.Instant
     /// False before the request goes out, and while the app keeps the transfer waiting.
@@ -9,7 +10,8 @@ struct TransferClock {
     /// The time from the start to the response's head.
     private(set) var head: Duration = .zero
 
-    init(idleTimeout: Duration, deadline: ContinuousClock.Instant?) {
+    init(idleTimeout: Duration, deadline: ContinuousClock.Instant?, uploads: Bool) {
+        self.uploads = uploads
         self.idleTimeout = idleTimeout
         self.deadline = deadline
         lastProgress = started
@@ -18,11 +20,12 @@ struct TransferClock {
     /// The time from the start to the last byte that moved.
     var elapsed: Duration { lastProgress - started }
 
-    mutating func start() { started = .now }
+    mutating func start(at now: ContinuousClock.Instant) { started = now }
     mutating func noteProgress() {
         lastProgress = .now
         waitsForPeer = true
     }
+    mutating func noteDraining(at now: ContinuousClock.Instant) { lastProgress = now }
     mutating func waitForApp() { waitsForPeer = false }
 
     mutating func noteHead() {
@@ -30,10 +33,16 @@ struct TransferClock {
         head = elapsed
     }
 
-    /// The earliest moment at which a limit could be passed.
-    func nextDeadline(after now: ContinuousClock.Instant) -> ContinuousClock.Instant {
+    /// Whether the peer has been silent for so long that a cancellation is likely to be the app's own time limit.
+    func hasWaitedLong(at now: ContinuousClock.Instant) -> Bool {
+        waitsForPeer && (lastProgress + .seconds(2) <= now || deadline.map { $0 <= now } == true)
+    }
+
+    /// The earliest moment at which a limit could be passed. An upload's socket is looked at a few times before that.
+    func nextLook(after now: ContinuousClock.Instant) -> ContinuousClock.Instant {
         let idle: ContinuousClock.Instant = (waitsForPeer ? lastProgress : now) + idleTimeout
-        return min(idle, deadline ?? idle)
+        let look: ContinuousClock.Instant = uploads ? min(idle, now + idleTimeout / 4) : idle
+        return min(look, deadline ?? look)
     }
 
     /// `queueMovedAt` is for a transfer that waits its turn: when one of those before it last showed life.

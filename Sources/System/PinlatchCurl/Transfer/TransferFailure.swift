@@ -8,7 +8,9 @@ package struct TransferFailure: Error {
         case barred
         /// The gate had said yes, and no longer does. `cause` is its reason.
         case withdrawn
-        /// A pooled connection ended, and the request may start over: nothing was written, or it is idempotent.
+        /// The server wants the other version of HTTP, which the next transfer to it will offer.
+        case wrongVersion
+        /// A pooled connection had ended before anything was written.
         case deadConnection
         /// The request's body could not be read as it was promised.
         case badUpload
@@ -30,6 +32,10 @@ package struct TransferFailure: Error {
     package let detail: String
     /// What the app's own code threw, or the gate's objection.
     package let cause: (any Error)?
+    package internal(set) var delivery: Delivery = .notSent
+    /// The response, without its body, if its head had come.
+    package internal(set) var partial: TransferResult?
+    var code: CURLcode = CURLE_OK
 
     package init(_ kind: Kind, _ detail: String = "", cause: (any Error)? = nil) {
         self.cause = cause
@@ -37,10 +43,14 @@ package struct TransferFailure: Error {
         self.detail = detail
     }
 
-    init(_ code: CURLcode, message: String, proxyStatus: Int) {
+    init(_ code: CURLcode, message: String, proxyStatus: Int, usesProxy: Bool) {
         let detail: String = message.isEmpty ? String(cString: curl_easy_strerror(code)) : message
         if proxyStatus >= 300 {
             self.init(.proxy, "the proxy answered CONNECT with status \(proxyStatus)")
+        } else if usesProxy, code == CURLE_COULDNT_CONNECT {
+            self.init(.proxy, "the proxy takes no connection: \(detail)")
+        } else if message.contains("PROTOCOL_ERROR") {
+            self.init(.badResponse, "the reply or the request is not valid HTTP/2: \(detail)")
         } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("excessive message size") {
             self.init(.chainTooLarge)
         } else if code == CURLE_SSL_CONNECT_ERROR, message.contains("malloc failure") {
@@ -55,7 +65,11 @@ package struct TransferFailure: Error {
         } else {
             self.init(Self.kind(of: code), detail)
         }
+        self.code = code
     }
+
+    /// Whether a server that speaks only HTTP/2 would meet an offer of HTTP/1.1 so: with an alert, or with frames.
+    var suggestsHTTP2Only: Bool { detail.contains("no application protocol") || code == CURLE_UNSUPPORTED_PROTOCOL }
 
     /// Whether the server gave up one HTTP/2 stream with an error code, on a connection that lives on.
     var isStreamError: Bool {

@@ -1,24 +1,35 @@
 import PinlatchOpenSSL
 
+/// The way to one origin, worked out once for all its requests.
+package final class TransferRoute: Sendable {
+    /// The scheme, host and port. Requests to one origin wait in one line.
+    package let origin: String
+    /// Nil connects directly, whatever the environment says.
+    let proxy: String?
+    /// Entries of the form `HOST:PORT:ADDRESS`.
+    let addresses: [String]
+    let allowsHTTP2: Bool
+
+    package init(origin: String, proxy: String?, addresses: [String], allowsHTTP2: Bool) {
+        self.origin = origin
+        self.proxy = proxy
+        self.addresses = addresses
+        self.allowsHTTP2 = allowsHTTP2
+    }
+}
+
 /// Everything that libcurl is told about one request. The texts are checked before they get here.
 package struct TransferPlan: Sendable {
-    package var url: String
-    /// The scheme, host and port. Requests to one origin wait in one line.
-    package var origin: String
+    package let url: String
+    package let route: TransferRoute
     package var method: String = "GET"
-    /// Whether the request may go out again when a pooled connection dies under it.
+    /// Whether the request may go out again when its fate is unknown.
     package var isIdempotent: Bool = true
-    package var headers: [(name: String, value: String)] = []
+    /// As libcurl takes them: `Name: value`, or `Name;` for an empty value.
+    package var headerLines: [String] = []
     package var body: UploadSource?
-    package var cookies: CookieJar?
-
-    /// Nil connects directly, whatever the environment says.
-    package var proxy: String?
-    /// Hosts that bypass the proxy, as in `no_proxy`.
-    package var proxyBypass: String = ""
-    /// Entries of the form `HOST:PORT:ADDRESS`.
-    package var addresses: [String] = []
-    package var allowsHTTP2: Bool = true
+    /// Whether HTTP/2 is offered only to a server that insists on it.
+    package var prefersHTTP1: Bool = false
 
     package var connectTimeout: Duration = .seconds(10)
     package var idleTimeout: Duration = .seconds(60)
@@ -26,17 +37,17 @@ package struct TransferPlan: Sendable {
 
     /// Whether the result comes with the head, and the body after it.
     package var streamsResponse: Bool = false
-    /// Whether to ask for compression and undo it.
-    package var decodesResponse: Bool = false
+    /// Whether libcurl undoes the content coding.
+    package var libcurlDecodes: Bool = false
     /// For a body that is collected.
     package var bodyLimit: Int = .max
     package var onProgress: (@Sendable (ByteCounts) -> Void)?
 
-    var isRepeatable: Bool { isIdempotent && body?.isRepeatable != false }
+    package var isRepeatable: Bool { isIdempotent && body?.isRepeatable != false }
 
-    package init(url: String, origin: String) {
+    package init(url: String, route: TransferRoute) {
         self.url = url
-        self.origin = origin
+        self.route = route
     }
 }
 
@@ -50,8 +61,7 @@ package protocol TransferGate: AnyObject, Sendable {
 
     /// Why a transfer that was admitted may not go on. Asked before each piece of a request or a response moves.
     func objection() -> (any Error)?
-}
 
-extension TransferGate {
-    package func objection() -> (any Error)? { nil }
+    /// Called once, just before `perform` returns. What the gate has recorded by now is the caller's to read.
+    func settle()
 }

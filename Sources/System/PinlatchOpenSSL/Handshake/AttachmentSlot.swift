@@ -3,6 +3,7 @@ import CPinlatchOpenSSL
 /// A place on OpenSSL's objects of one class for a Swift object, which is released when they are freed.
 package struct AttachmentSlot {
     package static let connection: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
+    static let streams: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
     static let closure: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
     static let flight: Self = .init(CRYPTO_EX_INDEX_SSL, get: SSL_get_ex_data, set: SSL_set_ex_data)
     static let context: Self = .init(CRYPTO_EX_INDEX_SSL_CTX, get: SSL_CTX_get_ex_data, set: SSL_CTX_set_ex_data)

@@ -14,6 +14,11 @@ package struct ClientConnection {
     /// Keeps an object for as long as the connection lives. It works once.
     package func attach(_ object: AnyObject) -> Bool { AttachmentSlot.connection.attach(object, to: pointer) }
 
+    /// A second place, for what the engine knows of the connection's HTTP/2 streams.
+    package var streamNotes: AnyObject? { AttachmentSlot.streams.object(on: pointer) }
+
+    package func attach(streamNotes: AnyObject) -> Bool { AttachmentSlot.streams.attach(streamNotes, to: pointer) }
+
     /// The negotiated version, as on the wire.
     package var version: Int { Int(SSL_version(pointer)) }
 

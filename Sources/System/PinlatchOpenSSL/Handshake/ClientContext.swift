@@ -24,6 +24,9 @@ package protocol HandshakeJudge: AnyObject {
     /// The server sent an alert that may be its answer to the client's certificate, or to the lack of one. At TLS 1.3
     /// that comes after the client's side of the handshake is over.
     func serverObjected(_ alert: String)
+
+    /// The server asked for a second handshake, and was told no.
+    func declinedRenegotiation()
 }
 
 /// An `SSL_CTX` that libcurl made for one connection. It is good only during the call that hands it over.
@@ -94,6 +97,9 @@ private func noteAlert(on connection: OpaquePointer?, event: Int32, alert: Int32
     guard event & SSL_CB_ALERT != 0, let connection else { return }
     if event & SSL_CB_READ != 0, let name = certificateAlerts[alert & 0xFF] {
         judge(of: connection)?.serverObjected(name)
+    }
+    if event & SSL_CB_WRITE != 0, alert & 0xFF == SSL_AD_NO_RENEGOTIATION {
+        judge(of: connection)?.declinedRenegotiation()
     }
     guard SSL_in_init(connection) == 1 else { return }
     if alert >> 8 == SSL3_AL_FATAL {

@@ -83,6 +83,9 @@ package final class StreamSocket: ByteChannel {
         setOption(SOL_SOCKET, SO_RCVTIMEO, timeval(tv_sec: seconds, tv_usec: 0))
     }
 
+    /// Keeps the kernel from taking in much more than has been read.
+    package func limitReceiveBuffer(to bytes: Int32) { setOption(SOL_SOCKET, SO_RCVBUF, bytes) }
+
     /// Blocks until the latch is set, and returns true, or until the connection ends.
     package func wait(for latch: Latch) -> Bool {
         !waitForEvents([(descriptor, Self.peerHungUp), (latch.descriptor, POLLIN)])[0]

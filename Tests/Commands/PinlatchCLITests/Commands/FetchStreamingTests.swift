@@ -116,7 +116,7 @@ struct FetchStreamingTests {
         #expect(plain.status == 0 && plain.outputData == small && plain.errors.contains("--compressed decodes it"))
         #expect(try await bench.fetch(server, ["--compressed"]).output == "hello")
         #expect(try await bench.fetch(server, ["--json"]).json(Result.self).body == "hello")
-        #expect(server.requests.map { $0.header("Accept-Encoding") != nil } == [false, true, true])
+        #expect(server.requests.map { $0.header("Accept-Encoding") != "identity" } == [false, true, true])
         let bomb: Program.Outcome = try await bench.fetch(server, ["--compressed"], path: "/large")
         #expect(bomb.status == 3 && bomb.output.isEmpty && bomb.errors.contains("body-too-large"))
     }

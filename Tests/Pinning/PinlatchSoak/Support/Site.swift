@@ -26,6 +26,8 @@ struct Site: Sendable {
 
     static func configuration(roots: TrustRoots, address: String) throws -> ClientConfiguration {
         var configuration = ClientConfiguration()
+        // The trials cover streams on HTTP/2 too, which a server can insist on.
+        configuration.streamsPreferHTTP1 = false
         configuration.roots = roots
         configuration.proxy = .direct
         configuration.addressOverrides = [try AddressOverride(host: host, address: address)]

@@ -1,3 +1,4 @@
+import CPinlatchCurl
 import Foundation
 import Pinlatch
 import PinlatchSupport
@@ -40,15 +41,21 @@ import Testing
         }
     }
 
-    /// libcurl gives no dependable sign that the server disowned it.
     @Test(arguments: CallStyle.http2, Interruption.ofAnUnprocessedStream)
-    func aDisownedRequestIsSentAgainOnlyIfItIsIdempotent(style: CallStyle, interruption: Interruption) async throws {
-        var shop = try await Shop(style, failingWith: .interrupted(by: interruption))
-        try await expectFailure(.connectionLost) { try await shop.place() }
-        #expect(shop.orders == [Shop.payload])
-        shop = try await Shop(style, failingWith: .interrupted(by: interruption))
-        shop.order.isIdempotent = true
-        #expect(try await shop.place() == Shop.payload)
+    func aDisownedPostIsSentAgain(style: CallStyle, interruption: Interruption) async throws {
+        for isPooled in [true, false] {
+            let shop = try await Shop(style, failingWith: .interrupted(by: interruption), isPooled: isPooled)
+            // An older libcurl gives no sign of this one, so the server might have acted.
+            if isPooled, interruption == .resetStream(.refusedStream),
+                curl_version_info(CURLVERSION_FIRST).pointee.version_num < 0x08_1300
+            {
+                try await expectFailure(.connectionLost) { try await shop.place() }
+                #expect(shop.orders == [Shop.payload])
+                continue
+            }
+            #expect(try await shop.place() == Shop.payload)
+            #expect(shop.orders == [Shop.payload, Shop.payload])
+        }
     }
 
     @Test(arguments: CallStyle.http2)

@@ -31,7 +31,7 @@ import Testing
         #expect(try await client.get(address).body == text)
         #expect(try await client.stream(PinnedRequest(address)).body.collect(upTo: .max) == packed)
         #expect(try await client.get(address, headers: ["Range": "bytes=0-"]).body == packed)
-        #expect(server.requests.map { $0.header("Accept-Encoding")?.contains("gzip") } == [true, nil, nil])
+        #expect(server.requests.map { $0.header("Accept-Encoding") } == ["gzip, deflate", "identity", "identity"])
     }
 
     @Test func redirectsCanBeTurnedOff() async throws {

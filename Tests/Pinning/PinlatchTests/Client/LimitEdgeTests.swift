@@ -64,10 +64,12 @@ import Testing
     @Test func theIdleAndTotalLimitsEndOnTime() {
         let limits: TimeLimits = ClientConfiguration().timeouts
         #expect(limits == TimeLimits(connect: .seconds(10), idle: .seconds(60), total: nil))
-        var idle = TransferClock(idleTimeout: limits.idle, deadline: nil)
+        var idle = TransferClock(idleTimeout: limits.idle, deadline: nil, uploads: false)
         idle.noteProgress()
         let end: ContinuousClock.Instant = idle.lastProgress + .seconds(60)
-        for (clock, word) in [(idle, "idle"), (TransferClock(idleTimeout: limits.idle, deadline: end), "total")] {
+        for (clock, word) in [
+            (idle, "idle"), (TransferClock(idleTimeout: limits.idle, deadline: end, uploads: false), "total"),
+        ] {
             #expect(clock.timeout(at: end - .nanoseconds(1)) == nil)
             #expect(clock.timeout(at: end).map { "\($0)".contains("\(word) time limit") } == true)
         }

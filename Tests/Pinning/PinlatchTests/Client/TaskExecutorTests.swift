@@ -10,7 +10,12 @@ import Testing
         let server: TestServer = try stage.server()
         let engineThread = Locked<pthread_t?>(nil)
         let client: PinnedClient = try stage.client {
-            $0.onEvent = { _ in engineThread.withLock { $0 = pthread_self() } }
+            let now = $0.now
+            // The last look at the clock is the gate's.
+            $0.now = {
+                engineThread.withLock { $0 = pthread_self() }
+                return now()
+            }
         }
         let taskThread: pthread_t = try await Task(executorPreference: client.taskExecutor) {
             try await client.expectReaches(server)

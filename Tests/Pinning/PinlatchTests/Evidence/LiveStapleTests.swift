@@ -1,8 +1,12 @@
+import CPinlatchOpenSSL
 import Foundation
 import Pinlatch
 import PinlatchTestSupport
 import PinlatchTesting
 import Testing
+
+/// From OpenSSL 3.6 a server sends no staple that it can't parse.
+private let canServeAnyStaple = OpenSSL_version_num() < 0x3060_0000
 
 @Suite struct LiveStapleTests {
     @Test(arguments: bothVersions, [Stapling.check, .require])
@@ -15,7 +19,7 @@ import Testing
         try await set.expectRefuses(set.stapled(.revoked), TransportPolicy(), .revoked, saying: "was revoked")
     }
 
-    @Test(arguments: bothVersions, [Stapling.check, .require])
+    @Test(.enabled(if: canServeAnyStaple), arguments: bothVersions, [Stapling.check, .require])
     func anEmptyStapleIsARefusalWhereStaplesAreChecked(version: TLSProtocolVersion, stapling: Stapling) async throws {
         let set = try EvidenceStage(version)
         let policy = try set.policy(DomainPolicy(stapling: stapling))
@@ -23,7 +27,7 @@ import Testing
         try await set.expectRefuses(set.bare.stapling(Data()), policy, .revoked, saying: "is empty")
     }
 
-    @Test(arguments: bothVersions, [0, 20_000])
+    @Test(.enabled(if: canServeAnyStaple), arguments: bothVersions, [0, 20_000])
     func aStapleThatOpenSSLCannotReadRefusesNoGoodServer(version: TLSProtocolVersion, size: Int) async throws {
         let set = try EvidenceStage(version)
         let identity = set.bare.stapling(Data(count: size))
@@ -64,12 +68,12 @@ import Testing
         let set = try EvidenceStage(version)
         let whole = try #require(try set.stapled().staple)
         let forger = try TestKey()
+        let unreadable: [Data] = [Data([0]), whole.dropLast(), Data(repeating: 0x30, count: 9000)]
         let staples: [Data] = [
-            Data([0]), whole.dropLast(), Data(repeating: 0x30, count: 9000),
             try set.issuer.staple(for: set.bare.certificate) { $0.responseStatus = 3 },
             try set.issuer.staple(for: set.bare.certificate) { $0.key = forger },
         ]
-        for staple in staples {
+        for staple in staples + (canServeAnyStaple ? unreadable : []) {
             let identity = set.bare.stapling(staple)
             try await set.expectRefuses(
                 identity, set.policy(DomainPolicy(stapling: .require)), .revoked, saying: "OCSP")

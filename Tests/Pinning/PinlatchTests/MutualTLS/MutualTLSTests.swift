@@ -40,11 +40,13 @@ import Testing
         let mutual = try MutualStage(version)
         let server = try mutual.server(.request)
         let pending = Locked<PinnedClient?>(nil)
-        // The report comes between the verdict and the client's answer.
+        // The check comes between the pins and the client's answer.
         let policy = try TransportPolicy.pinning(.stranger(), reportOnly: true)
             .adding(clientIdentities: [api: DomainIdentity(ClientIdentity(reading: mutual.device))])
         let client = try mutual.stage.client(policy) {
-            $0.onEvent = { _ in try? pending.withLock { $0.take() }?.replacePolicy(TransportPolicy()) }
+            $0.checks = [
+                CustomCheck("swap") { _ in try pending.withLock { $0.take() }?.replacePolicy(TransportPolicy()) }
+            ]
         }
         pending.withLock { $0 = client }
         try await client.expectReaches(server)

@@ -13,11 +13,11 @@ import Testing
         try stage.client(TransportPolicy(domains: ["127.0.0.1": DomainPolicy(pins: [pin])])) { $0.proxy = setting }
     }
 
-    @Test(arguments: CallStyle.all, [false, true])
-    func theOriginIsJudgedThroughItsTunnel(style: CallStyle, inEnvironment: Bool) async throws {
+    @Test(arguments: CallStyle.all)
+    func theOriginIsJudgedThroughItsTunnel(style: CallStyle) async throws {
         let server = try style.server(on: stage) { TestResponse(body: $0.body) }
         let proxy = try await Tinyproxy(credentials: ("ann", "s3cret"))
-        let setting = try ProxySetting.at(proxy.url, userInfo: "ann:s3cret", inEnvironment: inEnvironment)
+        let setting = try ProxySetting.at(proxy.url, userInfo: "ann:s3cret")
         try await client(pinning: .stranger(), setting).expectRefuses(server, as: "127.0.0.1", .pinMismatch)
         let body = TestResponse.generatedBytes(in: 0..<1_000_000)
         let request = try PinnedRequest(server.url(), method: .post, body: body)
@@ -57,16 +57,16 @@ import Testing
     }
 
     @Test(arguments: [("127.0.0.1", 0), ("a.test,127.0.0.0/8", 0), ("*", 0), ("127.0.0.10", 1), ("", 1)])
-    func noProxyBypassesIt(list: String, tunnels: Int) async throws {
+    func aListBypassesIt(list: String, tunnels: Int) async throws {
         let (server, proxy) = try await (stage.server(), Tinyproxy())
-        let setting = ProxySetting(environment: ["https_proxy": proxy.url.absoluteString, "no_proxy": list])
+        let setting = ProxySetting.server(proxy.url, bypassing: [list])
         try await client(pinning: stage.pin, setting).expectReaches(server, as: "127.0.0.1")
         #expect(proxy.requests.count == tunnels)
     }
 
     @Test func cleartextGoesThroughItOnlyWhereThePolicyAllows() async throws {
         let (server, proxy) = try await (TestServer(identity: nil), Tinyproxy(credentials: ("ann", "s3cret")))
-        let setting = ProxySetting(environment: ["http_proxy": "ann:s3cret@127.0.0.1:\(proxy.port)"])
+        let setting = try ProxySetting.at(proxy.url, userInfo: "ann:s3cret")
         try await stage.client { $0.proxy = setting }.expectRefuses(server, as: "127.0.0.1", .cleartext)
         let policy = try TransportPolicy.excepting(DomainException(allowsInsecureHTTPLoads: true), for: "127.0.0.1")
         try await stage.client(policy) { $0.proxy = setting }.expectReaches(server, as: "127.0.0.1")

@@ -20,7 +20,9 @@ import Testing
         #expect(proxy.requests.allSatisfy { $0.header("Authorization") == nil })
     }
 
-    @Test(arguments: [("example.com", 0), ("a.test, .example.com", 0), ("*", 0), ("ample.com", 1)])
+    @Test(arguments: [
+        ("example.com", 0), ("a.test, .example.com", 0), ("*", 0), ("*.example.com", 0), ("ample.com", 1),
+    ])
     func noProxyBypassesTheProxy(list: String, tunnels: Int) async throws {
         let stage = try Stage()
         let proxy = try TunnelProxy()
@@ -30,7 +32,7 @@ import Testing
     }
 
     @Test(arguments: [
-        "socks5://u:s3cret@127.0.0.1:1", "u:s3cret%0a@127.0.0.1:1", "u%00:s3cret@127.0.0.1:1",
+        "socks4://u:s3cret@127.0.0.1:1", "u:s3cret%0a@127.0.0.1:1", "u%00:s3cret@127.0.0.1:1",
         "http://u:s3cret@127.0.0.1:0", "http://u:s3cret\r\n@127.0.0.1",
     ])
     func anUnusableProxyIsAnErrorAndNeverBypassed(text: String) async throws {
@@ -40,6 +42,19 @@ import Testing
         let error = try await #require(throws: RequestError.self) { try await client.get(server.url(host: api)) }
         #expect(error.description.contains("https_proxy") && !error.description.contains("s3cret"))
         #expect(server.connectionCount == 0)
+    }
+
+    @Test(arguments: [false, true])
+    func loopbackStaysAwayFromTheEnvironmentsProxy(isSecure: Bool) async throws {
+        let stage = try Stage()
+        let server = try isSecure ? stage.server() : TestServer(identity: nil)
+        let proxy = try TestServer(identity: nil) { _ in TestResponse(status: 403) }
+        let setting = ProxySetting(environment: ["all_proxy": try proxy.url().absoluteString])
+        let policy = try TransportPolicy(appTransportSecurity: AppTransportSecurity(allowsArbitraryLoads: true))
+        let client = try stage.client(policy) { $0.proxy = setting }
+        try await client.expectReaches(server, as: "127.0.0.1")
+        #expect(proxy.connectionCount == 0)
+        #expect(try await client.get(url("http://\(api):\(server.port)/")).status == 403)
     }
 
     @Test func aProxyCannotAnswerForTheOrigin() async throws {

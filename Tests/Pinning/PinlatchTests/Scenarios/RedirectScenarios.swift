@@ -76,6 +76,34 @@ import Testing
         #expect(kept == (change == "none" ? headers.map(\.name) : ["Accept", "User-Agent"]))
     }
 
+    @Test(arguments: [
+        ("/s?f[a]=1&sig=a%2Bb", "/s?f%5Ba%5D=1&sig=a%2Bb"), ("/a b/%2f%41?c=%2b|", "/a%20b/%2f%41?c=%2b%7C"),
+        ("/caf%e9/é", "/caf%e9/%C3%A9"), ("/100%/%20%2", "/100%25/%20%252"), ("/a%20#b#[c]", "/a%20"),
+        ("../x%2Fy;z=1?q=//[", "/x%2Fy;z=1?q=//%5B"), ("?q=%26^", "/?q=%26%5E"),
+        ("/a//b/%2e%2e/!$&'()*+,=:@~?", "/a//b/%2e%2e/!$&'()*+,=:@~?"),
+        ("//HOST/%2B[", "/%2B%5B"), ("https://HOST?%2B{", "/?%2B%7B"),
+    ])
+    func aLocationKeepsItsBytesAndEscapes(location: String, target: String) async throws {
+        let stage = try Stage()
+        let server = try stage.server {
+            $0.target == "/" ? .redirect(to: location.replacing("HOST", with: $0.header("Host") ?? "")) : .ok
+        }
+        _ = try await stage.client().get(server.url(host: api))
+        #expect(server.requests.map(\.target) == ["/", target])
+    }
+
+    @Test(arguments: ["If-Range", "If-Match", "If-Unmodified-Since"], ["bytes=5-", nil])
+    func aRangeCrossesOriginsWithItsCondition(condition: String, range: String?) async throws {
+        let stage = try Stage()
+        let target = try stage.server()
+        let front = try stage.server { _ in .redirect(to: try target.url(host: other)) }
+        var headers: HeaderFields = [condition: "old"]
+        headers["Range"] = range
+        _ = try await stage.client().get(front.url(host: api), headers: headers)
+        #expect(
+            target.requests.map { [$0.header("Range"), $0.header(condition)] } == [[range, range.map { _ in "old" }]])
+    }
+
     @Test func aBodyCrossesOriginsOnlyWithLeave() async throws {
         let stage = try Stage()
         let target = try stage.server()

@@ -5,7 +5,7 @@ import PinlatchTesting
 import Testing
 
 @Suite struct LateChunkTests {
-    /// Another request holds the engine's thread, which then learns of the chunk and of the loss in one turn.
+    /// A task holds the engine's thread, which then learns of the chunk and of the loss in one turn.
     @Test(arguments: [false, true])
     func aChunkThatComesAsTheConnectionEndsDoesNotHideTheLoss(allowsHTTP2: Bool) async throws {
         let stage = try Stage()
@@ -26,14 +26,11 @@ import Testing
         try await client.expectReaches(bystander)
 
         let release = DispatchSemaphore(value: 0)
-        var holding = PinnedRequest(try bystander.url(host: api), method: .post, body: Data([1]))
-        let firstCall = Locked<Bool?>(true)
-        holding.onProgress = { _ in
-            guard firstCall.withLock({ $0.take() }) != nil else { return }
+        let hold: @Sendable () -> Bool = { release.wait(timeout: .now() + 60) == .success }
+        let holder = Task(executorPreference: client.taskExecutor) {
             step.yield()
-            _ = release.wait(timeout: .now() + 60)
+            return hold()
         }
-        let holder = Task<PinnedResponse, any Error> { [holding] in try await client.send(holding) }
         _ = await stepper.next()
         dying.stop()
         try await dying.waitUntilIdle()
@@ -43,6 +40,6 @@ import Testing
         release.signal()
 
         try await expectFailure(.connectionLost) { try await upload.value }
-        #expect(try await holder.value.status == 200)
+        #expect(await holder.value)
     }
 }

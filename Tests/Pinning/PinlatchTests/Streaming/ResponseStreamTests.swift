@@ -17,7 +17,7 @@ import Testing
             gate.open()
         }
         #expect(whole == bytes)
-        #expect(server.requests.first?.header("Accept-Encoding") == nil)
+        #expect(server.requests.first?.header("Accept-Encoding") == "identity")
         await #expect(throws: RequestError.self) { try await response.body.collect(upTo: .max) }
     }
 

@@ -50,6 +50,8 @@ struct Stage: Sendable {
         configuration.now = { [offset] in Date() + offset.current }
         configuration.onEvent = { [recorded] event in recorded.withLock { $0.append(event) } }
         configuration.updates.storesUpdates = false
+        // Otherwise no test would reach a stream on HTTP/2, which a server can insist on.
+        configuration.streamsPreferHTTP1 = false
         configure(&configuration)
         return try PinnedClient(policy: policy, configuration: configuration)
     }

@@ -20,8 +20,8 @@ final class ProbeGate: TransferGate, HandshakeJudge {
     /// Offered in place of what the rules allow. Such a handshake is broken off at the server's certificate.
     private let survey: HandshakeOffer?
 
-    init(along route: Route, rules: HostRules, term: PolicyTerm, survey: HandshakeOffer?) {
-        ordinary = ConnectionGate(along: route, rules: rules, term: term)
+    init(to destination: Destination, along route: Route, term: PolicyTerm, survey: HandshakeOffer?) {
+        ordinary = ConnectionGate(to: destination, along: route, term: term)
         self.survey = survey
     }
 
@@ -40,7 +40,7 @@ final class ProbeGate: TransferGate, HandshakeJudge {
         }
         guard survey == nil, ordinary.accepts(server, on: connection) else { return false }
         // A server that demands a client certificate may end the handshake before `admits` is asked.
-        let chain: ValidatedChain? = ordinary.admits(connection) ? ordinary.details?.chain : nil
+        let chain: ValidatedChain? = ordinary.admits(connection) ? ordinary.admitted?.chain : nil
         notes.withLock { $0.acceptedChain = chain }
         return true
     }
@@ -53,6 +53,12 @@ final class ProbeGate: TransferGate, HandshakeJudge {
     }
 
     func serverObjected(_ alert: String) {}
+
+    func declinedRenegotiation() {}
+
+    func objection() -> (any Error)? { nil }
+
+    func settle() { ordinary.settle() }
 
     func admits(_ connection: ClientConnection?) -> Bool {
         let wouldAdmit: Bool = ordinary.admits(connection)

@@ -21,20 +21,18 @@ struct ProbeRoute {
     let origin: Origin
     let rules: HostRules
     private let probe: ServerProbe
-    private let proxy: ProxyServer?
     private var plan: TransferPlan
 
     init(to url: URL, for probe: ServerProbe) throws {
         origin = try RequestTarget(url).origin
         rules = probe.policy.rules(for: origin.host)
         self.probe = probe
-        proxy = try probe.configuration.proxy.server(for: origin)
+        let destination = try Destination(origin, rules: rules, by: probe.configuration)
         let limits: TimeLimits = try probe.configuration.timeouts.checked()
-        plan = TransferPlan(url: origin.description + "/", origin: origin.description)
+        plan = TransferPlan(url: origin.description + "/", route: destination.transferRoute)
         plan.connectTimeout = limits.connect
         plan.idleTimeout = limits.idle
         plan.deadline = limits.total.map { .now + $0 }
-        plan.route(to: origin, through: proxy, by: probe.configuration)
     }
 
     /// Connects as a client would, under the policy or with an exception added. Only the first raises events.
@@ -67,10 +65,12 @@ struct ProbeRoute {
         if !raisingEvents { configuration.onEvent = { _ in } }
         let term = PolicyTerm(probe.policy, configuration: configuration)
         defer { term.end(on: probe.engine) }
-        var route: Route = given ?? Route(to: origin, through: proxy?.origin)
-        let gate = ProbeGate(along: route, rules: rules, term: term, survey: survey)
+        var route: Route = given ?? Route()
+        let destination = try Destination(origin, rules: rules, by: configuration)
+        let gate = ProbeGate(to: destination, along: route, term: term, survey: survey)
         let result: Result<TransferResult, TransferFailure> = await probe.engine.perform(
-            plan, in: term.pool(forStreams: false), gate: gate)
+            plan, in: term.pool(for: .collected), gate: gate)
+        await gate.ordinary.report.handlers?.drain()
         guard case .failure(let failure) = result else {
             throw NetworkError(.unavailable, host: origin.host, "libcurl went on with a transfer that was stopped")
         }
@@ -78,7 +78,7 @@ struct ProbeRoute {
 
         var attempt = Attempt(notes: gate.notes.current)
         if attempt.notes.wasAdmitted { return attempt }
-        if case .refused(let refusal) = gate.ordinary.obstacle {
+        if case .refused(let refusal) = gate.ordinary.report.obstacle {
             if route.dropStaple(after: refusal) {
                 return try await connect(by: rules, survey: survey, raisingEvents: raisingEvents, along: route)
             }

@@ -19,6 +19,10 @@ final class CertificateExchange: Sendable {
 
     private let state: Locked<State> = .init(.notAsked)
 
+    private let hasDeclinedRenegotiation: Locked<Bool> = .init(false)
+
+    func noteRenegotiation() { hasDeclinedRenegotiation.withLock { $0 = true } }
+
     /// Presents the identity, if there is one. False ends the handshake.
     func answer(with identity: ClientIdentity?, on connection: ClientConnection) -> Bool {
         state.withLock { $0 = .answered }
@@ -56,8 +60,14 @@ final class CertificateExchange: Sendable {
     }
 
     /// A server may hang up with no alert, or a reset may overtake the alert. Then the certificate is only a suspect.
-    func annotate(_ error: NetworkError) -> NetworkError {
-        guard case .answered = state.current else { return error }
+    func annotate(_ error: NetworkError, isOwn: Bool) -> NetworkError {
+        if hasDeclinedRenegotiation.current {
+            return NetworkError(
+                error.code, host: error.host,
+                "the server asked to renegotiate TLS, which is never done, and then ended the connection; if it wants a "
+                    + "client certificate, have it ask in the first handshake")
+        }
+        guard isOwn, case .answered = state.current else { return error }
         return NetworkError(
             error.code, host: error.host, error.reason + " (the server had asked for a client certificate)")
     }

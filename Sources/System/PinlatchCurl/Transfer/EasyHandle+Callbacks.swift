@@ -1,54 +1,61 @@
 import CPinlatchCurl
-import FoundationEssentials
 import Glibc
 import PinlatchOpenSSL
 
-extension Transfer {
-    /// Routes the handle's callbacks here. The pool keeps the transfer alive for as long as the handle is in use.
-    func connect(to handle: EasyHandle) throws(TransferFailure) {
+extension EasyHandle {
+    /// Routes libcurl's callbacks to whichever transfer has the handle. With none, each of them refuses.
+    func connectCallbacks() throws(TransferFailure) {
         let status: Int32 = pinlatch_set_callbacks(
-            handle.pointer, Unmanaged.passUnretained(self).toOpaque(),
+            pointer, Unmanaged.passUnretained(self).toOpaque(),
             { _, context, owner in prepareContext(context, owner) },
             { owner, _, _, _, localPort in beforeRequest(owner, localPort: localPort) },
             { owner, _, address in openSocket(address, owner) },
             { buffer, size, count, owner in
-                Transfer.owning(owner)?.fill(UnsafeMutableRawBufferPointer(start: buffer, count: size * count)) ?? 0
+                Transfer.using(owner)?.fill(UnsafeMutableRawBufferPointer(start: buffer, count: size * count)) ?? 0
             },
-            // The body starts over in `mayRequest`, which runs before each attempt.
+            // libcurl rewinds before it starts over, and is stopped only after that.
             { _, offset, _ in offset == 0 ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK },
             { bytes, size, count, owner in
                 let line = UnsafeRawBufferPointer(start: bytes, count: size * count)
-                return Transfer.owning(owner)?.receive(header: line) == true ? line.count : Int(CURL_WRITEFUNC_ERROR)
+                return Transfer.using(owner)?.receive(header: line) == true ? line.count : Int(CURL_WRITEFUNC_ERROR)
             },
             { bytes, size, count, owner in
-                Transfer.owning(owner)?.receive(body: UnsafeRawBufferPointer(start: bytes, count: size * count))
+                Transfer.using(owner)?.receive(body: UnsafeRawBufferPointer(start: bytes, count: size * count))
                     ?? Int(CURL_WRITEFUNC_ERROR)
+            },
+            { _, kind, text, count, owner in
+                if kind == CURLINFO_TEXT, let news = StreamNews(UnsafeRawBufferPointer(start: text, count: count)) {
+                    Transfer.using(owner)?.hear(news)
+                }
+                return 0
             })
         guard status != 0 else { throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs") }
     }
+}
 
-    static func owning(_ owner: UnsafeMutableRawPointer?) -> Transfer? {
-        owner.map { Unmanaged<Transfer>.fromOpaque($0).takeUnretainedValue() }
+extension Transfer {
+    static func using(_ handle: UnsafeMutableRawPointer?) -> Transfer? {
+        handle.flatMap { Unmanaged<EasyHandle>.fromOpaque($0).takeUnretainedValue().transfer }
     }
 }
 
 private func prepareContext(_ context: UnsafeMutableRawPointer?, _ owner: UnsafeMutableRawPointer?) -> CURLcode {
-    guard let context, Transfer.owning(owner)?.prepare(ClientContext(borrowing: OpaquePointer(context))) == true else {
+    guard let context, Transfer.using(owner)?.prepare(ClientContext(borrowing: OpaquePointer(context))) == true else {
         return CURLE_ABORTED_BY_CALLBACK
     }
     return CURLE_OK
 }
 
 private func beforeRequest(_ owner: UnsafeMutableRawPointer?, localPort: Int32) -> Int32 {
-    guard let transfer = Transfer.owning(owner), let handle = transfer.handle else { return CURL_PREREQFUNC_ABORT }
+    guard let transfer = Transfer.using(owner), let handle = transfer.handle else { return CURL_PREREQFUNC_ABORT }
     return transfer.mayRequest(on: handle.connection, localPort: localPort) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
 }
 
 /// libcurl's own sockets would be inherited by the app's child processes.
 private func openSocket(_ address: UnsafeMutablePointer<curl_sockaddr>?, _ owner: UnsafeMutableRawPointer?) -> Int32 {
-    guard let address = address?.pointee, Transfer.owning(owner)?.mayTryAgain() == true else { return CURL_SOCKET_BAD }
+    guard let address = address?.pointee, Transfer.using(owner)?.mayConnect() == true else { return CURL_SOCKET_BAD }
     let descriptor: Int32 = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
     let code: Int32 = errno
-    Transfer.owning(owner)?.note(socket: descriptor, errno: code)
+    Transfer.using(owner)?.note(socket: descriptor, errno: code)
     return descriptor
 }

@@ -33,6 +33,8 @@ final class ProxyJudge: HandshakeJudge {
     func answersCertificateRequest(on connection: ClientConnection) -> Bool { true }
 
     func serverObjected(_ alert: String) {}
+
+    func declinedRenegotiation() {}
 }
 
 /// What an https proxy showed in its handshake.

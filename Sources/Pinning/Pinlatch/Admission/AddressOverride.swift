@@ -21,6 +21,8 @@ public struct AddressOverride: Hashable, Sendable {
     /// The override in libcurl's form, if it applies to this origin.
     func entry(for origin: Origin) -> String? {
         guard origin.host == host, port ?? origin.port == origin.port else { return nil }
-        return "\(host):\(origin.port):" + (address.addressBytes?.count == 16 ? "[\(address)]" : "\(address)")
+        // To libcurl, a leading hyphen removes an entry. A plus before it says only that the entry may age.
+        return (host.description.hasPrefix("-") ? "+" : "") + "\(host):\(origin.port):"
+            + (address.addressBytes?.count == 16 ? "[\(address)]" : "\(address)")
     }
 }

@@ -1,0 +1,67 @@
+import FoundationEssentials
+import PinlatchCurl
+import PinlatchSupport
+
+extension TransferPlan {
+    init(
+        _ request: PinnedRequest, to destination: Destination, resource: String, in exchange: Exchange,
+        by configuration: ClientConfiguration, cookies: String?, handlers: HandlerQueue?
+    ) throws(RequestError) {
+        self.init(url: destination.transferRoute.origin + resource, route: destination.transferRoute)
+        method = request.method.rawValue
+        isIdempotent = request.isIdempotent
+        connectTimeout = exchange.limits.connect
+        idleTimeout = exchange.limits.idle
+        deadline = exchange.deadline
+        streamsResponse = exchange.bodyLimit == nil
+        bodyLimit = exchange.bodyLimit ?? .max
+        // A stream has a connection to itself anyway, and HTTP/1.1's framing shows a cut where libcurl's HTTP/2 may not.
+        prefersHTTP1 = streamsResponse && configuration.streamsPreferHTTP1
+        if let report = request.onProgress, let handlers {
+            onProgress = { handlers.report(TransferProgress($0), to: report) }
+        }
+
+        guard request.method != .get || request.body != nil || !request.headers.isEmpty || cookies != nil else {
+            headerLines = streamsResponse ? Self.noCoding : Self.ownCodings
+            return
+        }
+        // These methods state a length even when it is zero (RFC 9110 §8.6).
+        let needsLength: Bool = request.method == .post || request.method == .put || request.method == .patch
+        body = try (request.body ?? (needsLength ? .data(Data()) : nil))?.open()
+        var fields: HeaderFields = request.headers
+        if let type = request.body?.contentType, fields["Content-Type"] == nil { fields.add("Content-Type", type) }
+        try request.checkSyntax(of: fields, bodyLength: body.map(\.length) ?? 0)
+        fields["Content-Length"] = nil
+        // A request may have only one such field (RFC 6265 §5.4).
+        if let cookies { fields["Cookie"] = ([cookies] + fields.values(for: "Cookie")).joined(separator: "; ") }
+        // libcurl drops a field that is written with a colon and no value.
+        headerLines = fields.map { name, value in
+            let value: String = value.withoutBlanks
+            return value.isEmpty ? name + ";" : name + ": " + value
+        }
+        let decoding: PinnedRequest.Decoding = streamsResponse ? .none : request.decoding
+        libcurlDecodes = decoding == .libcurl
+        // With no such field, a server may choose any coding (RFC 9110 §12.5.3).
+        if fields["Accept-Encoding"] == nil { headerLines += decoding == .own ? Self.ownCodings : Self.noCoding }
+    }
+
+    private static let ownCodings: [String] = ["Accept-Encoding: gzip, deflate"]
+    private static let noCoding: [String] = ["Accept-Encoding: identity"]
+}
+
+extension PinnedRequest {
+    /// Who undoes the content coding of a collected reply.
+    enum Decoding {
+        case own
+        /// For the codings that the app asks for and zlib lacks.
+        case libcurl
+        case none
+    }
+
+    /// A range of a compressed body can't be decoded.
+    var decoding: Decoding {
+        guard headers["Range"] == nil else { return .none }
+        guard let asked = headers["Accept-Encoding"]?.lowercased() else { return .own }
+        return asked == "identity" ? .none : asked.contains("br") || asked.contains("zstd") ? .libcurl : .own
+    }
+}

@@ -1,0 +1,148 @@
+import FoundationEssentials
+import PinlatchCurl
+import PinlatchSupport
+
+/// Sends one hop under the policy that is in force. Every request leaves through here.
+final class Transport: Sendable {
+    let configuration: ClientConfiguration
+    private let engine: TransferEngine
+    private let observer: FailureObserver
+    private let term: Locked<PolicyTerm>
+    private let cookies: Locked<CookieJar>?
+
+    init(policy: TransportPolicy, configuration: ClientConfiguration, observer: @escaping FailureObserver)
+        throws(NetworkError)
+    {
+        do { engine = try TransferEngine() } catch { throw NetworkError(error, host: nil) }
+        self.configuration = configuration
+        self.observer = observer
+        term = Locked(PolicyTerm(policy, configuration: configuration, observer: observer))
+        cookies = configuration.keepsCookies ? Locked(CookieJar()) : nil
+    }
+
+    var policy: TransportPolicy { term.current.evaluator.policy }
+
+    var executor: any TaskExecutor { engine.executor }
+
+    func replacePolicy(_ policy: TransportPolicy) {
+        let next = PolicyTerm(policy, configuration: configuration, observer: observer)
+        term.withLock { term in
+            term.end(on: engine)
+            term = next
+        }
+    }
+
+    func clearCookies() { cookies?.withLock { $0 = CookieJar() } }
+
+    func send(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        var term: PolicyTerm = self.term.current
+        var (destination, resource) = try term.destination(of: request.url.absoluteString)
+        let target = RequestTarget(origin: destination.origin, resource: resource)
+        let jar: CookieJar? = cookies?.current
+        let handlers: HandlerQueue? = exchange.lane == .collected && request.onProgress == nil ? nil : HandlerQueue()
+        let plan = try TransferPlan(
+            request, to: destination, resource: resource, in: exchange, by: configuration,
+            cookies: jar?.header(for: target, at: configuration.now()), handlers: handlers)
+        var resending = Resending(isIdempotent: plan.isIdempotent, hasRepeatableBody: plan.body?.isRepeatable != false)
+        var route = Route(redirectedBy: exchange.redirectors)
+        var wasSent: Bool = false
+        while true {
+            do { try term.checkAttempt(at: destination, along: route) } catch {
+                throw conclude(error, at: destination, in: exchange, wasSent: wasSent)
+            }
+            let gate = ConnectionGate(
+                to: destination, along: route, term: term, termInForce: self.term, handlers: handlers)
+            let outcome = await engine.perform(plan, in: term.pool(for: exchange.lane), gate: gate)
+            if let pending = gate.report.handlers { await pending.drain() }
+
+            let failure: TransferFailure
+            switch outcome {
+            case .success(let result):
+                return try response(result, to: request, at: target, by: gate, jar: jar, in: exchange, isWhole: true)
+            case .failure(let reported):
+                failure = reported
+            }
+            // Nobody reads the body of a redirect that is followed.
+            if let head = failure.partial, exchange.passesOver(head.head), failure.isOfTheBody {
+                return try response(head, to: request, at: target, by: gate, jar: jar, in: exchange, isWhole: false)
+            }
+            if let head = failure.partial?.head, failure.kind != .withdrawn {
+                jar?.store(head.fields.values(for: "set-cookie"), from: target, at: configuration.now())
+            }
+            wasSent = wasSent || failure.delivery != .notSent
+            let goesAgain: Bool =
+                if case .refused(let refusal) = gate.report.obstacle { route.dropStaple(after: refusal) } else {
+                    Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
+                }
+            guard goesAgain else {
+                let error: any Error = gate.error(for: failure)
+                guard let refusal = error as? Refusal, failure.kind != .withdrawn, failure.kind != .badUpload else {
+                    throw error
+                }
+                throw conclude(refusal, at: destination, in: exchange, wasSent: wasSent)
+            }
+            term = self.term.current
+            (destination, resource) = try term.destination(of: request.url.absoluteString)
+        }
+    }
+
+    private func response(
+        _ result: TransferResult, to request: PinnedRequest, at target: RequestTarget, by gate: ConnectionGate,
+        jar: CookieJar?, in exchange: Exchange, isWhole: Bool
+    ) throws -> StreamedResponse {
+        let head: ResponseHead = result.head
+        jar?.store(head.fields.values(for: "set-cookie"), from: target, at: configuration.now())
+        var body: TransferResult.Body = result.body
+        if case .whole(let bytes) = body, let limit = exchange.bodyLimit, isWhole,
+            case let codings = head.fields.values(for: "content-encoding"), !codings.isEmpty, request.decoding == .own
+        {
+            do { body = .whole(try bytes.decoded(from: codings, limit: limit)) } catch {
+                guard exchange.passesOver(head) else { throw NetworkError(error, host: target.origin.host) }
+            }
+        }
+        return StreamedResponse(
+            result, url: request.url, tls: gate.report.details,
+            body: ResponseBody(body, from: target.origin.host, handlers: gate.report.handlers))
+    }
+
+    /// Says what was sent, and raises the refusal's event.
+    private func conclude(_ refusal: Refusal, at destination: Destination, in exchange: Exchange, wasSent: Bool)
+        -> Refusal
+    {
+        var refusal: Refusal = refusal
+        let scope: String =
+            wasSent
+            ? " again; a first attempt had gone out on an accepted connection"
+            : exchange.redirectors.isEmpty ? "" : " to \(refusal.host)"
+        refusal.wasUnderWay = wasSent
+        refusal.remedy += " Nothing was sent\(scope)."
+        term.current.publish([TrustEvent(refused: refusal)], port: destination.port(of: refusal.host), on: nil)
+        return refusal
+    }
+}
+
+extension Resending.Setback {
+    /// Nil for a failure that another attempt would not mend.
+    fileprivate init?(_ failure: TransferFailure, _ obstacle: ConnectionGate.Obstacle?) {
+        switch (failure.kind, obstacle) {
+        case (.cancelled, _), (.withdrawn, _), (_, .refused): return nil
+        case (_, .policyReplaced) where failure.delivery == .notSent: self = .policyReplaced
+        case (_, .staleConnection) where failure.delivery == .notSent: self = .staleConnection
+        case (.deadConnection, _): self = .deadConnection
+        case (.wrongVersion, _): self = .wrongVersion(failure.delivery)
+        case (.connectionLost, _): self = .lostConnection(failure.delivery)
+        default: return nil
+        }
+    }
+}
+
+extension TransferFailure {
+    fileprivate var isOfTheBody: Bool { kind == .connectionLost || kind == .badResponse || kind == .bodyTooLarge }
+}
+
+extension Exchange {
+    fileprivate func passesOver(_ head: ResponseHead) -> Bool {
+        followsRedirects && [301, 302, 303, 307, 308].contains(head.status)
+            && !head.fields.values(for: "location").isEmpty
+    }
+}
