@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 import Pinlatch
 
 /// Pinlatch's side of the benchmark. Each mode prints its measurements on one line.

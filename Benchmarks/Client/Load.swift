@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Pinlatch
 
 /// Requests for one URL. Each reply is checked, so that a fast failure can't pass for speed.

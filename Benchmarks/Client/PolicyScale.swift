@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 import Pinlatch
 
 /// The cost of a policy whose domains are `d0.example.com` and on, each with its subdomains.
@@ -25,9 +26,11 @@ struct PolicyScale {
     }
 
     private static func peakMemory() throws -> Int {
-        let status = String(
-            decoding: try FileHandle(forReadingFrom: URL(filePath: "/proc/self/status")).readToEnd() ?? Data(),
-            as: UTF8.self)
+        var bytes: [UInt8] = .init(repeating: 0, count: 8192)
+        let file: Int32 = open("/proc/self/status", O_RDONLY)
+        defer { close(file) }
+        let count: Int = read(file, &bytes, bytes.count)
+        let status = String(decoding: bytes.prefix(max(0, count)), as: UTF8.self)
         guard let line = status.split(separator: "\n").first(where: { $0.hasPrefix("VmHWM") }),
             let peak = Int(line.filter(\.isNumber))
         else { throw Bench.Failure(description: "/proc/self/status has no VmHWM") }

@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdint.h>
 #include <sys/epoll.h>
@@ -48,6 +49,11 @@ static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_c
              curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write) || curl_easy_setopt(easy, CURLOPT_WRITEDATA, owner));
 }
 
+static inline int pinlatch_set_closing(CURL *easy, void *owner, curl_closesocket_callback close) {
+    return !(curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close) ||
+             curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, owner));
+}
+
 static inline long pinlatch_get_long(CURL *easy, CURLINFO info) {
     long value = 0;
     return curl_easy_getinfo(easy, info, &value) == CURLE_OK ? value : 0;
@@ -89,6 +95,10 @@ static inline int pinlatch_is_closed_by_peer(int socket) {
     struct pollfd watched = {socket, EPOLLRDHUP, 0};
     return poll(&watched, 1, 0) > 0;
 }
+
+static inline void pinlatch_cork(int socket, int is_on) { setsockopt(socket, IPPROTO_TCP, TCP_CORK, &is_on, sizeof is_on); }
+// Sends what a cork holds. libcurl has set this option already.
+static inline void pinlatch_push(int socket) { setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)); }
 
 // The bytes that were written to a socket and that its peer has not acknowledged.
 static inline int pinlatch_unsent_bytes(int socket) {

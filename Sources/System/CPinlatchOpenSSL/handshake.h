@@ -33,6 +33,8 @@ static inline void pinlatch_client_set_options(SSL_CTX *context) {
                                        SSL_OP_NO_ENCRYPT_THEN_MAC | SSL_OP_DONT_INSERT_EMPTY_FRAGMENTS);
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET | SSL_OP_NO_COMPRESSION);
     SSL_CTX_set_mode(context, SSL_MODE_NO_AUTO_CHAIN);
+    // libcurl has both record buffers freed and allocated again for each request.
+    SSL_CTX_clear_mode(context, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 }
 

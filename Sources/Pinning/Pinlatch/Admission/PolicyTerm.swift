@@ -51,6 +51,7 @@ final class PolicyTerm: Sendable {
         if let known = destinations.withLock({ $0[start] }) { return (known, resource) }
         let origin: Origin = try RequestTarget.origin(startingURL: start)
         let destination = try Destination(origin, rules: evaluator.policy.rules(for: origin.host), by: configuration)
+        if origin.isSecure { evaluator.readAhead(for: destination.rules) }
         destinations.withLock { destinations in
             if destinations.count >= Self.destinationLimit { destinations = [:] }
             destinations[start] = destination

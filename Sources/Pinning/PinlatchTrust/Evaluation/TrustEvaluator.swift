@@ -46,6 +46,11 @@ public final class TrustEvaluator: Sendable {
         return try judgement.result.get()
     }
 
+    /// Lets the roots be read while the first connection is being made.
+    package func readAhead(for rules: HostRules) {
+        if rules.anchors == nil { for source in roots.sources { source.readAhead() } }
+    }
+
     /// One evaluator must be given the same `rules` for a host each time.
     package func judge(_ presented: PresentedChain, by rules: HostRules, at now: Date) -> Judgement {
         let decision = TrustDecision(

@@ -8,6 +8,13 @@ protocol IssuerSource: Sendable {
 
     /// What kept the source from being read, for a refusal to mention.
     var faults: [String] { get }
+
+    /// Starts to read, on another thread, what a handshake is about to need.
+    func readAhead()
+}
+
+extension IssuerSource {
+    func readAhead() {}
 }
 
 /// Certificates filed by subject. Each is parsed when first asked for: parsing a whole bundle takes longer than a

@@ -30,6 +30,7 @@ private final class RootBundle: IssuerSource {
     private let path: String
     private let watch: RootWatch
     private let kept: Locked<(index: CertificateIndex, edition: Int)?> = .init(nil)
+    private let hasReadAhead: Locked<Bool> = .init(false)
 
     init(path: String, watch: RootWatch) {
         self.path = path
@@ -39,6 +40,14 @@ private final class RootBundle: IssuerSource {
     func certificates(named subject: NameHash) -> [PathMember] { loaded.certificates(named: subject) }
 
     var faults: [String] { loaded.faults }
+
+    func readAhead() {
+        let isFirst: Bool = hasReadAhead.withLock { has in
+            defer { has = true }
+            return !has
+        }
+        if isFirst { BlockingQueue().enqueue { _ = self.loaded } }
+    }
 
     /// A failure is not kept: it may pass, as a shortage of descriptors does.
     private var loaded: CertificateIndex {

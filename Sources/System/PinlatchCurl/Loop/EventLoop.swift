@@ -1,4 +1,5 @@
 import Dispatch
+import Glibc
 import PinlatchSupport
 
 /// The work of the engine's thread.
@@ -23,6 +24,9 @@ final class EventLoop: @unchecked Sendable {
         var isClosed: Bool = false
     }
 
+    /// Waking a thread can take longer than a request does. After a wait this short, the next of its kind is spent awake.
+    private static let briefWait: Duration = .microseconds(120)
+
     /// Orders each hand-over of a result, for the thread sanitizer.
     let fence: Locked<Bool> = .init(false)
     private let poller: Poller
@@ -32,6 +36,8 @@ final class EventLoop: @unchecked Sendable {
     private var commands: [Command] = []
     private var hasRetiredPools: Bool = false
     private var isStopping: Bool = false
+    /// The last wait for the app alone, and the last for a server.
+    private var wasBrief: [Bool] = [false, false]
     /// Streams with bytes that their readers have not been told of.
     private var filling: [ResponseChannel] = []
 
@@ -79,6 +85,12 @@ final class EventLoop: @unchecked Sendable {
     }
 
     private func waitForSockets() {
+        for driver in drivers { driver.multi.sockets.sendGathered() }
+        let awaited: Int = drivers.contains { $0.count > 0 } ? 1 : 0
+        let start: ContinuousClock.Instant = .now
+        defer { wasBrief[awaited] = .now - start < Self.briefWait }
+        if wasBrief[awaited], filling.isEmpty, stayAwake(until: start + Self.briefWait) { return }
+
         var wakeAt: ContinuousClock.Instant? = nextSweep
         for driver in drivers {
             if let timer = driver.multi.timer { wakeAt = min(timer, wakeAt ?? timer) }
@@ -87,9 +99,21 @@ final class EventLoop: @unchecked Sendable {
             inbox.needsWaking = inbox.commands.isEmpty && filling.isEmpty
             return inbox.needsWaking
         }
-        poller.wait(timeout: maySleep ? wakeAt.map { $0 - .now } : .zero) { socket, flags in
-            drivers.first { $0.multi.sockets.contains(socket) }?.multi.act(on: socket, flags: flags)
-        }
+        poller.wait(timeout: maySleep ? wakeAt.map { $0 - .now } : .zero, ready: act)
+    }
+
+    /// False if no work came.
+    private func stayAwake(until end: ContinuousClock.Instant) -> Bool {
+        if drivers.contains(where: { $0.multi.timer.map { $0 <= end } == true }) { return false }
+        repeat {
+            if poller.wait(timeout: .zero, ready: act) || inbox.withLock({ !$0.commands.isEmpty }) { return true }
+            sched_yield()
+        } while .now < end
+        return false
+    }
+
+    private func act(on socket: Int32, flags: Int32) {
+        drivers.first { $0.multi.sockets.claims(socket) }?.multi.act(on: socket, flags: flags)
     }
 
     private func takeCommands(closing: Bool = false) {

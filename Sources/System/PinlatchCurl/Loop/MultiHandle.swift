@@ -7,9 +7,8 @@ final class MultiHandle {
     let pool: ConnectionPool
     /// When libcurl next wants to be called.
     private(set) var timer: ContinuousClock.Instant?
-    private(set) var sockets: Set<Int32> = []
+    let sockets: SocketDirectory
     private let pointer: UnsafeMutableRawPointer
-    private let poller: Poller
 
     init(for pool: ConnectionPool, poller: Poller) throws(TransferFailure) {
         guard let pointer = curl_multi_init() else {
@@ -17,10 +16,13 @@ final class MultiHandle {
         }
         self.pointer = pointer
         self.pool = pool
-        self.poller = poller
+        sockets = SocketDirectory(poller: poller)
         let hasCallbacks: Int32 = pinlatch_multi_set_callbacks(
             pointer, Unmanaged.passUnretained(self).toOpaque(),
-            { _, socket, interest, owner, _ in MultiHandle.owning(owner)?.watch(socket, for: interest) ?? 0 },
+            { _, socket, interest, owner, _ in
+                MultiHandle.owning(owner)?.sockets.watch(socket, for: interest)
+                return 0
+            },
             { _, milliseconds, owner in
                 MultiHandle.owning(owner)?.timer =
                     milliseconds < 0 ? nil : milliseconds == 0 ? MultiHandle.past : .now + .milliseconds(milliseconds)
@@ -36,7 +38,6 @@ final class MultiHandle {
 
     deinit {
         _ = pinlatch_multi_set_callbacks(pointer, nil, nil, nil)
-        for socket in sockets { poller.forget(socket) }
         curl_multi_cleanup(pointer)
     }
 
@@ -77,17 +78,6 @@ final class MultiHandle {
             }
         }
         return nil
-    }
-
-    /// A socket that can't be watched runs into its transfer's time limit. Telling libcurl would end every transfer.
-    private func watch(_ socket: Int32, for interest: Int32) -> Int32 {
-        if interest == CURL_POLL_REMOVE {
-            sockets.remove(socket)
-            poller.forget(socket)
-        } else if poller.watch(socket, for: interest, isNew: !sockets.contains(socket)) {
-            sockets.insert(socket)
-        }
-        return 0
     }
 
     private static func owning(_ owner: UnsafeMutableRawPointer?) -> MultiHandle? {

@@ -37,18 +37,23 @@ final class Poller: Sendable {
     func forget(_ descriptor: Int32) { epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil) }
 
     /// Waits, for ever if `timeout` is nil, and reports each ready socket with libcurl's `CURL_CSELECT_` flags.
-    func wait(timeout: Duration?, ready: (Int32, Int32) -> Void) {
+    ///
+    /// - Returns: False if the time ran out.
+    @discardableResult
+    func wait(timeout: Duration?, ready: (Int32, Int32) -> Void) -> Bool {
         withUnsafeTemporaryAllocation(of: epoll_event.self, capacity: 64) { events in
-            guard let first = events.baseAddress else { return }
+            guard let first = events.baseAddress else { return false }
             let count: Int32 = epoll_wait(epoll, first, Int32(events.count), Int32(timeout?.wholeMilliseconds ?? -1))
             for event in events.prefix(max(0, Int(count))) {
                 guard event.data.fd != alarm else { continue }
-                var flags: Int32 = 0
+                // Always a write too: after a handshake, libcurl 7 would otherwise send a request's head without its
+                // body, and it drops an HTTP/2 answer that comes with a reset before the body has gone.
+                var flags: Int32 = CURL_CSELECT_OUT
                 // A hang-up or an error is a read: what the peer sent before it still counts.
                 if event.events & ~EPOLLOUT.rawValue != 0 { flags |= CURL_CSELECT_IN }
-                if event.events & EPOLLOUT.rawValue != 0 { flags |= CURL_CSELECT_OUT }
                 ready(event.data.fd, flags)
             }
+            return count > 0
         }
     }
 }

@@ -24,7 +24,6 @@ final class PoolDriver {
     private static let spareHandleLimit: Int = 128
 
     let multi: MultiHandle
-    let sockets: SocketDirectory = .init()
     /// How many transfers have not ended, running or waiting.
     private(set) var count: Int = 0
     /// Those in which a transfer has found a connection, so that others may now have room.

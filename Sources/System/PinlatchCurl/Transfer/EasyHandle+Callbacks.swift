@@ -4,7 +4,7 @@ import PinlatchOpenSSL
 
 extension EasyHandle {
     /// Routes libcurl's callbacks to whichever transfer has the handle. With none, each of them refuses.
-    func connectCallbacks() throws(TransferFailure) {
+    func connectCallbacks(closingThrough sockets: SocketDirectory) throws(TransferFailure) {
         let status: Int32 = pinlatch_set_callbacks(
             pointer, Unmanaged.passUnretained(self).toOpaque(),
             { _, context, owner in prepareContext(context, owner) },
@@ -29,7 +29,14 @@ extension EasyHandle {
                 }
                 return 0
             })
-        guard status != 0 else { throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs") }
+        // A connection keeps this one, and may outlive the handle.
+        let closing: Int32 = pinlatch_set_closing(pointer, Unmanaged.passUnretained(sockets).toOpaque()) {
+            owner, socket in
+            owner.map { Unmanaged<SocketDirectory>.fromOpaque($0).takeUnretainedValue().close(socket) } ?? close(socket)
+        }
+        guard status != 0, closing != 0 else {
+            throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs")
+        }
     }
 }
 

@@ -23,7 +23,7 @@ final class EasyHandle {
         errorBuffer = .allocate(capacity: Int(CURL_ERROR_SIZE))
         errorBuffer.initialize(repeating: 0, count: Int(CURL_ERROR_SIZE))
         try Self.check(pinlatch_set_pointer(pointer, CURLOPT_ERRORBUFFER, errorBuffer), CURLOPT_ERRORBUFFER)
-        try connectCallbacks()
+        try connectCallbacks(closingThrough: multi.sockets)
         try setSafeguards(idleLifetime: multi.pool.idleLifetime)
     }
 

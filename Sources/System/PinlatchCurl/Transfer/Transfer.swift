@@ -56,7 +56,7 @@ final class Transfer: @unchecked Sendable {
         state.connection == nil ? now : clock.lastProgress
     }
 
-    private var socket: Int32? { queue?.driver.sockets.socket(localPort: localPort) }
+    private var socket: Int32? { queue?.driver.multi.sockets.socket(localPort: localPort) }
 
     // MARK: Connecting
 
@@ -75,7 +75,10 @@ final class Transfer: @unchecked Sendable {
     }
 
     func note(socket: Int32, errno code: Int32) {
-        guard socket < 0 else { return openedSockets.append(socket) }
+        guard socket < 0 else {
+            queue?.driver.multi.sockets.noteOpened(socket)
+            return openedSockets.append(socket)
+        }
         // A missing address family is no fault: libcurl goes on to the next address.
         guard [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(code) else { return }
         failure = TransferFailure(.unavailable, "can't open a socket: \(String(errno: code))")
@@ -95,8 +98,8 @@ final class Transfer: @unchecked Sendable {
         let isNew: Bool = !openedSockets.isEmpty
         self.localPort = localPort
         if isNew {
-            queue.driver.sockets.add(oneOf: openedSockets, localPort: localPort)
-        } else if !plan.isRepeatable, queue.driver.sockets.isClosedByPeer(localPort: localPort) {
+            queue.driver.multi.sockets.noteConnected(oneOf: openedSockets, localPort: localPort)
+        } else if !plan.isRepeatable, queue.driver.multi.sockets.isClosedByPeer(localPort: localPort) {
             return stop(TransferFailure(.deadConnection, "the server closes each connection before it can be used"))
         }
         guard gate.admits(connection) else {
@@ -107,6 +110,7 @@ final class Transfer: @unchecked Sendable {
         let isHTTP2: Bool = connection?.isHTTP2 == true
         // A failure on a new connection gets no second attempt, unless the log shows a reason for one.
         if isNew, isHTTP2 { try? handle?.setWatching(true) }
+        if isHTTP2 { queue.driver.multi.sockets.gatherWrites(localPort: localPort) }
         failure = nil
         state.send(on: TransferState.Connection(isNew: isNew, isHTTP2: isHTTP2))
         if isNew || queue.state.sharing == .unknown {
@@ -270,6 +274,12 @@ final class Transfer: @unchecked Sendable {
         // libcurl reports its limit on one header line as a lack of memory, and from 8.6 as CURLE_TOO_LARGE.
         if code == CURLE_OUT_OF_MEMORY || code.rawValue == 100, state.connection != nil, !reader.isComplete {
             return TransferFailure(.headersTooLarge, "a response header passes the limit of 100 KiB a line")
+        }
+        if code == CURLE_HTTP2_STREAM, upload != nil, !reader.isComplete, handle?.errorMessage.isEmpty == true {
+            var lost = TransferFailure(
+                .connectionLost, "the server answered before the upload's end, and libcurl 7 lost the answer")
+            lost.code = code
+            return lost
         }
         let reported = TransferFailure(
             code, message: handle?.errorMessage ?? "", proxyStatus: handle?.number(CURLINFO_HTTP_CONNECTCODE) ?? 0,

@@ -38,7 +38,10 @@ import Testing
 
     @Test(.enabled(if: Program.nginx.isUsable))
     func eachPostArrivesOnceThoughNginxEndsItsConnections() async throws {
-        let nginx = try await Nginx(identity: stage.identity, configuration: "keepalive_requests 100; return 200 ok;")
+        let app = try TestServer(identity: nil)
+        let nginx = try await Nginx(
+            identity: stage.identity,
+            configuration: "keepalive_requests 100; location / { proxy_pass http://127.0.0.1:\(app.port); }")
         let client = try stage.client()
         try await withThrowingTaskGroup(of: Void.self) { group in
             for task in 0..<32 {
@@ -51,7 +54,7 @@ import Testing
             try await group.waitForAll()
         }
         let seen = try await nginx.waitForRequests(960)
-        #expect(seen.count == 960 && Set(seen.map(\.target)).count == 960)
+        #expect(app.requests.count == 960 && Set(seen.map(\.target)).count == 960)
         #expect(Set(seen.map(\.connection)).count >= 10 && seen.allSatisfy { $0.httpVersion == "HTTP/2.0" })
     }
 
