@@ -15,6 +15,8 @@ let system: [Target] = [
         name: "CPinlatchCurl", pkgConfig: "libcurl",
         providers: [.apt(["libcurl4-openssl-dev", "zlib1g-dev"]), .yum(["libcurl-devel", "zlib-devel"])]),
     .target(name: "PinlatchCurl", dependencies: ["CPinlatchCurl", "PinlatchOpenSSL"]),
+    .target(name: "CPinlatchCurlHook", dependencies: ["CPinlatchCurl"]),
+    .target(name: "PinlatchCurlHook", dependencies: ["CPinlatchCurlHook", "PinlatchCurl"]),
     .systemLibrary(name: "CPinlatchTSS"),
     .target(name: "CPinlatchTSSLog"),
     .target(
@@ -31,6 +33,7 @@ let pinning: [Target] = [
     .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy"]),
     .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
     .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
+    .target(name: "PinlatchURLSession", dependencies: ["Pinlatch", "PinlatchCurlHook"]),
 ]
 
 let device: [Target] = [
@@ -51,7 +54,7 @@ let testing: [Target] = [
 let commands: [Target] = [
     .target(name: "PinlatchCommandLine", dependencies: ["PinlatchSupport"]),
     .target(name: "PinlatchFetch", dependencies: ["Pinlatch", "PinlatchCommandLine"]),
-    .executableTarget(name: "PinlatchCLI", dependencies: ["PinlatchFetch", "PinlatchTesting"]),
+    .executableTarget(name: "PinlatchCLI", dependencies: ["PinlatchFetch", "PinlatchTesting", "PinlatchURLSession"]),
     .executableTarget(
         name: "PinlatchDeviceCLI",
         dependencies: ["PinlatchKeychain", "PinlatchAttestTesting", "PinlatchFetch", "PinlatchTesting"]),
@@ -61,7 +64,8 @@ let tests: [Target] =
     inFolder(
         "Tests/Pinning",
         [
-            suite("PinlatchPolicyTests"), suite("PinlatchTrustTests"), suite("PinlatchTests", of: "PinlatchFoundation"),
+            suite("PinlatchPolicyTests"), suite("PinlatchTrustTests"),
+            suite("PinlatchTests", of: "PinlatchFoundation", "PinlatchURLSession"),
             suite("PinlatchFoundationTests", of: "PinlatchFoundation"), suite("PinlatchSoakTests", of: "PinlatchSoak"),
             .executableTarget(
                 name: "PinlatchSoak", dependencies: ["Pinlatch", "PinlatchTestSupport", "CPinlatchHeap"]),
@@ -97,8 +101,13 @@ let benchmarks: [Target] = [
         name: name, dependencies: [.byName(name: subject)], path: "Benchmarks/\(folder)", packageAccess: false)
 }
 
+let sessionBenchmark: Target = .executableTarget(
+    name: "PinlatchSessionBench", dependencies: ["PinlatchURLSession", "PinlatchTestOpenSSL"],
+    path: "Benchmarks/URLSession")
+
 let libraries: [String] = [
-    "Pinlatch", "PinlatchFoundation", "PinlatchPolicy", "PinlatchTrust", "PinlatchKeys", "PinlatchKeychain",
+    "Pinlatch", "PinlatchURLSession", "PinlatchFoundation", "PinlatchPolicy", "PinlatchTrust", "PinlatchKeys",
+    "PinlatchKeychain",
     "PinlatchAttest", "PinlatchTesting", "PinlatchAttestTesting",
 ]
 
@@ -116,7 +125,7 @@ let package = Package(
         .trait(name: "TPM", description: "Keys in a TPM 2.0. Needs tpm2-tss (libtss2-dev)."),
         .trait(name: "SQLite", description: "The keychain, and the attestation store. Needs SQLite (libsqlite3-dev)."),
     ],
-    targets: namingIndirectDependencies(sources + tests + benchmarks)
+    targets: namingIndirectDependencies(sources + tests + benchmarks + [sessionBenchmark])
 )
 
 func inFolder(_ folder: String, _ targets: [Target]) -> [Target] {

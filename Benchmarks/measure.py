@@ -34,6 +34,8 @@ class Sample(NamedTuple):
 
 # The clients for work in which connecting is what is timed.
 CONNECTING = ("Pinlatch", "Go", "floor", "libcurl")
+# One program: URLSession under the policy, and with none.
+SESSIONS = ("enforced", "plain")
 
 WORKS = {
     "serial": Work("One at a time, kept alive", "h1", 1, 10_000, {"Go": 0.8}),
@@ -43,6 +45,9 @@ WORKS = {
     "connect": Work("A new connection each", "h1", 1, 300, {"Go": 1.4, "libcurl": 15}, CONNECTING, "closing"),
     "start": Work("Process start to first response", "h1", 1, 1, {"Go": 0.9}, CONNECTING, warm=0),
     "download": Work("A 1 GiB download", "download", 1, 1, {"Go": 0.9}, warm=0),
+    "session": Work("URLSession, one at a time", "h2", 1, 2000, {"plain": 0.9}, SESSIONS),
+    "sessions": Work("URLSession, 50 at a time", "h2", 50, 100, {"plain": 0.9}, SESSIONS, warm=50),
+    "session-connect": Work("URLSession, a new connection each", "h1", 1, 60, {"plain": 1.0}, SESSIONS, "closing"),
 }
 
 
@@ -67,9 +72,10 @@ class Bench:
             value, unit = re.search(r"finished in ([\d.]+)(\w+)", report).groups()
             # It reports no CPU time, so this includes its start, as its clock includes connecting.
             return Sample(float(value) * {"s": 1, "ms": 1e-3, "us": 1e-6}[unit], children_cpu() - cpu_before)
-        pin = self.site.policy if client == "Pinlatch" else self.site.pin
+        pin = {"Pinlatch": self.site.policy, "enforced": self.site.policy, "plain": "-"}.get(client, self.site.pin)
+        program = "URLSession" if client in SESSIONS else client
         start = time.perf_counter()
-        report = self.run([f"{self.programs}/{client}", work.mode, url, pin, work.tasks, work.each, size, work.warm])
+        report = self.run([f"{self.programs}/{program}", work.mode, url, pin, work.tasks, work.each, size, work.warm])
         if work is WORKS["start"]:
             return Sample(time.perf_counter() - start, children_cpu() - cpu_before)
         return Sample(*map(float, report.split()))
@@ -93,8 +99,8 @@ class Bench:
             else:
                 line = summary([work.tasks * work.each / sample for sample in samples], "/s")
             line += f"{median(cpu_times[client]) * 1e6:11,.0f} us CPU "
-            ratio = median(samples) / median(times["Pinlatch"])
-            print(f"  {client:9}{line}", "" if client == "Pinlatch" else verdict(ratio, least=work.targets.get(client)))
+            ratio = median(samples) / median(times[work.clients[0]])
+            print(f"  {client:9}{line}", "" if client == work.clients[0] else verdict(ratio, least=work.targets.get(client)))
 
     def burst(self):
         print("\nAll at once, HTTP/2")
@@ -165,7 +171,7 @@ def scale(name, samples, unit, **target):
 
 def programs_for(name):
     if name in WORKS:
-        return WORKS[name].clients
+        return ["URLSession"] if WORKS[name].clients == SESSIONS else WORKS[name].clients
     return [{"keychain": "Keychain", "attest": "Attest"}.get(name, "Pinlatch")]
 
 
@@ -180,7 +186,7 @@ def main():
     if options.list_programs:
         print(*sorted({program for name in options.only or names for program in programs_for(name)}))
         return
-    print("Median (least to most), the median CPU time a request, then Pinlatch's speed as a multiple of that client's.")
+    print("Median (least to most), the median CPU time a request, then the first client's speed as a multiple of that client's.")
     with tempfile.TemporaryDirectory() as folder:
         site = Site(folder)
         bench = Bench(site, options.programs, options.rounds)

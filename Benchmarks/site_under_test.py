@@ -41,6 +41,7 @@ class Site:
         (self.folder / "empty").mkdir()
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.environment |= {"SSL_CERT_FILE": str(self.folder / "roots.pem"), "SSL_CERT_DIR": str(self.folder / "empty")}
+        self.environment["BENCH_ROOT"] = str(self.folder / "root.pem")
         self.ports = {"kept": free_port(), "closing": free_port()}
 
     def url(self, server, path):

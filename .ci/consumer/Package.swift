@@ -15,6 +15,12 @@ let package: Package = .init(
                 .product(name: "Pinlatch", package: "Pinlatch"), .product(name: "PinlatchTesting", package: "Pinlatch"),
             ]),
         .executableTarget(
+            name: "SessionConsumer",
+            dependencies: [
+                .product(name: "PinlatchURLSession", package: "Pinlatch"),
+                .product(name: "PinlatchTesting", package: "Pinlatch"),
+            ]),
+        .executableTarget(
             name: "KeysConsumer",
             dependencies: [
                 .product(name: "PinlatchKeys", package: "Pinlatch"),

@@ -29,6 +29,15 @@ static inline CURLcode pinlatch_set_pointer(CURL *easy, CURLoption option, void 
     return curl_easy_setopt(easy, option, value);
 }
 
+// The two callbacks by which a gate sees each new TLS connection and each request.
+static inline int pinlatch_set_gate_callbacks(CURL *easy, void *owner, curl_ssl_ctx_callback context,
+                                              curl_prereq_callback request) {
+    return !(curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, context) ||
+             curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, owner) ||
+             curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, request) ||
+             curl_easy_setopt(easy, CURLOPT_PREREQDATA, owner));
+}
+
 // Points every callback of a transfer at one owner.
 static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_callback context,
                                          curl_prereq_callback request, curl_opensocket_callback socket,
@@ -36,10 +45,7 @@ static inline int pinlatch_set_callbacks(CURL *easy, void *owner, curl_ssl_ctx_c
                                          curl_write_callback write, curl_debug_callback log) {
     return !(curl_easy_setopt(easy, CURLOPT_DEBUGFUNCTION, log) || curl_easy_setopt(easy, CURLOPT_DEBUGDATA, owner) ||
              curl_easy_setopt(easy, CURLOPT_PRIVATE, owner) ||
-             curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, context) ||
-             curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, owner) ||
-             curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, request) ||
-             curl_easy_setopt(easy, CURLOPT_PREREQDATA, owner) ||
+             !pinlatch_set_gate_callbacks(easy, owner, context, request) ||
              curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, socket) ||
              curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, owner) ||
              curl_easy_setopt(easy, CURLOPT_READFUNCTION, read) || curl_easy_setopt(easy, CURLOPT_READDATA, owner) ||
@@ -61,6 +67,10 @@ static inline long pinlatch_get_long(CURL *easy, CURLINFO info) {
 static inline curl_off_t pinlatch_get_size(CURL *easy, CURLINFO info) {
     curl_off_t value = 0;
     return curl_easy_getinfo(easy, info, &value) == CURLE_OK ? value : 0;
+}
+static inline const char *pinlatch_get_text(CURL *easy, CURLINFO info) {
+    char *text = NULL;
+    return curl_easy_getinfo(easy, info, &text) == CURLE_OK ? text : NULL;
 }
 static inline void *pinlatch_get_owner(CURL *easy) {
     char *owner = NULL;

@@ -4,7 +4,7 @@ import PinlatchOpenSSL
 /// The libcurl that the process has loaded.
 package enum CurlLibrary {
     /// Starts libcurl once, and says why it can't be used, if it can't.
-    static let fault: String? = {
+    package static let fault: String? = {
         guard pinlatch_global_init() == CURLE_OK, let info = curl_version_info(CURLVERSION_FIRST)?.pointee else {
             return "libcurl failed to start"
         }

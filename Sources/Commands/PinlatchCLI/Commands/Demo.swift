@@ -12,7 +12,7 @@ struct Demo {
         example: "pinlatch demo"
     ) { try await Demo(stage: DemoStage(output: $1.output)).run() }
 
-    private static let api: String = "api.example.test"
+    static let api: String = "api.example.test"
     private static let legacy: String = "legacy.example.test"
 
     let stage: DemoStage
@@ -23,31 +23,6 @@ struct Demo {
         try await exception()
         stage.output.line("\nEvery step turned out as expected.")
         return .success
-    }
-
-    private func interception() async throws {
-        let identity: TestIdentity = try stage.authority.issue(for: Self.api)
-        let server = try TestServer(identity: identity)
-        let proxy = try RogueProxy(
-            authority: TestAuthority(name: "Rogue Proxy CA"), upstreamRoots: [stage.authority.certificate],
-            resolve: ["\(Self.api):\(server.port)": server.address])
-
-        stage.heading("1. An unpinned client, on a machine that trusts a rogue proxy's CA")
-        try await stage.request(Self.api, on: server, under: TransportPolicy(), through: proxy, expecting: nil)
-        let stolen: String = proxy.capturedRequests
-        try stage.observe("the proxy read the token:", holds: stolen.contains(stage.token))
-        stage.quote(stolen)
-
-        stage.heading("2. The same request, with the server's key pinned")
-        let pins: [Pin] = [Pin(key: identity.key.hash), Pin(key: try TestKey().hash)]
-        let policy = try TransportPolicy(domains: [Self.api: DomainPolicy(pins: pins)])
-        let refusal: Refusal? = try await stage.request(
-            Self.api, on: server, under: policy, through: proxy, expecting: .pinMismatch)
-        stage.quote(refusal?.description ?? "")
-        let captured: Int = proxy.capturedRequests.utf8.count - stolen.utf8.count
-        try stage.observe("the proxy captured \(captured) bytes", holds: captured == 0)
-        stage.say("With the proxy out of the way:")
-        try await stage.request(Self.api, on: server, under: policy, expecting: nil)
     }
 
     private func rollover() async throws {

@@ -30,19 +30,18 @@ struct DemoStage {
     }
 
     /// Sends the token on a new connection. `expected` is the refusal that should come, or nil if none should.
-    @discardableResult
     func request(
-        _ host: String, on server: TestServer, under policy: TransportPolicy, through proxy: RogueProxy? = nil,
+        _ host: String, on server: TestServer, under policy: TransportPolicy,
         at now: Date = Date(), expecting expected: Refusal.Code?
-    ) async throws -> Refusal? {
+    ) async throws {
         var configuration = ClientConfiguration()
-        configuration.roots = TrustRoots([authority.certificate] + (proxy.map { [$0.authority.certificate] } ?? []))
-        configuration.proxy = proxy.map { .server($0.url) } ?? .direct
+        configuration.roots = TrustRoots([authority.certificate])
+        configuration.proxy = .direct
         configuration.addressOverrides = [try AddressOverride(host: host, address: server.address)]
         configuration.now = { now }
         let url: URL = try server.url(host: host, path: "/account")
         let before: Int = server.receivedByteCount
-        say("GET \(url.absoluteString)" + (proxy.map { " through \($0.url.absoluteString)" } ?? ""))
+        say("GET \(url.absoluteString)")
 
         var status: Int = 0
         var refusal: Refusal?
@@ -53,7 +52,6 @@ struct DemoStage {
             refusal = error
         }
         // The client is gone, so the records are complete once its connections have closed.
-        try await proxy?.waitUntilIdle()
         try await server.waitUntilIdle()
         let received: Int = server.receivedByteCount - before
 
@@ -67,6 +65,5 @@ struct DemoStage {
                 "status \(status); the server received \(received) bytes over \(channel)",
                 holds: expected == nil && status == 200 && received > 0, style: .good)
         }
-        return refusal
     }
 }

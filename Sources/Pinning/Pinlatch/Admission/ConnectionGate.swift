@@ -6,19 +6,19 @@ import PinlatchSupport
 /// Stands between one attempt and the wire, and knows nothing of HTTP. It judges a new connection in its handshake,
 /// checks the verdict of any connection before the first byte, and judges it again if the policy changes under way.
 ///
-/// `@unchecked Sendable`: only the engine's thread touches the variables, and `report` is written once, before the
+/// `@unchecked Sendable`: only the thread or queue that drives libcurl touches the variables, and `report` is written once, before the
 /// caller is resumed to read it.
-final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
+package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
     /// Why the gate kept an attempt back.
-    enum Obstacle {
+    package enum Obstacle {
         case refused(Refusal)
         /// A pooled connection passed once, and doesn't now.
         case staleConnection(Refusal)
         case policyReplaced
     }
 
-    struct Report {
-        var obstacle: Obstacle?
+    package struct Report {
+        package var obstacle: Obstacle?
         /// The connection that was admitted.
         var details: TLSDetails?
         /// The app's handlers that may still be running.
@@ -28,7 +28,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
         fileprivate var admittedExchange: CertificateExchange?
     }
 
-    private(set) var report: Report = .init()
+    package private(set) var report: Report = .init()
     private let destination: Destination
     private let route: Route
     private let term: PolicyTerm
@@ -56,10 +56,10 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
         findings = Report(handlers: handlers)
     }
 
-    func settle() { report = findings }
+    package func settle() { report = findings }
 
     /// What the app is told of an attempt that failed.
-    func error(for failure: TransferFailure) -> any Error {
+    package func error(for failure: TransferFailure) -> any Error {
         let host: HostName = destination.origin.host
         switch (failure.kind, report.obstacle) {
         case (.cancelled, _), (.withdrawn, _): return failure.error(for: host)
@@ -79,7 +79,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
 
     // MARK: A new connection
 
-    func judge(forProxy: Bool) -> (any HandshakeJudge)? {
+    package func judge(forProxy: Bool) -> (any HandshakeJudge)? {
         guard forProxy else { return self }
         return destination.proxy.map { server in
             ProxyJudge(host: server.host, term: term, asksForStaple: route.asksForStaple(from: server.host)) {
@@ -92,11 +92,11 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
         }
     }
 
-    var offer: HandshakeOffer {
+    package var offer: HandshakeOffer {
         destination.rules.offer(askingForStaple: route.asksForStaple(from: destination.origin.host))
     }
 
-    func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
+    package func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         guard term.isCurrent else { return bar(.policyReplaced) }
         let presented = PresentedChain(server)
         let judgement: Judgement = term.evaluator.judge(presented, by: destination.rules, at: term.now())
@@ -110,17 +110,19 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
         }
     }
 
-    func negotiationFailed(_ failure: NegotiationFailure) { bar(.refused(destination.rules.refusal(for: failure))) }
+    package func negotiationFailed(_ failure: NegotiationFailure) {
+        bar(.refused(destination.rules.refusal(for: failure)))
+    }
 
     /// The identity needs what a request needs: a verdict that is good for this host, now, under the current policy.
-    func answersCertificateRequest(on connection: ClientConnection) -> Bool {
+    package func answersCertificateRequest(on connection: ClientConnection) -> Bool {
         guard let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else { return false }
         return exchange.answer(with: destination.rules.clientIdentity, on: connection)
     }
 
-    func serverObjected(_ alert: String) { exchange.note(alert: alert) }
+    package func serverObjected(_ alert: String) { exchange.note(alert: alert) }
 
-    func declinedRenegotiation() { exchange.noteRenegotiation() }
+    package func declinedRenegotiation() { exchange.noteRenegotiation() }
 
     /// Made on first use, since most attempts find a connection open.
     private var exchange: CertificateExchange {
@@ -134,7 +136,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
     /// The connection that has been admitted, for a caller on the engine's thread.
     var admitted: TLSDetails? { findings.details }
 
-    func admits(_ connection: ClientConnection?) -> Bool {
+    package func admits(_ connection: ClientConnection?) -> Bool {
         guard destination.origin.isSecure else { return term.isCurrent || bar(.policyReplaced) }
         guard let connection, let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else { return false }
         self.stamp = stamp
@@ -159,7 +161,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
 
     // MARK: A transfer under way
 
-    func objection() -> (any Error)? {
+    package func objection() -> (any Error)? {
         let now: Date = term.now()
         if accepting.isCurrent, isSpared || stamp?.verdict.validity.contains(now) != false { return nil }
 
@@ -212,7 +214,7 @@ final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
     }
 }
 
-/// The verdict that a connection carries, with the evidence for judging it again. Only the engine's thread uses it.
+/// The verdict that a connection carries, with the evidence for judging it again. Only gates use it.
 private final class ConnectionStamp {
     var verdict: Verdict { didSet { knownDetails = nil } }
     /// The policy that gave the verdict.

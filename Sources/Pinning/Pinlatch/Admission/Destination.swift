@@ -1,11 +1,11 @@
 import PinlatchCurl
 
 /// All that is the same for every connection to one origin under one policy.
-final class Destination: Sendable {
-    let origin: Origin
+package final class Destination: Sendable {
+    package let origin: Origin
     let proxy: Origin?
     let rules: HostRules
-    let transferRoute: TransferRoute
+    package let transferRoute: TransferRoute
 
     init(_ origin: Origin, rules: HostRules, by configuration: ClientConfiguration) throws(RequestError) {
         let server: ProxyServer? = try configuration.proxy.server(for: origin)

@@ -6,7 +6,7 @@ import PinlatchSupport
 typealias FailureObserver = @Sendable (Refusal, _ port: Int, _ isEnforced: Bool, TransportPolicy) -> Void
 
 /// The kinds of transfer that have connections of their own, and so can't hold each other up.
-enum Lane: Int, CaseIterable {
+package enum Lane: Int, CaseIterable {
     case collected
     /// The app may hold these open for good.
     case streams
@@ -45,10 +45,9 @@ final class PolicyTerm: Sendable {
 
     var isCurrent: Bool { !hasEnded.current }
 
-    /// Where a URL leads, and its path and query.
-    func destination(of url: String) throws(RequestError) -> (Destination, resource: String) {
-        let (start, resource) = try RequestTarget.split(url)
-        if let known = destinations.withLock({ $0[start] }) { return (known, resource) }
+    /// `start` is a URL up to its path.
+    func destination(at start: String) throws(RequestError) -> Destination {
+        if let known = destinations.withLock({ $0[start] }) { return known }
         let origin: Origin = try RequestTarget.origin(startingURL: start)
         let destination = try Destination(origin, rules: evaluator.policy.rules(for: origin.host), by: configuration)
         if origin.isSecure { evaluator.readAhead(for: destination.rules) }
@@ -56,14 +55,10 @@ final class PolicyTerm: Sendable {
             if destinations.count >= Self.destinationLimit { destinations = [:] }
             destinations[start] = destination
         }
-        return (destination, resource)
+        return destination
     }
 
-    /// Whether the rules allow an attempt at all. This comes before any look-up in DNS.
-    func checkAttempt(at destination: Destination, along route: Route) throws(Refusal) {
-        try check(destination.rules, allow: destination.origin, along: route)
-    }
-
+    /// Whether the rules allow an attempt at all.
     func check(_ rules: borrowing HostRules, allow origin: Origin, along route: Route) throws(Refusal) {
         try rules.checkListed()
         guard !origin.isSecure else { return }

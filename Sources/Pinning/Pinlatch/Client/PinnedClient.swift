@@ -42,6 +42,16 @@ public final class PinnedClient: Sendable {
 
     package var configuration: ClientConfiguration { transport.configuration }
 
+    /// For a connection that the client doesn't make itself. It must wait while `awaitsOverdueCheck`, and fail with a
+    /// `lostUpdate`.
+    package func admission(to start: String, redirectedBy redirectors: [Origin]) throws(RequestError) -> Admission {
+        try transport.admission(to: start, redirectedBy: redirectors)
+    }
+
+    package var awaitsOverdueCheck: Bool { keeper.awaitsOverdueCheck }
+
+    package var lostUpdate: UpdateRejection? { keeper.lostUpdate }
+
     /// The policy that is in force, which may be a signed update.
     public var policy: TransportPolicy { transport.policy }
 

@@ -8,7 +8,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     package let port: Int
 
     /// The host as a URL writes it.
-    var hostLiteral: String { host.addressBytes?.count == 16 ? "[\(host)]" : host.description }
+    package var hostLiteral: String { host.addressBytes?.count == 16 ? "[\(host)]" : host.description }
 
     package var description: String {
         (isSecure ? "https://" : "http://") + hostLiteral + (port == (isSecure ? 443 : 80) ? "" : ":\(port)")

@@ -2,12 +2,16 @@ import PinlatchSupport
 
 /// Runs the app's handlers for one request, in order and away from the engine's thread. A slow one holds up only that
 /// request, which waits for them before it returns.
-final class HandlerQueue: Sendable {
+package final class HandlerQueue: Sendable {
     /// Past this many, a report of progress replaces the one before it.
     private static let backlogLimit: Int = 64
 
     private let queue: BlockingQueue = .init(runsAppCode: true)
     private let backlog: Locked<ArraySlice<TransferProgress>> = .init([])
+
+    package init() {}
+
+    package var isBusy: Bool { queue.isBusy }
 
     func run(_ handler: @escaping @Sendable () -> Void) { queue.enqueue(handler) }
 

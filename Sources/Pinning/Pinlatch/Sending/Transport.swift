@@ -34,25 +34,27 @@ final class Transport: Sendable {
 
     func clearCookies() { cookies?.withLock { $0 = CookieJar() } }
 
+    func admission(to start: String, redirectedBy redirectors: [Origin]) throws(RequestError) -> Admission {
+        try Admission(to: start, redirectedBy: redirectors, under: term)
+    }
+
     func send(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
-        var term: PolicyTerm = self.term.current
-        var (destination, resource) = try term.destination(of: request.url.absoluteString)
-        let target = RequestTarget(origin: destination.origin, resource: resource)
+        let (start, resource) = try RequestTarget.split(request.url.absoluteString)
+        var admission: Admission = try admission(to: start, redirectedBy: exchange.redirectors)
+        let target = RequestTarget(origin: admission.destination.origin, resource: resource)
         let jar: CookieJar? = cookies?.current
         let handlers: HandlerQueue? = exchange.lane == .collected && request.onProgress == nil ? nil : HandlerQueue()
         let plan = try TransferPlan(
-            request, to: destination, resource: resource, in: exchange, by: configuration,
+            request, to: admission.destination, resource: resource, in: exchange, by: configuration,
             cookies: jar?.header(for: target, at: configuration.now()), handlers: handlers)
         var resending = Resending(isIdempotent: plan.isIdempotent, hasRepeatableBody: plan.body?.isRepeatable != false)
-        var route = Route(redirectedBy: exchange.redirectors)
         var wasSent: Bool = false
         while true {
-            do { try term.checkAttempt(at: destination, along: route) } catch {
-                throw conclude(error, at: destination, in: exchange, wasSent: wasSent)
+            let gate: ConnectionGate
+            do { gate = try admission.gate(handlers: handlers) } catch {
+                throw admission.conclude(error, wasSent: wasSent)
             }
-            let gate = ConnectionGate(
-                to: destination, along: route, term: term, termInForce: self.term, handlers: handlers)
-            let outcome = await engine.perform(plan, in: term.pool(for: exchange.lane), gate: gate)
+            let outcome = await engine.perform(plan, in: admission.pool(for: exchange.lane), gate: gate)
             if let pending = gate.report.handlers { await pending.drain() }
 
             let failure: TransferFailure
@@ -71,7 +73,7 @@ final class Transport: Sendable {
             }
             wasSent = wasSent || failure.delivery != .notSent
             let goesAgain: Bool =
-                if case .refused(let refusal) = gate.report.obstacle { route.dropStaple(after: refusal) } else {
+                if case .refused(let refusal) = gate.report.obstacle { admission.findsWayRound(refusal) } else {
                     Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
                 }
             guard goesAgain else {
@@ -79,10 +81,9 @@ final class Transport: Sendable {
                 guard let refusal = error as? Refusal, failure.kind != .withdrawn, failure.kind != .badUpload else {
                     throw error
                 }
-                throw conclude(refusal, at: destination, in: exchange, wasSent: wasSent)
+                throw admission.conclude(refusal, wasSent: wasSent)
             }
-            term = self.term.current
-            (destination, resource) = try term.destination(of: request.url.absoluteString)
+            try admission.renew()
         }
     }
 
@@ -103,21 +104,6 @@ final class Transport: Sendable {
         return StreamedResponse(
             result, url: request.url, tls: gate.report.details,
             body: ResponseBody(body, from: target.origin.host, handlers: gate.report.handlers))
-    }
-
-    /// Says what was sent, and raises the refusal's event.
-    private func conclude(_ refusal: Refusal, at destination: Destination, in exchange: Exchange, wasSent: Bool)
-        -> Refusal
-    {
-        var refusal: Refusal = refusal
-        let scope: String =
-            wasSent
-            ? " again; a first attempt had gone out on an accepted connection"
-            : exchange.redirectors.isEmpty ? "" : " to \(refusal.host)"
-        refusal.wasUnderWay = wasSent
-        refusal.remedy += " Nothing was sent\(scope)."
-        term.current.publish([TrustEvent(refused: refusal)], port: destination.port(of: refusal.host), on: nil)
-        return refusal
     }
 }
 

@@ -47,8 +47,12 @@ final class PolicyKeeper: Sendable {
     /// What a request passes before the policy judges it.
     func admitRequest(deadline: ContinuousClock.Instant?) async throws(UpdateRejection) {
         await schedule.waitForOverdueCheck(deadline: deadline)
-        if let loss = loss.current { throw loss }
+        if let lostUpdate { throw lostUpdate }
     }
+
+    var awaitsOverdueCheck: Bool { schedule.holdsRequests }
+
+    var lostUpdate: UpdateRejection? { loss.current }
 
     // MARK: A bundled policy
 

@@ -67,6 +67,8 @@ final class UpdateSchedule: Sendable {
         }
     }
 
+    var holdsRequests: Bool { state.withLock { $0.holdsRequestsUntil }.map { .now < $0 } ?? false }
+
     /// Without this wait, a program that makes one request would exit before its check had ended, every time.
     func waitForOverdueCheck(deadline: ContinuousClock.Instant?) async {
         guard let end = state.withLock({ $0.holdsRequestsUntil }) else { return }

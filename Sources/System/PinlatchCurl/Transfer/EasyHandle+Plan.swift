@@ -24,24 +24,10 @@ struct ConnectionChoice: Equatable {
 
 /// A handle is set up once, and after that told only what differs from its last transfer.
 extension EasyHandle {
-    /// libcurl runs one callback for a proxy's TLS context and for the origin's, with no flag. This list marks the
-    /// proxy's; the judge then replaces it.
-    static let proxyMarkerSuite: String = "ECDHE-RSA-AES128-GCM-SHA256"
-
     func setSafeguards(idleLifetime: Duration) throws(TransferFailure) {
+        try setConnectionSafeguards()
         try set(CURLOPT_PROTOCOLS_STR, "http,https")
         try set(CURLOPT_NOSIGNAL, true)
-        // A resumed session skips the verification callback.
-        try set(CURLOPT_SSL_SESSIONID_CACHE, false)
-        // The judge has its own roots. Left set, these make libcurl parse the whole bundle for each connection.
-        for option in [CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH] { try clear(option) }
-        try set(CURLOPT_PROXY_SSL_CIPHER_LIST, Self.proxyMarkerSuite)
-        try set(CURLOPT_SUPPRESS_CONNECT_HEADERS, true)
-        // Both are always set, or libcurl would read the environment itself.
-        try set(CURLOPT_PROXY, "")
-        try set(CURLOPT_NOPROXY, "")
-        // Not GSS-API, which would offer the user's Kerberos ticket.
-        try set(CURLOPT_SOCKS5_AUTH, 1)
         // Otherwise cancelling during a slow DNS look-up blocks the whole loop.
         try set(CURLOPT_QUICK_EXIT, true)
         try set(CURLOPT_PATH_AS_IS, true)
@@ -51,7 +37,7 @@ extension EasyHandle {
     }
 
     func configure(for plan: TransferPlan, _ choice: ConnectionChoice) throws(TransferFailure) {
-        clearErrorMessage()
+        errorBuffer.clear()
         try set(CURLOPT_URL, plan.url)
         if plan.route !== route {
             try set(CURLOPT_PROXY, plan.route.proxy ?? "")
@@ -78,9 +64,7 @@ extension EasyHandle {
     }
 
     private func setChoice(_ choice: ConnectionChoice) throws(TransferFailure) {
-        // libcurl reuses a connection only if this text is the same, and OpenSSL passes over a word that it doesn't
-        // know. It is not the machine's list, which might equal the proxy's marker. The judge replaces it too.
-        try set(CURLOPT_SSL_CIPHER_LIST, "ECDHE-ECDSA-AES128-GCM-SHA256:GENERATION\(choice.generation)")
+        try setGeneration(choice.generation)
         try set(CURLOPT_HTTP_VERSION, choice.offersHTTP2 ? pinlatch_http_2_over_tls : pinlatch_http_1_1)
         try set(CURLOPT_PIPEWAIT, choice.waitsToShare)
         try set(CURLOPT_VERBOSE, choice.watchesStreams)

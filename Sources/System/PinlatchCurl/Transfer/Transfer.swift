@@ -86,10 +86,7 @@ final class Transfer: @unchecked Sendable {
 
     func prepare(_ context: borrowing ClientContext) -> Bool {
         guard mayConnect() else { return false }
-        guard let judge = gate.judge(forProxy: context.offersOnly(suite: EasyHandle.proxyMarkerSuite)) else {
-            return stop(TransferFailure(.barred))
-        }
-        do { try context.install(judge) } catch { return stop(TransferFailure(.unavailable, error.description)) }
+        do { try context.putUnder(gate) } catch { return stop(error) }
         return true
     }
 

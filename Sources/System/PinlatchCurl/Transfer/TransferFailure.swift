@@ -43,7 +43,7 @@ package struct TransferFailure: Error {
         self.detail = detail
     }
 
-    init(_ code: CURLcode, message: String, proxyStatus: Int, usesProxy: Bool) {
+    package init(_ code: CURLcode, message: String, proxyStatus: Int, usesProxy: Bool) {
         let detail: String = message.isEmpty ? String(cString: curl_easy_strerror(code)) : message
         if proxyStatus >= 300 {
             self.init(.proxy, "the proxy answered CONNECT with status \(proxyStatus)")

@@ -5,10 +5,10 @@ package final class TransferRoute: Sendable {
     /// The scheme, host and port. Requests to one origin wait in one line.
     package let origin: String
     /// Nil connects directly, whatever the environment says.
-    let proxy: String?
+    package let proxy: String?
     /// Entries of the form `HOST:PORT:ADDRESS`.
-    let addresses: [String]
-    let allowsHTTP2: Bool
+    package let addresses: [String]
+    package let allowsHTTP2: Bool
 
     package init(origin: String, proxy: String?, addresses: [String], allowsHTTP2: Bool) {
         self.origin = origin

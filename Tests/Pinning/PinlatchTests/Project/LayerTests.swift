@@ -48,15 +48,21 @@ struct LayerTests {
     }
 
     @Test(arguments: [
-        ("CPinlatchCurl", ["PinlatchCurl"]), ("CPinlatchTSS", ["PinlatchTPM"]), ("CPinlatchSQLite", ["PinlatchSQLite"]),
-        ("CPinlatchKeyring", ["PinlatchKeyring"]), ("FoundationNetworking", ["PinlatchFoundation"]),
+        ("CPinlatchCurl", ["PinlatchCurl", "PinlatchCurlHook"]), ("CPinlatchTSS", ["PinlatchTPM"]),
+        ("CPinlatchSQLite", ["PinlatchSQLite"]),
+        ("CPinlatchKeyring", ["PinlatchKeyring"]),
+        ("FoundationNetworking", ["PinlatchFoundation", "PinlatchURLSession"]),
+        ("PinlatchCurlHook", ["PinlatchURLSession"]),
         ("CPinlatchOpenSSL", ["PinlatchOpenSSL", "PinlatchDeviceOpenSSL", "PinlatchTestOpenSSL"]),
     ])
     func onlyItsOwnersImportAnOutsideLibrary(module: String, owners: [String]) {
         #expect(importers(of: module) == Set(owners))
     }
 
-    @Test func onlyOneLibraryNeedsAllOfFoundation() {
-        #expect(importers(of: "Foundation").filter { layer[$0] != Self.layers.count - 1 } == ["PinlatchFoundation"])
+    @Test func onlyTheURLSessionLibrariesNeedAllOfFoundation() {
+        #expect(
+            importers(of: "Foundation").filter { layer[$0] != Self.layers.count - 1 } == [
+                "PinlatchFoundation", "PinlatchURLSession",
+            ])
     }
 }

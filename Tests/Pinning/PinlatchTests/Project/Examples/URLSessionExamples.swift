@@ -1,5 +1,6 @@
 import Foundation
 import PinlatchFoundation
+import PinlatchURLSession
 
 /// docs/urlsession.md. It is only compiled, since it uses the machine's roots, proxy and DNS.
 private func urlSessionExamples(policy: TransportPolicy, url: URL) async throws {
@@ -22,4 +23,22 @@ private func urlSessionExamples(policy: TransportPolicy, url: URL) async throws 
     } catch let error as URLError where error.code == .timedOut {
         print("try again later")
     }
+}
+
+private func enforcementExamples(policy: TransportPolicy, newPolicy: TransportPolicy, url: URL) async throws {
+    let enforcement = try URLSession.enforce(policy)  // Once, at the start.
+    let (data, _) = try await URLSession.shared.data(from: url)  // Unchanged code.
+    try enforcement.replacePolicy(newPolicy)
+    print(data)
+
+    do {
+        _ = try await URLSession.shared.data(from: url)
+    } catch {
+        if let refusal = Refusal(error) { print(refusal.code, refusal.host) }
+    }
+
+    var configuration = ClientConfiguration()
+    configuration.onEvent = { print($0) }
+    let enforced = try URLSession.enforce(policy, configuration: configuration)
+    try await enforced.refreshPolicy()
 }

@@ -1,0 +1,54 @@
+import PinlatchCurl
+import PinlatchSupport
+
+/// One hop's way past the policy, over all its attempts: the rules, the proxy, and a gate for each attempt. It knows
+/// nothing of what will be sent.
+package struct Admission {
+    package private(set) var destination: Destination
+    private(set) var term: PolicyTerm
+    private let termInForce: Locked<PolicyTerm>
+    private let start: String
+    private var route: Route
+
+    /// `start` is a URL up to its path.
+    init(to start: String, redirectedBy redirectors: [Origin], under termInForce: Locked<PolicyTerm>)
+        throws(RequestError)
+    {
+        self.termInForce = termInForce
+        self.start = start
+        route = Route(redirectedBy: redirectors)
+        term = termInForce.current
+        destination = try term.destination(at: start)
+    }
+
+    package func pool(for lane: Lane) -> ConnectionPool { term.pool(for: lane) }
+
+    /// Throws if the rules allow no attempt at all. This comes before any look-up in DNS.
+    package func gate(handlers: HandlerQueue?) throws(Refusal) -> ConnectionGate {
+        try term.check(destination.rules, allow: destination.origin, along: route)
+        return ConnectionGate(to: destination, along: route, term: term, termInForce: termInForce, handlers: handlers)
+    }
+
+    /// Whether a handshake that was refused may pass if it is made another way. The next gate then makes it so.
+    package mutating func findsWayRound(_ refusal: Refusal) -> Bool { route.dropStaple(after: refusal) }
+
+    /// Moves to the policy that is in force now, for another attempt.
+    package mutating func renew() throws(RequestError) {
+        term = termInForce.current
+        destination = try term.destination(at: start)
+    }
+
+    /// Says what was sent, and raises the refusal's event. With no `handlers`, the app's handler runs at once.
+    package func conclude(_ refusal: Refusal, wasSent: Bool, on handlers: HandlerQueue? = nil) -> Refusal {
+        var refusal: Refusal = refusal
+        let scope: String =
+            wasSent
+            ? " again; a first attempt had gone out on an accepted connection"
+            : route.redirectors.isEmpty ? "" : " to \(refusal.host)"
+        refusal.wasUnderWay = wasSent
+        refusal.remedy += " Nothing was sent\(scope)."
+        termInForce.current.publish(
+            [TrustEvent(refused: refusal)], port: destination.port(of: refusal.host), on: handlers)
+        return refusal
+    }
+}

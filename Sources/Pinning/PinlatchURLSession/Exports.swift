@@ -1,0 +1,3 @@
+@_exported import Foundation
+@_exported import FoundationNetworking
+@_exported import Pinlatch

@@ -1,0 +1,149 @@
+import CPinlatchCurl
+import PinlatchCurl
+import PinlatchOpenSSL
+
+/// Another's easy handle, with a gate in front of its connections.
+///
+/// `@unchecked Sendable`: only its `HookedMulti` and libcurl's callbacks touch it, one at a time.
+final class HookedTransfer: EasyOptions, @unchecked Sendable {
+    let pointer: UnsafeMutableRawPointer
+    let overseer: any Overseer
+    /// The owner's is left empty, so that it asks `curl_easy_strerror`, which the hook answers.
+    private let errorBuffer: ErrorBuffer = .init()
+
+    private var url: ParsedURL?
+    private var wasSent: Bool = false
+
+    // One attempt's.
+    private(set) var generation: Int = 0
+    private(set) var wasBarred: Bool = false
+    private var clearance: Clearance?
+    private var addresses: StringList?
+    private var onAdmission: ((HookedTransfer) -> Void)?
+    private var fault: TransferFailure?
+
+    init(_ pointer: UnsafeMutableRawPointer, overseer: any Overseer) {
+        self.pointer = pointer
+        self.overseer = overseer
+    }
+
+    func beginHop() {
+        url = text(CURLINFO_EFFECTIVE_URL).flatMap(ParsedURL.init)
+        wasSent = false
+        overseer.beginHop(to: url?.address)
+    }
+
+    /// `onAdmission` is called once, when the gate first lets the request go.
+    func prepare(_ clearance: Clearance, generation: Int, onAdmission: @escaping (HookedTransfer) -> Void)
+        throws(TransferFailure)
+    {
+        self.clearance = clearance
+        self.generation = generation
+        self.onAdmission = onAdmission
+        wasBarred = false
+        fault = nil
+        guard let text = url?.text(withHost: clearance.host) else {
+            throw TransferFailure(.unavailable, "libcurl can't use the URL with its host's canonical form")
+        }
+        // Always, so that the host which was judged is the host that is reached.
+        try set(CURLOPT_URL, text)
+        try set(CURLOPT_FOLLOWLOCATION, false)
+        try set(CURLOPT_FORBID_REUSE, false)
+        try use(errorBuffer)
+        try setConnectionSafeguards()
+        try setGeneration(generation)
+        try set(CURLOPT_PROXY, clearance.route.proxy ?? "")
+        if !clearance.route.allowsHTTP2 { try set(CURLOPT_HTTP_VERSION, pinlatch_http_1_1) }
+        addresses = try StringList(clearance.route.addresses)
+        try set(CURLOPT_RESOLVE, list: addresses)
+        let status: Int32 = pinlatch_set_gate_callbacks(
+            pointer, Unmanaged.passUnretained(self).toOpaque(),
+            { _, context, owner in
+                guard let context, let transfer = HookedTransfer.owning(owner),
+                    transfer.prepare(ClientContext(borrowing: OpaquePointer(context)))
+                else { return CURLE_ABORTED_BY_CALLBACK }
+                return CURLE_OK
+            },
+            { owner, _, _, _, _ in
+                HookedTransfer.owning(owner)?.mayRequest() == true ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+            })
+        guard status != 0 else { throw TransferFailure(.unavailable, "libcurl lacks a callback that Pinlatch needs") }
+    }
+
+    func objection() -> (any Error)? { clearance?.gate.objection() }
+
+    /// libcurl 7 sends a stream's reset only with the connection's next request. If there is none, close it.
+    func forbidReuse() { try? set(CURLOPT_FORBID_REUSE, true) }
+
+    func failure(for code: CURLcode) -> TransferFailure? {
+        guard code != CURLE_OK else { return nil }
+        return fault
+            ?? TransferFailure(
+                code, message: errorBuffer.text, proxyStatus: number(CURLINFO_HTTP_CONNECTCODE),
+                usesProxy: clearance?.route.proxy != nil)
+    }
+
+    /// Ends an attempt. Nil if it went well.
+    func settle(after failure: TransferFailure?) -> Sequel? {
+        clearance.take()?.gate.settle()
+        // Only the owner could wind a body back.
+        let mayRepeat: Bool = !wasSent || text(CURLINFO_EFFECTIVE_METHOD) == "GET"
+        return failure.map { overseer.sequel(to: $0, wasSent: wasSent, mayRepeat: mayRepeat) }
+    }
+
+    private func prepare(_ context: borrowing ClientContext) -> Bool {
+        do { try context.putUnder(clearance?.gate) } catch { fault = error }
+        return fault == nil
+    }
+
+    private func mayRequest() -> Bool {
+        guard clearance?.gate.admits(connection) == true else {
+            wasBarred = true
+            fault = TransferFailure(.barred)
+            forbidReuse()
+            return false
+        }
+        wasSent = true
+        onAdmission.take()?(self)
+        return true
+    }
+
+    private static func owning(_ owner: UnsafeMutableRawPointer?) -> HookedTransfer? {
+        owner.map { Unmanaged<HookedTransfer>.fromOpaque($0).takeUnretainedValue() }
+    }
+}
+
+/// A URL in libcurl's own parser.
+private final class ParsedURL {
+    private let pointer: OpaquePointer
+
+    init?(_ text: String) {
+        guard let pointer = curl_url() else { return nil }
+        self.pointer = pointer
+        guard curl_url_set(pointer, CURLUPART_URL, text, 0) == CURLUE_OK else { return nil }
+    }
+
+    deinit { curl_url_cleanup(pointer) }
+
+    var address: HopAddress? {
+        guard let scheme = part(CURLUPART_SCHEME), let host = part(CURLUPART_HOST),
+            let port = part(CURLUPART_PORT, flags: CURLU_DEFAULT_PORT)
+        else { return nil }
+        return HopAddress(scheme: scheme.lowercased(), host: host, port: port)
+    }
+
+    func text(withHost host: String) -> String? {
+        // Setting a host drops an IPv6 address's zone.
+        guard part(CURLUPART_HOST) == host || curl_url_set(pointer, CURLUPART_HOST, host, 0) == CURLUE_OK else {
+            return nil
+        }
+        return part(CURLUPART_URL)
+    }
+
+    private func part(_ part: CURLUPart, flags: Int32 = 0) -> String? {
+        var text: UnsafeMutablePointer<CChar>?
+        guard curl_url_get(pointer, part, &text, UInt32(flags)) == CURLUE_OK, let text else { return nil }
+        defer { curl_free(text) }
+        return String(cString: text)
+    }
+}

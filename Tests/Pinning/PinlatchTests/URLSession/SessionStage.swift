@@ -1,0 +1,111 @@
+import PinlatchOpenSSL
+import PinlatchSupport
+import PinlatchTestOpenSSL
+import PinlatchTesting
+import PinlatchURLSession
+import Testing
+
+// Enforcement lasts for a process, so each test in this folder runs in one of its own.
+
+extension Stage {
+    @discardableResult
+    func enforce(
+        _ policy: TransportPolicy = TransportPolicy(), trusting: [X509Certificate] = [],
+        configure: (inout ClientConfiguration) -> Void = { _ in }
+    ) throws -> Enforcement {
+        try URLSession.enforce(following: client(policy, trusting: trusting, configure: configure))
+    }
+
+    /// Lets a URLSession with no policy reach the stage's servers, as 127.0.0.1.
+    func trustWithoutAPolicy() throws {
+        setenv("no_proxy", "*", 1)
+        try ProcessTrust.add(ParsedCertificate(der: root.certificate.der))
+    }
+}
+
+func secretRequest(to url: URL) -> URLRequest {
+    var request = URLRequest(url: url)
+    request.httpMethod = "POST"
+    request.setValue("Bearer s3cret", forHTTPHeaderField: "Authorization")
+    request.httpBody = Data("s3cret".utf8)
+    return request
+}
+
+@discardableResult
+func expectSessionRefusal(
+    _ code: Refusal.Code, at place: SourceLocation = #_sourceLocation, of request: () async throws -> some Any
+) async throws -> Refusal {
+    let error = try await #require(throws: URLError.self, sourceLocation: place) { try await request() }
+    let refusal = try #require(Refusal(error), "\(error)", sourceLocation: place)
+    #expect(refusal.code == code, "\(refusal)", sourceLocation: place)
+    #expect(error.localizedDescription.hasPrefix("refused (\(code)): "), sourceLocation: place)
+    return refusal
+}
+
+extension URLSession {
+    func status(of url: URL) async throws -> Int? { try await (data(from: url).1 as? HTTPURLResponse)?.statusCode }
+
+    func expectReaches(_ server: TestServer, as host: String = api, at place: SourceLocation = #_sourceLocation)
+        async throws
+    {
+        let before = server.requests.count
+        _ = try await data(for: secretRequest(to: server.url(host: host)))
+        #expect(server.requests.dropFirst(before).map(\.text) == ["s3cret"], sourceLocation: place)
+    }
+
+    /// Asserts the code, and that the server received no byte of the request.
+    @discardableResult
+    func expectRefuses(
+        _ server: TestServer, as host: String = api, _ code: Refusal.Code, at place: SourceLocation = #_sourceLocation
+    ) async throws -> Refusal {
+        let before = server.receivedByteCount
+        let refusal = try await expectSessionRefusal(code, at: place) {
+            try await data(for: secretRequest(to: server.url(host: host)))
+        }
+        if before == 0 { try await server.waitUntilIdle() }
+        #expect(server.receivedByteCount == before, sourceLocation: place)
+        return refusal
+    }
+}
+
+/// Runs one task in the delegate form, and answers a challenge with a password.
+final class Recorder: NSObject, URLSessionDataDelegate, URLSessionDownloadDelegate {
+    let received = Locked(0)
+    private let onChallenge: @Sendable () -> Void
+    private let end = AsyncThrowingStream.makeStream(of: Void.self)
+
+    init(onChallenge: @escaping @Sendable () -> Void = {}) { self.onChallenge = onChallenge }
+
+    func run(_ makeTask: (URLSession) -> URLSessionTask) async throws {
+        let session = URLSession(configuration: .ephemeral, delegate: self, delegateQueue: nil)
+        defer { session.finishTasksAndInvalidate() }
+        makeTask(session).resume()
+        for try await _ in end.stream {}
+    }
+
+    func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+        end.continuation.finish(throwing: error)
+    }
+
+    func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
+        received.withLock { $0 += data.count }
+    }
+
+    func urlSession(_ session: URLSession, downloadTask: URLSessionDownloadTask, didFinishDownloadingTo file: URL) {
+        try? FileManager.default.removeItem(at: file)
+    }
+
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+    ) {
+        onChallenge()
+        completionHandler(.useCredential, URLCredential(user: "u", password: "s3cret", persistence: .none))
+    }
+}
+
+func complete(_ makeTask: (@escaping @Sendable ((any Error)?) -> Void) -> URLSessionTask) async throws {
+    let (stream, end) = AsyncThrowingStream.makeStream(of: Void.self)
+    makeTask { end.finish(throwing: $0) }.resume()
+    for try await _ in stream {}
+}
