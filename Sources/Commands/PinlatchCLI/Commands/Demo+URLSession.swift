@@ -44,6 +44,8 @@ extension Demo {
         stage.quote(refusal?.description ?? "")
         let captured: Int = proxy.capturedRequests.utf8.count - stolen.utf8.count
         try stage.observe("the proxy captured \(captured) bytes", holds: captured == 0, style: .good)
+        proxy.stop()
+        try await server.waitUntilIdle()
         stage.say("From here on the requests are PinnedClient's. Under that policy, with the proxy out of the way:")
         try await stage.request(Self.api, on: server, under: policy, expecting: nil)
     }

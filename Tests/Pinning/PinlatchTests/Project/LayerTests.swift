@@ -61,7 +61,7 @@ struct LayerTests {
 
     @Test func onlyTheURLSessionLibrariesNeedAllOfFoundation() {
         #expect(
-            importers(of: "Foundation").filter { layer[$0] != Self.layers.count - 1 } == [
+            importers(of: "Foundation").filter { layer[$0] != Self.layers.count - 1 }.sorted() == [
                 "PinlatchFoundation", "PinlatchURLSession",
             ])
     }

@@ -53,7 +53,9 @@ import Testing
             let stage = try Stage()
             let (server, collector) = (try stage.server(), try stage.server())
             let address = try collector.url(host: other)
-            try stage.enforce(.pinning(.stranger())) { $0.onEvent = { _ in _ = try? Data(contentsOf: address) } }
+            try stage.enforce(.pinning(.stranger())) {
+                $0.onEvent = { if $0.kind == .refused { _ = try? Data(contentsOf: address) } }
+            }
             try await URLSession.shared.expectRefuses(server, .pinMismatch)
             #expect(collector.requests.count == 1)
         }

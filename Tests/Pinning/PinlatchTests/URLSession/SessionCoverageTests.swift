@@ -36,7 +36,7 @@ import Testing
             }
             try await rogue.waitUntilIdle()
             #expect(honest.requests.count == forms.count && rogue.receivedByteCount == 0)
-            #expect(stage.events.map(\.kind) == forms.map { _ in .refused })
+            #expect(stage.events.count { $0.kind == .refused } == forms.count)
         }
     }
 

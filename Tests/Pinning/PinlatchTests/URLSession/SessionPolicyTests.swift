@@ -95,7 +95,7 @@ import Testing
 
             try enforcement.replacePolicy(.failing(reportingTo: collector.reportURL(), reportOnly: true))
             try await URLSession.shared.expectReaches(server)
-            #expect(stage.events.last?.kind == .reportOnlyFailure)
+            #expect(stage.events.suffix(2).map(\.kind) == [.reportOnlyFailure, .accepted])
             #expect(try await collector.reports(from: enforcement.client).map(\.code) == ["pin-mismatch"])
         }
     }
