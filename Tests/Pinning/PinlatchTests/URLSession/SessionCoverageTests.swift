@@ -28,15 +28,19 @@ import Testing
                 { url in try await Recorder().run { $0.dataTask(with: url) } },
                 { url in try await Recorder().run { $0.downloadTask(with: url) } },
                 { url in try await Recorder().run { $0.uploadTask(with: secretRequest(to: url), fromFile: file) } },
-                { url in _ = try await BlockingQueue().run { try Data(contentsOf: url) } },
             ]
             for form in forms {
                 try await form(honest.url(host: api))
                 try await expectSessionRefusal(.pinMismatch) { try await form(rogue.url(host: api)) }
             }
+            #expect(try await BlockingQueue().run { try Data(contentsOf: honest.url(host: api)) } == Data("ok".utf8))
+            let wrapped = try await #require(throws: CocoaError.self) {
+                try await BlockingQueue().run { try Data(contentsOf: rogue.url(host: api)) }
+            }
+            #expect(Refusal(wrapped)?.code == .pinMismatch)
             try await rogue.waitUntilIdle()
-            #expect(honest.requests.count == forms.count && rogue.receivedByteCount == 0)
-            #expect(stage.events.count { $0.kind == .refused } == forms.count)
+            #expect(honest.requests.count == forms.count + 1 && rogue.receivedByteCount == 0)
+            #expect(stage.events.count { $0.kind == .refused } == forms.count + 1)
         }
     }
 
@@ -49,7 +53,11 @@ import Testing
             #expect(servers.map(\.connectionCount) == [1, 1])
             let enforcement = try stage.enforce(
                 TransportPolicy(domains: ["127.0.0.1": DomainPolicy(pins: [.stranger()])]))
-            for server in servers { try await URLSession.shared.expectRefuses(server, as: "127.0.0.1", .pinMismatch) }
+            // Not by its bytes: libcurl still keeps up HTTP/2's windows on the old connection.
+            for server in servers {
+                try await expectSessionRefusal(.pinMismatch) { try await URLSession.shared.data(from: server.url()) }
+                #expect(server.requests.count == 2 && server.connectionCount == 2)
+            }
             try enforcement.replacePolicy(TransportPolicy())
             for server in servers { try await URLSession.shared.expectReaches(server, as: "127.0.0.1") }
             #expect(servers.allSatisfy { $0.requests.last?.connection != $0.requests.first?.connection })
