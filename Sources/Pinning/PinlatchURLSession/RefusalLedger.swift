@@ -3,10 +3,11 @@ import PinlatchSupport
 extension Refusal {
     /// The refusal behind an error that URLSession gave, or nil if the policy was not its cause.
     ///
-    /// Another error that wraps it will do, if its `localizedDescription` has the URLError's in it. The latest 4,096
+    /// Another error that wraps it will do, if its description has the URLError's in it. The latest 4,096
     /// refusals can be found.
     public init?(_ error: any Error) {
-        guard let found = error as? Refusal ?? RefusalLedger.refusal(namedIn: error.localizedDescription) else {
+        guard let found = error as? Refusal ?? RefusalLedger.refusal(namedIn: "\(error.localizedDescription) \(error)")
+        else {
             return nil
         }
         self = found

@@ -74,7 +74,9 @@ package enum CurlHook {
                     withExtendedLifetime(transfer) { pinlatch_libcurl_free_easy(easy) }
                 },
                 will_free_multi: { multi in
-                    _ = CurlHook.registry.withLock { $0.multis.removeValue(forKey: Int(bitPattern: multi)) }
+                    let hooked = CurlHook.registry.withLock { $0.multis.removeValue(forKey: Int(bitPattern: multi)) }
+                    // libcurl 8 calls back while it closes connections, and Foundation aborts if that is in its deinit.
+                    if hooked != nil { _ = pinlatch_multi_set_callbacks(multi, nil, nil, nil) }
                 }))
     }
 

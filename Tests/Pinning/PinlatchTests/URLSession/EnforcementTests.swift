@@ -5,109 +5,98 @@ import PinlatchTesting
 import PinlatchURLSession
 import Testing
 
-@Suite struct EnforcementTests {
-    @Test func aSecondCallIsAnErrorAndAFailedOneDoesNotCount() async {
-        await #expect(processExitsWith: .success) {
-            let stage = try Stage()
-            var wrong = ClientConfiguration()
-            wrong.maximumConnectionsPerHost = 0
-            #expect(throws: RequestError.self) { try URLSession.enforce(configuration: wrong) }
-            try stage.enforce(.pinning(.stranger()))
-            #expect(#expect(throws: EnforcementError.self) { try stage.enforce() }?.code == .alreadyEnforced)
-            try await URLSession.shared.expectRefuses(stage.server(), .pinMismatch)
-        }
+@Suite(OwnProcess()) struct EnforcementTests {
+    @Test func aSecondCallIsAnErrorAndAFailedOneDoesNotCount() async throws {
+        let stage = try Stage()
+        var wrong = ClientConfiguration()
+        wrong.maximumConnectionsPerHost = 0
+        #expect(throws: RequestError.self) { try URLSession.enforce(configuration: wrong) }
+        try stage.enforce(.pinning(.stranger()))
+        #expect(#expect(throws: EnforcementError.self) { try stage.enforce() }?.code == .alreadyEnforced)
+        try await URLSession.shared.expectRefuses(stage.server(), .pinMismatch)
     }
 
     @Test func eachKindOfRefusalIsPrintedOnce() async throws {
-        let result = try await #require(processExitsWith: .success, observing: [\.standardErrorContent]) {
-            let stage = try Stage()
-            try stage.enforce(.pinning(.stranger()))
-            for _ in 1...3 { try await URLSession.shared.expectRefuses(stage.server(), .pinMismatch) }
-            try await URLSession.shared.expectRefuses(TestServer(identity: nil), .cleartext)
-        }
-        let printed = String(decoding: result.standardErrorContent, as: UTF8.self)
+        let stage = try Stage()
+        try stage.enforce(.pinning(.stranger()))
+        for _ in 1...3 { try await URLSession.shared.expectRefuses(stage.server(), .pinMismatch) }
+        try await URLSession.shared.expectRefuses(TestServer(identity: nil), .cleartext)
+        // This process's standard error is a file.
+        let printed = try String(contentsOf: URL(filePath: "/proc/self/fd/2"), encoding: .utf8)
         #expect(printed.matches(of: #/URLSession refused \((.+?)\)/#).map(\.1) == ["pin-mismatch", "cleartext"])
         #expect(!printed.contains("s3cret"))
     }
 
-    @Test func otherFailuresKeepTheirCodes() async {
-        await #expect(processExitsWith: .success) {
-            let (stage, gate) = (try Stage(), try ReplyGate())
-            let (stopped, slow) = (try stage.server(), try stage.server { _ in .ok.held(by: gate) })
-            stopped.stop()
-            try stage.enforce()
-            let error = try await #require(throws: URLError.self) {
-                try await URLSession.shared.data(from: stopped.url(host: api))
-            }
-            #expect(error.code == .cannotConnectToHost && Refusal(error) == nil)
-            #expect(error.localizedDescription.contains("\(stopped.port)"))
-            let task = Task { try await URLSession.shared.data(from: slow.url(host: api)) }
-            try await slow.waitForRequests(1)
-            task.cancel()
-            #expect(await #expect(throws: URLError.self) { try await task.value }?.code == .cancelled)
+    @Test func otherFailuresKeepTheirCodes() async throws {
+        let (stage, gate) = (try Stage(), try ReplyGate())
+        let (stopped, slow) = (try stage.server(), try stage.server { _ in .ok.held(by: gate) })
+        stopped.stop()
+        try stage.enforce()
+        let error = try await #require(throws: URLError.self) {
+            try await URLSession.shared.data(from: stopped.url(host: api))
         }
+        #expect(error.code == .cannotConnectToHost && Refusal(error) == nil)
+        #expect(error.localizedDescription.contains("\(stopped.port)"))
+        let task = Task { try await URLSession.shared.data(from: slow.url(host: api)) }
+        try await slow.waitForRequests(1)
+        task.cancel()
+        #expect(await #expect(throws: URLError.self) { try await task.value }?.code == .cancelled)
     }
 
-    @Test func anEventHandlerMayUseURLSession() async {
-        await #expect(processExitsWith: .success) {
-            let stage = try Stage()
-            let (server, collector) = (try stage.server(), try stage.server())
-            let address = try collector.url(host: other)
-            try stage.enforce(.pinning(.stranger())) {
-                $0.onEvent = { if $0.kind == .refused { _ = try? Data(contentsOf: address) } }
-            }
-            try await URLSession.shared.expectRefuses(server, .pinMismatch)
-            #expect(collector.requests.count == 1)
+    @Test func anEventHandlerMayUseURLSession() async throws {
+        let stage = try Stage()
+        let (server, collector) = (try stage.server(), try stage.server())
+        let address = try collector.url(host: other)
+        try stage.enforce(.pinning(.stranger())) {
+            $0.onEvent = { if $0.kind == .refused { _ = try? Data(contentsOf: address) } }
         }
+        try await URLSession.shared.expectRefuses(server, .pinMismatch)
+        #expect(collector.requests.count == 1)
     }
 
-    @Test func anotherUserOfLibcurlIsLeftAlone() async {
-        await #expect(processExitsWith: .success) {
-            let plain = try TestServer(identity: nil) { _ in TestResponse(status: 204) }
-            try Stage().enforce()
-            try await URLSession.shared.expectRefuses(plain, as: "127.0.0.1", .cleartext)
-            let easy = curl_easy_init()
-            defer { curl_easy_cleanup(easy) }
-            pinlatch_set_text(easy, CURLOPT_URL, try plain.url().absoluteString)
-            pinlatch_set_text(easy, CURLOPT_PROXY, "")
-            #expect(curl_easy_perform(easy) == CURLE_OK && plain.requests.count == 1)
-        }
+    @Test func anotherUserOfLibcurlIsLeftAlone() async throws {
+        let plain = try TestServer(identity: nil) { _ in TestResponse(status: 204) }
+        try Stage().enforce()
+        try await URLSession.shared.expectRefuses(plain, as: "127.0.0.1", .cleartext)
+        let easy = curl_easy_init()
+        defer { curl_easy_cleanup(easy) }
+        pinlatch_set_text(easy, CURLOPT_URL, try plain.url().absoluteString)
+        pinlatch_set_text(easy, CURLOPT_PROXY, "")
+        #expect(curl_easy_perform(easy) == CURLE_OK && plain.requests.count == 1)
     }
 
     /// PINLATCH_SESSION_REQUESTS makes it a long trial.
-    @Test func fiftyTasksWhileThePolicyIsSwapped() async {
-        await #expect(processExitsWith: .success) {
-            let total = ProcessInfo.processInfo.environment["PINLATCH_SESSION_REQUESTS"].flatMap { Int($0) } ?? 1000
-            let stage = try Stage()
-            let impostor = try stage.issuer.issue(for: api)
-            let honest = try [false, true].map {
-                try TestServer(identity: stage.identity, allowsHTTP2: $0) { TestResponse(body: $0.body) }
-            }
-            let rogues = try [false, true].map { try TestServer(identity: impostor, allowsHTTP2: $0) }
-            let enforcement = try stage.enforce(.pinning(stage.pin)) { $0.onEvent = { _ in } }
-            let sessions = [URLSession.shared, URLSession(configuration: .ephemeral)]
-            try await withThrowingDiscardingTaskGroup { group in
-                for task in 0..<50 {
-                    group.addTask {
-                        for step in 0..<total / 50 {
-                            if step % 5 == 0, task % 25 == 0 {
-                                try enforcement.replacePolicy(.pinning(stage.pin, .stranger()))
-                            }
-                            let (session, isRogue) = (sessions[task % 2], step % 20 == task % 20)
-                            var request = secretRequest(to: try (isRogue ? rogues : honest)[step % 2].url(host: api))
-                            request.httpBody = Data("\(task)-\(step)".utf8)
-                            if isRogue {
-                                try await expectSessionRefusal(.pinMismatch) { try await session.data(for: request) }
-                            } else {
-                                #expect(try await session.data(for: request).0 == request.httpBody)
-                            }
+    @Test func fiftyTasksWhileThePolicyIsSwapped() async throws {
+        let total = ProcessInfo.processInfo.environment["PINLATCH_SESSION_REQUESTS"].flatMap { Int($0) } ?? 1000
+        let stage = try Stage()
+        let impostor = try stage.issuer.issue(for: api)
+        let honest = try [false, true].map {
+            try TestServer(identity: stage.identity, allowsHTTP2: $0) { TestResponse(body: $0.body) }
+        }
+        let rogues = try [false, true].map { try TestServer(identity: impostor, allowsHTTP2: $0) }
+        let enforcement = try stage.enforce(.pinning(stage.pin)) { $0.onEvent = { _ in } }
+        let sessions = [URLSession.shared, URLSession(configuration: .ephemeral)]
+        try await withThrowingDiscardingTaskGroup { group in
+            for task in 0..<50 {
+                group.addTask {
+                    for step in 0..<total / 50 {
+                        if step % 5 == 0, task % 25 == 0 {
+                            try enforcement.replacePolicy(.pinning(stage.pin, .stranger()))
+                        }
+                        let (session, isRogue) = (sessions[task % 2], step % 20 == task % 20)
+                        var request = secretRequest(to: try (isRogue ? rogues : honest)[step % 2].url(host: api))
+                        request.httpBody = Data("\(task)-\(step)".utf8)
+                        if isRogue {
+                            try await expectSessionRefusal(.pinMismatch) { try await session.data(for: request) }
+                        } else {
+                            #expect(try await session.data(for: request).0 == request.httpBody)
                         }
                     }
                 }
             }
-            let bodies = honest.flatMap(\.requests).map(\.text)
-            #expect(bodies.count == total / 20 * 19 && Set(bodies).count == bodies.count)
-            #expect(rogues.allSatisfy { $0.receivedByteCount == 0 && $0.connectionCount > 0 })
         }
+        let bodies = honest.flatMap(\.requests).map(\.text)
+        #expect(bodies.count == total / 20 * 19 && Set(bodies).count == bodies.count)
+        #expect(rogues.allSatisfy { $0.receivedByteCount == 0 && $0.connectionCount > 0 })
     }
 }

@@ -1,11 +1,32 @@
 import PinlatchOpenSSL
 import PinlatchSupport
 import PinlatchTestOpenSSL
+import PinlatchTestSupport
 import PinlatchTesting
 import PinlatchURLSession
 import Testing
 
-// Enforcement lasts for a process, so each test in this folder runs in one of its own.
+/// Enforcement lasts for a process, so each test runs in one of its own. Unlike an exit test, this shows what failed.
+struct OwnProcess: SuiteTrait, TestTrait, TestScoping {
+    let isRecursive = true
+
+    func scopeProvider(for test: Test, testCase: Test.Case?) -> Self? { testCase == nil ? nil : self }
+
+    func provideScope(for test: Test, testCase: Test.Case?, performing body: @Sendable () async throws -> Void)
+        async throws
+    {
+        guard ProcessInfo.processInfo.environment["PINLATCH_OWN_PROCESS"] == nil else { return try await body() }
+        let outcome = try await Program.at(URL(filePath: "/proc/self/exe").resolvingSymlinksInPath()).run(
+            [
+                "--testing-library", "swift-testing", "--filter",
+                test.id.nameComponents.joined(separator: "/").replacing("()", with: "\\("),
+            ],
+            // Foundation's URLSession leaks a few strings.
+            environment: ["PINLATCH_OWN_PROCESS": "1", "LSAN_OPTIONS": "detect_leaks=0"], timeLimit: .seconds(3600))
+        let report = outcome.output + outcome.errors
+        #expect(outcome.status == 0 && report.contains("Test run with 1 test"), "\(report)")
+    }
+}
 
 extension Stage {
     @discardableResult
@@ -58,12 +79,14 @@ extension URLSession {
     func expectRefuses(
         _ server: TestServer, as host: String = api, _ code: Refusal.Code, at place: SourceLocation = #_sourceLocation
     ) async throws -> Refusal {
-        let before = server.receivedByteCount
+        let (before, requests) = (server.receivedByteCount, server.requests.count)
         let refusal = try await expectSessionRefusal(code, at: place) {
             try await data(for: secretRequest(to: server.url(host: host)))
         }
         if before == 0 { try await server.waitUntilIdle() }
-        #expect(server.receivedByteCount == before, sourceLocation: place)
+        // libcurl may still send a WINDOW_UPDATE or a RST_STREAM, of 13 bytes, on an earlier HTTP/2 connection.
+        let allowed = server.requests.last?.version == "HTTP/2" ? [before, before + 13, before + 26] : [before]
+        #expect(allowed.contains(server.receivedByteCount) && server.requests.count == requests, sourceLocation: place)
         return refusal
     }
 }
