@@ -31,7 +31,8 @@ let system: [Target] = [
 let pinning: [Target] = [
     .target(name: "PinlatchPolicy", dependencies: ["PinlatchOpenSSL"]),
     .target(name: "PinlatchTrust", dependencies: ["PinlatchPolicy"]),
-    .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchCurl"]),
+    .target(name: "PinlatchFraming", dependencies: ["PinlatchOpenSSL"]),
+    .target(name: "Pinlatch", dependencies: ["PinlatchTrust", "PinlatchFraming", "PinlatchCurl"]),
     .target(name: "PinlatchFoundation", dependencies: ["Pinlatch"]),
     .target(name: "PinlatchURLSession", dependencies: ["Pinlatch", "PinlatchCurlHook"]),
 ]
@@ -47,7 +48,7 @@ let device: [Target] = [
 
 let testing: [Target] = [
     .target(name: "PinlatchTestOpenSSL", dependencies: ["PinlatchOpenSSL"]),
-    .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchTestOpenSSL"]),
+    .target(name: "PinlatchTesting", dependencies: ["PinlatchTrust", "PinlatchFraming", "PinlatchTestOpenSSL"]),
     .target(name: "PinlatchAttestTesting", dependencies: ["PinlatchAttest", "PinlatchTestOpenSSL"]),
 ]
 

@@ -1,6 +1,7 @@
 """Runs each client in turn against one nginx, and prints medians, spread and ratios. scripts/bench calls it."""
 
 import argparse
+import contextlib
 import re
 import resource
 import subprocess
@@ -36,6 +37,7 @@ class Sample(NamedTuple):
 CONNECTING = ("Pinlatch", "Go", "floor", "libcurl")
 # One program: URLSession under the policy, and with none.
 SESSIONS = ("enforced", "plain")
+BULK = ("download", "receive", "send")
 
 WORKS = {
     "serial": Work("One at a time, kept alive", "h1", 1, 10_000, {"Go": 0.8}),
@@ -45,6 +47,8 @@ WORKS = {
     "connect": Work("A new connection each", "h1", 1, 300, {"Go": 1.4, "libcurl": 15}, CONNECTING, "closing"),
     "start": Work("Process start to first response", "h1", 1, 1, {"Go": 0.9}, CONNECTING, warm=0),
     "download": Work("A 1 GiB download", "download", 1, 1, {"Go": 0.9}, warm=0),
+    "receive": Work("1 GiB from a stream", "receive", 1, 1, {"Go": 0.9}, ("Pinlatch", "Go"), "streams", warm=0),
+    "send": Work("1 GiB to a stream", "send", 1, 1, {"Go": 0.9}, ("Pinlatch", "Go"), "streams", warm=0),
     "session": Work("URLSession, one at a time", "h2", 1, 2000, {"plain": 0.9}, SESSIONS),
     "sessions": Work("URLSession, 50 at a time", "h2", 50, 100, {"plain": 0.9}, SESSIONS, warm=50),
     "session-connect": Work("URLSession, a new connection each", "h1", 1, 60, {"plain": 1.0}, SESSIONS, "closing"),
@@ -61,7 +65,7 @@ class Bench:
         ).stdout
 
     def sample(self, client, work):
-        path, size = ("large", LARGE) if work.mode == "download" else ("small", SMALL)
+        path, size = ("large", LARGE) if work.mode in BULK else ("small", SMALL)
         url = self.site.url(work.server, path)
         cpu_before = children_cpu()
         if client == "h2load":
@@ -94,7 +98,7 @@ class Bench:
         for client, samples in times.items():
             if work is WORKS["start"]:
                 line = summary([sample * 1000 for sample in samples], "ms")
-            elif work.mode == "download":
+            elif work.mode in BULK:
                 line = summary([1024 / sample for sample in samples], "MiB/s")
             else:
                 line = summary([work.tasks * work.each / sample for sample in samples], "/s")
@@ -109,6 +113,22 @@ class Bench:
             for tasks, samples in rates.items():
                 samples.append(tasks / self.sample("Pinlatch", Work("", "h2", tasks, 1, {})).wall)
         scale("requests", rates, "/s", least=0.8)
+
+    def stream_figures(self, mode, size):
+        url = self.site.url("streams", "")
+        report = self.run([f"{self.programs}/Pinlatch", mode, url, self.site.policy, 1, 1, size, 0])
+        return [int(word) for word in report.split()[:-2]]
+
+    def sockets(self):
+        print("\nIdle WebSockets")
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+        few_threads, few_memory, threads, memory = self.stream_figures("idle", 1000)
+        print(f"  threads with 1 and 1,001: {few_threads} and {threads},", verdict(threads / few_threads, most=1))
+        each = (memory - few_memory) / 1000
+        print(f"  resident KiB each: {each:.1f}, of 100", verdict(each / 100, most=1))
+        print("\nA reader of 1 GiB that pauses after each 64 MiB")
+        sizes = self.stream_figures("slow", LARGE)
+        print(f"  resident KiB: {sizes[0]:,} at first, {max(sizes):,} at most,", verdict(max(sizes) / sizes[0], most=1.1))
 
     def policy(self):
         print("\nA policy's domains")
@@ -172,11 +192,13 @@ def scale(name, samples, unit, **target):
 def programs_for(name):
     if name in WORKS:
         return ["URLSession"] if WORKS[name].clients == SESSIONS else WORKS[name].clients
+    if name == "sockets":
+        return ["Pinlatch", "Go"]
     return [{"keychain": "Keychain", "attest": "Attest"}.get(name, "Pinlatch")]
 
 
 def main():
-    names = [*WORKS, "burst", "policy", "keychain", "attest"]
+    names = [*WORKS, "burst", "sockets", "policy", "keychain", "attest"]
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("programs", help=argparse.SUPPRESS)
     parser.add_argument("--only", action="append", choices=names, help="run this work; may repeat")
@@ -192,7 +214,9 @@ def main():
         bench = Bench(site, options.programs, options.rounds)
         with site.serving():
             for name in options.only or names:
-                bench.compare(WORKS[name]) if name in WORKS else getattr(bench, name)()
+                needs_streams = name in ("receive", "send", "sockets")
+                with site.streaming(f"{options.programs}/streams") if needs_streams else contextlib.nullcontext():
+                    bench.compare(WORKS[name]) if name in WORKS else getattr(bench, name)()
 
 
 if __name__ == "__main__":

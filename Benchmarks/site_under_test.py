@@ -42,7 +42,7 @@ class Site:
         self.environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.environment |= {"SSL_CERT_FILE": str(self.folder / "roots.pem"), "SSL_CERT_DIR": str(self.folder / "empty")}
         self.environment["BENCH_ROOT"] = str(self.folder / "root.pem")
-        self.ports = {"kept": free_port(), "closing": free_port()}
+        self.ports = {"kept": free_port(), "closing": free_port(), "streams": free_port()}
 
     def url(self, server, path):
         return f"https://127.0.0.1:{self.ports[server]}/{path}"
@@ -83,6 +83,17 @@ class Site:
                 yield
             finally:
                 nginx.terminate()
+
+    @contextlib.contextmanager
+    def streaming(self, program):
+        command = [program, str(self.ports["streams"]), str(LARGE)]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE) as server:
+            try:
+                if not server.stdout.readline():
+                    raise SystemExit("the server for streams did not start")
+                yield
+            finally:
+                server.terminate()
 
     def issue(self, name, curve, issuer, *extensions):
         signer = f"-CA {issuer}.pem -CAkey {issuer}.key" if issuer else ""

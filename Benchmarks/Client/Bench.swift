@@ -19,7 +19,7 @@ struct Bench {
         else {
             throw Failure(
                 description:
-                    "usage: Bench h1|h2|executor|download URL POLICY TASKS EACH SIZE WARM, or policy FILE COUNT")
+                    "usage: Bench WORK URL POLICY TASKS EACH SIZE WARM, or policy FILE COUNT")
         }
 
         var configuration = ClientConfiguration()
@@ -28,11 +28,16 @@ struct Bench {
         let load = Load(
             client: try PinnedClient(policy: policy, configuration: configuration), url: url, size: size)
         try await load.request(tasks: warm, each: 1, on: nil)
+        let streams = StreamLoad(client: load.client, url: url, size: size)
         let cpu: Duration = cpuTime()
         let time: Duration = try await ContinuousClock().measure {
-            if words[0] == "download" {
-                try await load.download()
-            } else {
+            switch words[0] {
+            case "download": try await load.download()
+            case "receive", "slow": try await streams.receive(pausing: words[0] == "slow")
+            case "send": try await streams.send()
+            case "idle": try await streams.idle()
+            case "autobahn": try await streams.autobahn()
+            default:
                 try await load.request(
                     tasks: tasks, each: each, on: words[0] == "executor" ? load.client.taskExecutor : nil)
             }

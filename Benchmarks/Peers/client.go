@@ -1,4 +1,5 @@
-// Go's side of the benchmark: net/http with a pin. Arguments: h1|h2|download URL PIN TASKS EACH SIZE WARM.
+// Go's side of the benchmark: net/http or crypto/tls with a pin.
+// Arguments: h1|h2|download|receive|send URL PIN TASKS EACH SIZE WARM.
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -56,6 +58,33 @@ func get(client *http.Client, size int) {
 	}
 }
 
+// Moves SIZE bytes from or to streams.go.
+func stream(settings *tls.Config, size int) {
+	connection, err := tls.Dial("tcp", strings.Split(os.Args[2], "/")[2], settings)
+	if err != nil {
+		log.Fatal(err)
+	}
+	count := 0
+	buffer := make([]byte, 256<<10)
+	if os.Args[1] == "receive" {
+		for _, err = connection.Write([]byte("R")); err == nil; {
+			var more int
+			more, err = connection.Read(buffer)
+			count += more
+		}
+	} else {
+		connection.Write([]byte("W"))
+		for range size / len(buffer) {
+			connection.Write(buffer)
+		}
+		connection.CloseWrite()
+		fmt.Fscan(connection, &count)
+	}
+	if count != size {
+		log.Fatal(count, err)
+	}
+}
+
 func run(client *http.Client, tasks, each, size int) {
 	var group sync.WaitGroup
 	for range tasks {
@@ -79,8 +108,9 @@ func cpuTime() time.Duration {
 
 func main() {
 	tasks, each, size := number(4), number(5), number(6)
+	settings := &tls.Config{VerifyConnection: checkPin, CurvePreferences: []tls.CurveID{tls.X25519}}
 	client := &http.Client{Transport: &http.Transport{
-		TLSClientConfig:     &tls.Config{VerifyConnection: checkPin, CurvePreferences: []tls.CurveID{tls.X25519}},
+		TLSClientConfig:     settings,
 		ForceAttemptHTTP2:   os.Args[1] == "h2",
 		MaxConnsPerHost:     64,
 		MaxIdleConnsPerHost: 64,
@@ -88,6 +118,10 @@ func main() {
 	run(client, number(7), 1, size)
 	cpu := cpuTime()
 	start := time.Now()
-	run(client, tasks, each, size)
+	if os.Args[1] == "receive" || os.Args[1] == "send" {
+		stream(settings, size)
+	} else {
+		run(client, tasks, each, size)
+	}
 	fmt.Println(time.Since(start).Seconds(), (cpuTime() - cpu).Seconds())
 }

@@ -15,7 +15,7 @@ struct FuzzTarget: Sendable, CustomStringConvertible {
     /// A target that needs a package trait is appended between `#if Trait` and `#endif`.
     static var all: [FuzzTarget] {
         var targets: [FuzzTarget] = [.xmlPlist, .binaryPlist, .policy, .logList, .update, .android]
-        targets += [.url, .pins, .timestamps, .headers]
+        targets += [.url, .pins, .timestamps, .headers, .webSocket, .events]
         targets += [.requestSignature, .cbor, .appleAttestation, .appleAssertion, .appleReceipt]
         targets += [.introduction, .enrolment]
         #if TPM

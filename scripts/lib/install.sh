@@ -87,25 +87,41 @@ check_libraries() {
 
 has_tpm2_provider() { test -e "$(pkg-config --variable=modulesdir libcrypto)/tpm2.so"; }
 
-has_nginx() { PATH="$PATH:/usr/sbin:/usr/local/sbin" has nginx; }
+has_server() { PATH="$PATH:/usr/sbin:/usr/local/sbin" has "$1"; }
 
-# Installing Debian's package would start a service on port 80 and enable it. The tests need only the program.
-unpack_nginx() (
-    say "Unpacking the nginx package's program into .build/tools; no service is installed."
+# unpack PACKAGE FOLDER: installing a server's package would start a service and enable it. The tests need only its
+# files, and the libraries that it depends on.
+unpack() (
+    say "Unpacking the $1 package into .build/tools; no service is installed."
     download=$(mktemp -d)
     trap 'rm -rf "$download"' EXIT
     cd "$download"
     # As root, apt downloads under this account.
     chown _apt . 2>/dev/null || true
-    if ! apt-get -qq download nginx 2>/dev/null; then
-        missing=(nginx)
+    if ! apt-get -qq download "$1" 2>/dev/null; then
+        missing=("$1")
         update_package_lists
-        apt-get -qq download nginx
+        apt-get -qq download "$1"
     fi
-    dpkg-deb -x nginx_*.deb files
-    files/usr/sbin/nginx -v || fail "the unpacked nginx does not run here; install nginx and run this again."
-    install -D files/usr/sbin/nginx "$tools/nginx"
+    missing=()
+    for library in $(dpkg-deb -f ./*.deb Depends | tr , '\n' | awk '$1 ~ /^lib/ { print $1 }'); do want "$library" false; done
+    install_missing
+    mkdir -p "$2"
+    dpkg-deb -x ./*.deb "$2"
 )
+
+# unpack_server NAME: for a package whose program is /usr/sbin/NAME.
+unpack_server() {
+    unpack "$1" "$tools/$1.files"
+    ln -sf "$1.files/usr/sbin/$1" "$tools/$1"
+}
+
+has_postgresql() { has postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' || test -d "$tools/postgresql"; }
+
+unpack_postgresql() {
+    update_package_lists
+    unpack "$(apt-cache depends postgresql | grep -oE 'postgresql-[0-9]+' | head -1)" "$tools/postgresql"
+}
 
 # Running it finds a half-made or moved environment too.
 has_mitmdump() { [[ -n ${PINLATCH_MITMDUMP:-} ]] || has mitmdump || "$venv/bin/mitmdump" --version >/dev/null 2>&1; }
@@ -144,6 +160,7 @@ prepare_build() {
 
 prepare_tests() {
     export PATH="$PATH:$tools"
+    mkdir -p "$tools"
     local program needs_mitmdump=false
     want_libraries
     for program in curl microsocks mkcert openssl strace; do want "$program" has "$program"; done
@@ -157,16 +174,28 @@ prepare_tests() {
     want tpm2-tools has tpm2_getcap
     want tpm2-openssl has_tpm2_provider
     want libsqlite3-dev pkg-config --exists sqlite3
-    if uses_apt; then want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt; else want nginx has_nginx; fi
+    want redis-tools has redis-cli
+    if uses_apt; then
+        want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt
+    else
+        for program in nginx mosquitto redis-server; do want "$program" has_server "$program"; done
+        want postgresql has_postgresql
+    fi
     has_mitmdump || needs_mitmdump=true
     if "$needs_mitmdump" || ! has_securesystemslib; then
         want python3-venv python3 -c 'import ensurepip, venv'
     fi
     install_missing
     check_libraries
-    if ! has_nginx; then unpack_nginx; fi
+    for program in nginx mosquitto; do
+        if ! has_server "$program"; then unpack_server "$program"; fi
+    done
+    if ! has_postgresql >/dev/null; then unpack_postgresql; fi
+    # Debian's redis-tools has the server under another name, and no service.
+    has redis-server || ln -sf "$(command -v redis-check-rdb)" "$tools/redis-server"
     if "$needs_mitmdump"; then install_mitmdump; fi
     if ! has_securesystemslib; then install_securesystemslib; fi
+    venv_has websockets.asyncio || install_peer 'websockets>=13'
     venv_has pyhpke || install_peer 'pyhpke>=0.6.2,<0.7'
     venv_has 'http_message_signatures, requests' || install_peer 'http-message-signatures>=3,<4' 'requests>=2,<3'
 }

@@ -6,10 +6,8 @@ enum PinlatchTool {
         "pinlatch", summary: "Certificate pinning and App Transport Security, from one property list",
         example: "pinlatch fetch --policy Info.plist https://api.example.com/",
         commands: [
-            FetchCommand.command, Verify.command, Explain.command, Lint.command, PinCommand.command, Probe.command,
-            Import.command,
-            Update.command, Proxy.command,
-            Demo.command,
+            FetchCommand.command, Connect.command, Tunnel.command, Verify.command, Explain.command, Lint.command,
+            PinCommand.command, Probe.command, Import.command, Update.command, Proxy.command, Demo.command,
         ])
 
     static func main() async { await command.main() }

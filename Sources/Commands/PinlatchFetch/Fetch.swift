@@ -26,7 +26,7 @@ package struct Fetch {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
         let files: [OutputFile?] = try outputFiles(count: urls.count)
         let template = try RequestOptions(arguments)
-        let client: PinnedClient = try await makeClient(limits: template.timeouts)
+        let client: PinnedClient = try await arguments.client(reportingOn: console, middleware: middleware)
         StopSignal.beforeDying { [progress] in
             for file in files { file?.abandon() }
             progress.erase()
@@ -47,31 +47,6 @@ package struct Fetch {
         if arguments.has(.json) { console.output.line(try JSON.oneOrMany(results).text()) }
         await client.waitForReports(timeLimit: .seconds(5))
         return status
-    }
-
-    /// Updates are looked for once, before the first request.
-    private func makeClient(limits: TimeLimits?) async throws -> PinnedClient {
-        let policy: TransportPolicy = try arguments.policy(warningOn: console)
-        let folder: URL? = try arguments.value(.state) { try .file($0) }
-        var configuration: ClientConfiguration = try arguments.clientConfiguration(reportingOn: console)
-        configuration.middleware = middleware
-        let takesUpdates: Bool = !arguments.has(.noUpdates)
-        guard takesUpdates || folder == nil else {
-            throw CommandFailure("give \(Option.state) or \(Option.noUpdates), not both")
-        }
-        configuration.updates = UpdateSettings(
-            stateFolder: folder, storesUpdates: takesUpdates, interval: nil, refreshesAfterRefusal: false)
-        // A server of updates that is down must not hold up every command for long.
-        configuration.updates.timeLimits = TimeLimits(
-            connect: .seconds(5), idle: .seconds(5), total: limits?.total ?? .seconds(300))
-        let client = try PinnedClient(policy: policy, configuration: configuration)
-        if folder != nil, policy.updates == nil {
-            console.note("warning: \(Option.state) has no effect, since the policy has no Updates key")
-        } else if takesUpdates, policy.updates != nil {
-            // A failure changes nothing, and its event has been printed.
-            _ = try? await client.refreshPolicy()
-        }
-        return client
     }
 
     /// Nil stands for standard output.
@@ -161,10 +136,6 @@ extension Option {
     fileprivate static let output: Option = .init(
         "--output", "-o", value: "FILE", help: "Write the response to a file, one for each URL"
     ).repeating()
-    fileprivate static let state: Option = .init(
-        "--state", value: "DIR", help: "Keep signed updates here, in place of the default state folder")
-    fileprivate static let noUpdates: Option = .init(
-        "--no-updates", help: "Obey the policy as it is given, and neither fetch nor read a signed update")
     fileprivate static let include: Option = .init(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
     fileprivate static let fail: Option = .init("--fail", "-f", help: "Treat a status of 400 or more as a failure")

@@ -25,6 +25,10 @@ extension NetworkError: CodedError {
     package var exitStatus: ExitStatus { .network }
 }
 
+extension UnexpectedResponse: StatusError {
+    package var exitStatus: ExitStatus { .network }
+}
+
 extension X509Certificate {
     package var summary: String { "\(keyHash)  \(subject)" }
 

@@ -6,18 +6,19 @@ import PinlatchSupport
 
 extension Option {
     static let method: Option = .init("--request", "-X", value: "METHOD", help: "The method; GET, or POST with -d")
-    static let header: Option = .init("--header", "-H", value: "HEADER", help: "Send 'Name: value'").repeating()
+    package static let header: Option = .init("--header", "-H", value: "HEADER", help: "Send 'Name: value'").repeating()
     static let data: Option = .init(
         "--data", "--data-binary", "-d", value: "DATA", help: "The body; @FILE reads a file, @- standard input"
     ).repeating()
-    static let maxTime: Option = .init("--max-time", "-m", value: "SECONDS", help: "The time limit for each URL")
+    package static let maxTime: Option = .init(
+        "--max-time", "-m", value: "SECONDS", help: "The time limit for each URL")
 }
 
 /// The parts of a request that curl's flags describe.
-struct RequestOptions {
+package struct RequestOptions {
     private let method: RequestMethod
     private let body: RequestBody?
-    let timeouts: TimeLimits?
+    private let timeouts: TimeLimits?
     private var headers: HeaderFields = [:]
 
     /// For input of unknown length, such as a pipe, which is held in memory.
@@ -25,9 +26,9 @@ struct RequestOptions {
     /// Smaller files are read at once, since those in /proc and /sys misstate their size.
     private static let smallestStreamedFile: Int = 128 << 10
 
-    init(_ arguments: Arguments) throws {
+    package init(_ arguments: Arguments) throws {
         let lines: [(name: String, value: String?)] = try arguments.values(.header, Self.header)
-        timeouts = try arguments.value(.maxTime, Self.limits)
+        timeouts = try arguments.timeLimits()
         let parts: [UploadPart] = try arguments.bytes(.data).flatMap { [.data(Data("&".utf8)), try Self.bodyPart($0)] }
         body = parts.isEmpty ? nil : RequestBody(parts: Array(parts.dropFirst()), contentType: nil)
         method = try arguments.value(.method) { RequestMethod(rawValue: $0) } ?? (body == nil ? .get : .post)
@@ -37,7 +38,7 @@ struct RequestOptions {
         }
     }
 
-    func request(to url: URL) -> PinnedRequest {
+    package func request(to url: URL) -> PinnedRequest {
         var request = PinnedRequest(url, method: method, headers: headers)
         request.body = body
         request.timeouts = timeouts
@@ -64,24 +65,30 @@ struct RequestOptions {
         return .data(try Data(readingFile: .file(path), limit: bodyLimit))
     }
 
-    /// Not by way of `/dev/stdin`, which can't be opened when it is a socket.
     private static func standardInput() throws -> Data {
         var input = Data()
-        var buffer = [UInt8](repeating: 0, count: 64 << 10)
         while input.count <= bodyLimit {
-            let count: Int = read(STDIN_FILENO, &buffer, buffer.count)
-            if count == 0 { return input }
-            if count < 0, errno != EINTR { throw CommandFailure("can't read standard input: \(String(errno: errno))") }
-            input += buffer.prefix(max(count, 0))
+            guard let more = try StandardInput.read() else { return input }
+            input += more
         }
         throw CommandFailure("standard input is larger than the limit of \(bodyLimit.byteSize)")
     }
+}
 
+extension Arguments {
     /// The limit that is asked for is the only one, so that a slow server gets all of it.
-    private static func limits(_ text: String) throws -> TimeLimits {
-        guard let seconds = Double(text), (0.001...1e9).contains(seconds) else {
-            throw CommandFailure("write a number of seconds from 0.001 to 1000000000, such as 2.5")
+    package func timeLimits() throws -> TimeLimits? {
+        try value(.maxTime) { try Duration(seconds: $0, from: 0.001) }.map {
+            TimeLimits(connect: $0 + .seconds(1), idle: $0 + .seconds(1), total: $0)
         }
-        return TimeLimits(connect: .seconds(seconds + 1), idle: .seconds(seconds + 1), total: .seconds(seconds))
+    }
+}
+
+extension Duration {
+    package init(seconds text: String, from least: Double) throws {
+        guard let seconds = Double(text), (least...1e9).contains(seconds) else {
+            throw CommandFailure("write a number of seconds from \(least) to 1000000000, such as 2.5")
+        }
+        self = .seconds(seconds)
     }
 }

@@ -29,6 +29,27 @@ package struct URLArgument {
         host = target.origin.host
     }
 
+    /// `HOST:PORT`, as the https URL that has the same rules.
+    package init(endpoint text: String) throws {
+        guard text.wholeMatch(of: #/(\[[^\]]*\]|[^:/?#@]+):[0-9]+/#) != nil else {
+            throw CommandFailure("write HOST:PORT, as in redis.example.com:6380 or [2001:db8::1]:6380")
+        }
+        try self.init("https://" + text)
+    }
+
+    /// A URL, or `HOST:PORT` for a server of another protocol.
+    package init(server text: String) throws {
+        if text.contains("://") || !text.contains(":") { try self.init(text) } else { try self.init(endpoint: text) }
+    }
+
+    /// A `wss://` or `ws://` URL, as the https or http URL that opens it.
+    package init(webSocket text: String) throws {
+        guard text.lowercased().hasPrefix("wss://") || text.lowercased().hasPrefix("ws://") else {
+            throw CommandFailure("write HOST:PORT, or a URL that starts with wss:// or ws://")
+        }
+        try self.init("http" + text.dropFirst("ws".count))
+    }
+
     /// A user name is left for `RequestTarget` to refuse.
     private static func ascii(authority: Substring.UTF8View) throws -> String {
         guard authority.contains(where: { $0 >= 0x80 }), !authority.contains(UInt8(ascii: "@")) else {

@@ -1,2 +1,3 @@
+@_exported import PinlatchFraming
 @_exported import PinlatchPolicy
 @_exported import PinlatchTrust

@@ -2,14 +2,20 @@
 #pragma once
 
 #include <curl/curl.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #if LIBCURL_VERSION_NUM < 0x075700
@@ -114,6 +120,41 @@ static inline void pinlatch_push(int socket) { setsockopt(socket, IPPROTO_TCP, T
 static inline int pinlatch_unsent_bytes(int socket) {
     int count = 0;
     return ioctl(socket, SIOCOUTQ, &count) == 0 ? count : 0;
+}
+
+static inline int pinlatch_duplicate(int socket) { return fcntl(socket, F_DUPFD_CLOEXEC, 0); }
+
+// glibc declares it only under _GNU_SOURCE.
+extern int pinlatch_curl_accept4(int listener, void *address, void *length, int flags) __asm__("accept4");
+static inline int pinlatch_accept(int listener) {
+    return pinlatch_curl_accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+}
+static inline struct sockaddr_un pinlatch_unix_address(const char *path) {
+    struct sockaddr_un address = {AF_UNIX};
+    strncpy(address.sun_path, path, sizeof address.sun_path - 1);
+    return address;
+}
+// The file takes its mode from the socket, so it is never open to others, whatever the umask.
+static inline int pinlatch_unix_listen(const char *path) {
+    struct sockaddr_un address = pinlatch_unix_address(path);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 || (fchmod(listener, 0600) == 0 && bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+                         listen(listener, SOMAXCONN) == 0))
+        return listener;
+    int code = errno;
+    close(listener);
+    errno = code;
+    return -1;
+}
+// Whether the file is a socket that nobody listens on.
+static inline int pinlatch_unix_is_abandoned(const char *path) {
+    struct stat file;
+    if (lstat(path, &file) != 0 || !S_ISSOCK(file.st_mode)) return 0;
+    struct sockaddr_un address = pinlatch_unix_address(path);
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int is_refused = connect(probe, (struct sockaddr *)&address, sizeof address) != 0 && errno == ECONNREFUSED;
+    close(probe);
+    return is_refused;
 }
 
 static inline int pinlatch_inflate_init(z_stream *stream, int window_bits) { return inflateInit2(stream, window_bits); }

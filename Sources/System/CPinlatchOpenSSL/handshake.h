@@ -49,6 +49,30 @@ static inline long pinlatch_client_get_staple(SSL *connection, unsigned char **b
     return SSL_get_tlsext_status_ocsp_resp(connection, bytes);
 }
 
+static inline long pinlatch_client_set_name(SSL *connection, const char *name) {
+    return SSL_set_tlsext_host_name(connection, name);
+}
+// Reads several records at once, and holds no buffer while it is idle. A machine's openssl.cnf can't have a cut pass
+// for an end.
+static inline void pinlatch_client_stream(SSL *connection) {
+    SSL_clear_options(connection, SSL_OP_IGNORE_UNEXPECTED_EOF);
+    SSL_set_mode(connection,
+                 SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
+    SSL_set_read_ahead(connection, 1);
+    SSL_set_default_read_buffer_len(connection, 68 << 10);
+}
+
+static inline long pinlatch_bio_control(BIO *bio, int command, long number, void *pointer) {
+    return command == BIO_CTRL_FLUSH;
+}
+static inline BIO_METHOD *pinlatch_bio_method(int (*read)(BIO *, char *, int), int (*write)(BIO *, const char *, int)) {
+    BIO_METHOD *method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "Pinlatch");
+    return method && BIO_meth_set_read(method, read) && BIO_meth_set_write(method, write) &&
+                   BIO_meth_set_ctrl(method, pinlatch_bio_control)
+               ? method
+               : NULL;
+}
+
 static inline int pinlatch_client_suite_count(const SSL_CTX *context) {
     return sk_SSL_CIPHER_num(SSL_CTX_get_ciphers(context));
 }

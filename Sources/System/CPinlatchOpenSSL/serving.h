@@ -1,6 +1,8 @@
 // Headers and macros that only the test kit's certificate authorities and servers need.
 #pragma once
 
+#include <string.h>
+
 #include "shim.h"
 
 #include <openssl/conf.h>
@@ -51,6 +53,17 @@ static inline int pinlatch_prefer_http2(SSL *ssl, const unsigned char **chosen, 
     int status =
         SSL_select_next_proto((unsigned char **)chosen, length, served, sizeof served - 1, offered, offered_length);
     return status == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
+static inline int pinlatch_insist_on_protocols(SSL *ssl, const unsigned char **chosen, unsigned char *length,
+                                               const unsigned char *offered, unsigned offered_length, void *served) {
+    int status = SSL_select_next_proto((unsigned char **)chosen, length, served, strlen(served), offered, offered_length);
+    return status == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+// `served` is a list as ALPN writes it, then a NUL. It must outlive the context's connections.
+static inline void pinlatch_serve_protocols(SSL_CTX *context, char *served) {
+    SSL_CTX_set_alpn_select_cb(context, pinlatch_insist_on_protocols, served);
 }
 
 static inline void pinlatch_serve_http2(SSL_CTX *context) {

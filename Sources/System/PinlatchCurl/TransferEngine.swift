@@ -1,12 +1,13 @@
 import FoundationEssentials
 import Glibc
+import PinlatchOpenSSL
 import PinlatchSupport
 
 /// Runs transfers on a thread of its own. Dropping it ends the thread and closes its sockets.
 package final class TransferEngine: Sendable {
     /// Runs tasks on the engine's thread.
     package let executor: any TaskExecutor
-    private let loop: EventLoop
+    let loop: EventLoop
 
     package init() throws(TransferFailure) {
         if let fault = CurlLibrary.fault { throw TransferFailure(.unavailable, fault) }
@@ -26,14 +27,30 @@ package final class TransferEngine: Sendable {
         _ plan: TransferPlan, in pool: ConnectionPool, gate: any TransferGate
     ) async -> Result<TransferResult, TransferFailure> {
         let transfer = Transfer(plan, in: pool, gate: gate, on: loop)
-        let outcome: Result<TransferResult, TransferFailure> = await withTaskCancellationHandler {
+        let outcome: Result<TransferResult, TransferFailure> = await run(transfer)
+        guard let channel = transfer.channel, case .success(var result) = outcome else { return outcome }
+        result.body = .coming(ResponseStream(channel, of: transfer, on: loop))
+        return .success(result)
+    }
+
+    /// Has libcurl connect to an http URL's host and port, through a tunnel if there is a proxy, and takes the socket
+    /// from it before it writes a request.
+    package func dial(_ plan: TransferPlan, in pool: ConnectionPool) async throws(TransferFailure) -> OpenSocket {
+        var plan: TransferPlan = plan
+        plan.onlyConnects = true
+        let transfer = Transfer(plan, in: pool, gate: ClosedGate(), on: loop)
+        let outcome: Result<TransferResult, TransferFailure> = await run(transfer)
+        if let descriptor = transfer.dialled { return OpenSocket(owning: descriptor, on: self) }
+        _ = try outcome.get()
+        throw TransferFailure(.unavailable, "libcurl gave no socket")
+    }
+
+    private func run(_ transfer: Transfer) async -> Result<TransferResult, TransferFailure> {
+        await withTaskCancellationHandler {
             await Transfer.Completion.wait(fence: loop.fence) { loop.send(.start(transfer, $0)) }
         } onCancel: {
             loop.send(.cancel(transfer))
         }
-        guard let channel = transfer.channel, case .success(var result) = outcome else { return outcome }
-        result.body = .coming(ResponseStream(channel, of: transfer, on: loop))
-        return .success(result)
     }
 
     /// Closes a pool's connections once the transfers in it have ended, and asks each of their gates whether it may go on.
@@ -41,6 +58,14 @@ package final class TransferEngine: Sendable {
         pool.retire()
         loop.send(.reviewRetiredPools)
     }
+}
+
+/// For a transfer that must neither start TLS nor write.
+private final class ClosedGate: TransferGate {
+    func judge(forProxy: Bool) -> (any HandshakeJudge)? { nil }
+    func admits(_ connection: ClientConnection?) -> Bool { false }
+    func objection() -> (any Error)? { nil }
+    func settle() {}
 }
 
 /// Names a set of connections that transfers may share. Connections never pass from one pool to another.

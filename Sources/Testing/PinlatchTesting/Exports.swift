@@ -1,1 +1,2 @@
+@_exported import PinlatchFraming
 @_exported import PinlatchTrust

@@ -6,6 +6,10 @@ package enum Locations {
     package static let package: URL = .init(filePath: #filePath).deletingLastPathComponent()
         .deletingLastPathComponent().deletingLastPathComponent().deletingLastPathComponent()
 
+    /// Where scripts/test puts the programs that it unpacks, and those of its Python environment.
+    package static let tools: URL = package.appending(path: ".build/tools")
+    package static let venv: URL = package.appending(path: ".build/venv/bin")
+
     /// The outside corpora, which are read in place.
     package static let corpora: URL =
         ProcessInfo.processInfo.environment["PINLATCH_CORPORA"].map { URL(filePath: $0) }

@@ -7,11 +7,11 @@ import PinlatchFetch
 enum Probe {
     static let command: Command = .init(
         "probe", summary: "Show what a server offers, whether the policy takes it, and what exception would",
-        operands: .one("URL"), options: [.policy, .roots, .at, .resolve, .proxy, .json],
+        operands: .one("URL|HOST:PORT"), options: [.policy, .roots, .at, .resolve, .proxy, .json],
         example: "pinlatch probe --policy Info.plist https://legacy.example.com/", action: run)
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
-        let target = try URLArgument(arguments.operands.first ?? "")
+        let target = try URLArgument(server: arguments.operands.first ?? "")
         let origin: Origin = try RequestTarget(target.url).origin
         let probe = try ServerProbe(
             policy: arguments.policy(warningOn: console),

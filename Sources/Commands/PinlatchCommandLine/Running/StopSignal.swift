@@ -17,10 +17,12 @@ package struct StopSignal: Sendable {
         }
     }
 
+    /// A signal that the parent ignores, as `nohup` does, stays ignored.
+    package static var heeded: [Int32] { [SIGINT, SIGTERM, SIGHUP].filter { !isIgnored($0) } }
+
     /// Runs `cleanUp` when a signal comes, and then dies of that signal, so that a shell's loop stops too.
     package static func beforeDying(_ cleanUp: @escaping @Sendable () -> Void) {
-        // A signal that the parent ignores, as `nohup` does, stays ignored.
-        StopSignal([SIGINT, SIGTERM, SIGHUP].filter { !isIgnored($0) }).onArrival { number in
+        StopSignal(heeded).onArrival { number in
             cleanUp()
             signal(number, SIG_DFL)
             kill(getpid(), number)

@@ -24,9 +24,11 @@ package struct Admission {
     package func pool(for lane: Lane) -> ConnectionPool { term.pool(for: lane) }
 
     /// Throws if the rules allow no attempt at all. This comes before any look-up in DNS.
-    package func gate(handlers: HandlerQueue?) throws(Refusal) -> ConnectionGate {
+    package func gate(handlers: HandlerQueue?, isLongLived: Bool = false) throws(Refusal) -> ConnectionGate {
         try term.check(destination.rules, allow: destination.origin, along: route)
-        return ConnectionGate(to: destination, along: route, term: term, termInForce: termInForce, handlers: handlers)
+        return ConnectionGate(
+            to: destination, along: route, term: term, termInForce: termInForce, handlers: handlers,
+            isLongLived: isLongLived)
     }
 
     /// Whether a handshake that was refused may pass if it is made another way. The next gate then makes it so.
@@ -36,6 +38,22 @@ package struct Admission {
     package mutating func renew() throws(RequestError) {
         term = termInForce.current
         destination = try term.destination(at: start)
+    }
+
+    /// Readies another attempt after one that failed, or throws what the app is to be told.
+    mutating func recover(
+        from failure: TransferFailure, at gate: ConnectionGate, resending: inout Resending, wasSent: Bool
+    ) throws {
+        let goesAgain: Bool =
+            if case .refused(let refusal) = gate.report.obstacle { findsWayRound(refusal) } else {
+                Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
+            }
+        guard !goesAgain else { return try renew() }
+        let error: any Error = gate.error(for: failure)
+        guard let refusal = error as? Refusal, failure.kind != .withdrawn, failure.kind != .badUpload else {
+            throw error
+        }
+        throw conclude(refusal, wasSent: wasSent)
     }
 
     /// Says what was sent, and raises the refusal's event. With no `handlers`, the app's handler runs at once.

@@ -6,8 +6,8 @@ import PinlatchSupport
 /// Stands between one attempt and the wire, and knows nothing of HTTP. It judges a new connection in its handshake,
 /// checks the verdict of any connection before the first byte, and judges it again if the policy changes under way.
 ///
-/// `@unchecked Sendable`: only the thread or queue that drives libcurl touches the variables, and `report` is written once, before the
-/// caller is resumed to read it.
+/// `@unchecked Sendable`: only the thread or queue that drives libcurl, or the holder of a `Link`'s lock, touches the
+/// variables, and `report` is written once, before the caller is resumed to read it.
 package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
     /// Why the gate kept an attempt back.
     package enum Obstacle {
@@ -35,6 +35,9 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     /// Whatever policy is in force, or nil if it never changes.
     private let termInForce: Locked<PolicyTerm>?
 
+    /// A request's transfer outlives an aged staple or certificate. A connection that may last for good doesn't.
+    private let isLongLived: Bool
+
     private var findings: Report
     private var stamp: ConnectionStamp?
     /// What an https proxy showed, if this attempt opened the connection to it.
@@ -46,8 +49,9 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
 
     init(
         to destination: Destination, along route: Route, term: PolicyTerm, termInForce: Locked<PolicyTerm>? = nil,
-        handlers: HandlerQueue? = nil
+        handlers: HandlerQueue? = nil, isLongLived: Bool = false
     ) {
+        self.isLongLived = isLongLived
         self.destination = destination
         self.route = route
         self.term = term
@@ -163,7 +167,7 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
 
     package func objection() -> (any Error)? {
         let now: Date = term.now()
-        if accepting.isCurrent, isSpared || stamp?.verdict.validity.contains(now) != false { return nil }
+        if accepting.isCurrent, isSpared || stamp.map({ lasts($0.verdict, at: now) }) != false { return nil }
 
         let current: PolicyTerm = termInForce?.current ?? term
         do throws(Refusal) {
@@ -171,7 +175,7 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
             accepting = current
             isSpared = false
             return nil
-        } catch let refusal where current === accepting && !refusal.isOfPinsOrAnchors {
+        } catch let refusal where current === accepting && !isLongLived && !refusal.isOfPinsOrAnchors {
             // A staple or a certificate that has run out says nothing against a server that has a new one by now.
             isSpared = true
             return nil
@@ -184,16 +188,19 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         }
     }
 
+    private func lasts(_ verdict: Verdict, at now: Date) -> Bool {
+        isLongLived ? verdict.holds(at: now) : verdict.validity.contains(now)
+    }
+
     /// Everything that a new connection would be asked, put to the one in use.
     private func review(under current: PolicyTerm, at now: Date) throws(Refusal) {
         let rules: HostRules = current.evaluator.policy.rules(for: destination.origin.host)
         try current.check(rules, allow: destination.origin, along: route)
         try (stamp?.proxy ?? proxy)?.check(under: current)
         guard let stamp, let details = findings.details else { return }
-        guard details.version >= rules.minimumTLS else { throw rules.versionRefusal }
-        guard details.hasForwardSecrecy || !rules.requiresForwardSecrecy else { throw rules.suiteRefusal }
+        try rules.check(version: details.version, cipherSuite: details.cipherSuite)
         // Another transfer on the connection may have had it judged already.
-        if stamp.term === current, stamp.verdict.validity.contains(now) { return }
+        if stamp.term === current, lasts(stamp.verdict, at: now) { return }
 
         let judgement: Judgement = current.evaluator.judge(stamp.presented, by: rules, at: now)
         stamp.verdict = try judgement.result.get()

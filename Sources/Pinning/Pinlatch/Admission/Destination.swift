@@ -3,7 +3,7 @@ import PinlatchCurl
 /// All that is the same for every connection to one origin under one policy.
 package final class Destination: Sendable {
     package let origin: Origin
-    let proxy: Origin?
+    let proxyServer: ProxyServer?
     let rules: HostRules
     package let transferRoute: TransferRoute
 
@@ -11,7 +11,7 @@ package final class Destination: Sendable {
         let server: ProxyServer? = try configuration.proxy.server(for: origin)
         self.origin = origin
         self.rules = rules
-        proxy = server?.origin
+        proxyServer = server
         let addresses: [String] = [origin, server?.origin].compactMap { origin in
             origin.flatMap { origin in configuration.addressOverrides.lazy.compactMap { $0.entry(for: origin) }.last }
         }
@@ -19,6 +19,8 @@ package final class Destination: Sendable {
             origin: origin.description, proxy: server?.text, addresses: addresses,
             allowsHTTP2: configuration.allowsHTTP2)
     }
+
+    var proxy: Origin? { proxyServer?.origin }
 
     /// The origin's port, or the proxy's.
     func port(of host: HostName) -> Int { host == origin.host ? origin.port : proxy?.port ?? origin.port }

@@ -11,6 +11,9 @@ package enum Lane: Int, CaseIterable {
     /// The app may hold these open for good.
     case streams
     case downloads
+    case events
+    /// Connections that are taken from libcurl as soon as they are made.
+    case dials
 }
 
 /// One policy's time in force on one client. Its connections are its own, and close when it ends.

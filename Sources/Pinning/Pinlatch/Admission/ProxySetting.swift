@@ -100,5 +100,11 @@ package struct ProxyServer: Sendable {
     }
 
     /// Always with its port: libcurl's default for a proxy is 1080.
-    package var text: String { "\(scheme.rawValue)://\(userInfo)\(origin.hostLiteral):\(origin.port)" }
+    package var text: String { "\(scheme.rawValue)://\(userInfo)\(origin.authority)" }
+
+    /// The credentials as a `Proxy-Authorization` field (RFC 7617).
+    var authorization: String? {
+        guard !userInfo.isEmpty, let pair = String(userInfo.dropLast()).percentDecoded else { return nil }
+        return "Basic " + Data((userInfo.contains(":") ? pair : pair + ":").utf8).base64EncodedString()
+    }
 }

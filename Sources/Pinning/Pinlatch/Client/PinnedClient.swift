@@ -10,9 +10,9 @@ import PinlatchSupport
 /// the exchange fails, `UnexpectedResponse` when a reply is not what the call expects, `UpdateRejection` while a stored
 /// update is damaged, and `CancellationError`. An error from the app's own body or middleware comes back as it is.
 public final class PinnedClient: Sendable {
-    private let transport: Transport
+    let transport: Transport
     private let middleware: [any PinnedMiddleware]
-    private let keeper: PolicyKeeper
+    let keeper: PolicyKeeper
     private let reporter: Reporter
 
     /// Makes a client. With no policy, the default rules apply and nothing is pinned.
@@ -123,7 +123,7 @@ public final class PinnedClient: Sendable {
     /// Forgets every cookie, as an app does when its user signs out. A response that is on its way adds none.
     public func clearCookies() { transport.clearCookies() }
 
-    private func follow(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+    func follow(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
         var exchange: Exchange = exchange

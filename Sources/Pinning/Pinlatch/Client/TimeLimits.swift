@@ -19,10 +19,13 @@ public struct TimeLimits: Hashable, Sendable {
         guard connect > .zero, idle > .zero, total ?? idle > .zero else {
             throw RequestError("each time limit must be above zero")
         }
-        let century: Duration = .seconds(100 * 365 * 86_400)
-        return TimeLimits(
-            connect: min(connect, century), idle: min(idle, century), total: total.map { min($0, century) })
+        return TimeLimits(connect: connect.heldToACentury, idle: idle.heldToACentury, total: total?.heldToACentury)
     }
+}
+
+extension Duration {
+    /// What can be added to a clock without overflow.
+    var heldToACentury: Duration { max(.zero, min(self, .seconds(100 * 365 * 86_400))) }
 }
 
 /// What holds for a request over all its hops, whatever a middleware makes of them.
@@ -35,6 +38,8 @@ struct Exchange: Sendable {
     let bodyLimit: Int?
     /// The origins whose redirects led to the present hop.
     var redirectors: [Origin] = []
+    /// Sends each hop in libcurl's place.
+    var upgrade: WebSocketUpgrade?
 
     init(_ request: PinnedRequest, in lane: Lane, configuration: ClientConfiguration) throws(RequestError) {
         limits = try (request.timeouts ?? configuration.timeouts).checked()

@@ -4,7 +4,7 @@ import PinlatchSupport
 /// The server passed the policy and answered, but not as the caller expected.
 ///
 /// `description` and `reason` are the library's words and the caller's, and are fit to show. What the server wrote is
-/// only in the properties whose names start with `server`.
+/// only in `headers` and the properties whose names start with `server`.
 public struct UnexpectedResponse: PinlatchError, Hashable {
     /// The expectation that failed. Later releases may add kinds.
     public struct Code: NamedCode {
@@ -38,6 +38,8 @@ public struct UnexpectedResponse: PinlatchError, Hashable {
     public let host: HostName?
     /// The status, or nil if the transfer was stopped for its size.
     public let status: Int?
+    /// The response's header fields, such as `WWW-Authenticate` or `Retry-After`. They are the server's words too.
+    public let headers: HeaderFields
     /// What was expected, in one line.
     public let reason: String
     /// The start of the body, as it came. An API's own error document can be decoded from it.
@@ -45,7 +47,12 @@ public struct UnexpectedResponse: PinlatchError, Hashable {
     /// The header value or the decoder's complaint behind the failure: at most 1 KiB, then escaped as `serverText` is.
     public let serverDetail: String?
 
-    init(_ code: Code, host: HostName?, status: Int?, _ reason: String, body: Data = Data(), detail: String? = nil) {
+    /// Makes up an error, as a middleware or a test may.
+    public init(
+        _ code: Code, host: HostName? = nil, status: Int?, headers: HeaderFields = [:], _ reason: String,
+        body: Data = Data(), detail: String? = nil
+    ) {
+        self.headers = headers
         self.code = code
         self.host = host
         self.status = status
@@ -56,7 +63,9 @@ public struct UnexpectedResponse: PinlatchError, Hashable {
     }
 
     init(_ code: Code, in response: PinnedResponse, _ reason: String, detail: String? = nil) {
-        self.init(code, host: response.host, status: response.status, reason, body: response.body, detail: detail)
+        self.init(
+            code, host: response.host, status: response.status, headers: response.headers, reason, body: response.body,
+            detail: detail)
     }
 
     package init(status response: ReceivedResponse<some Sendable>, expected: Range<Int>, serverText: Data) {
@@ -66,7 +75,7 @@ public struct UnexpectedResponse: PinlatchError, Hashable {
             default: "none"
             }
         self.init(
-            .status, host: response.host, status: response.status,
+            .status, host: response.host, status: response.status, headers: response.headers,
             "the status is \(response.status); expected \(wanted)", body: serverText)
     }
 
@@ -79,5 +88,5 @@ public struct UnexpectedResponse: PinlatchError, Hashable {
 }
 
 extension ReceivedResponse {
-    fileprivate var host: HostName? { try? RequestTarget(url).origin.host }
+    var host: HostName? { try? RequestTarget(url).origin.host }
 }

@@ -57,9 +57,26 @@ public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDicti
     /// The field at a position.
     public subscript(position: Int) -> Element { received?[position] ?? fields[position] }
 
+    /// Puts the jar's cookies before the app's own. A request may have only one such field (RFC 6265 §5.4).
+    mutating func add(cookies: String?) {
+        if let cookies { self["Cookie"] = ([cookies] + values(for: "Cookie")).joined(separator: "; ") }
+    }
+
     private mutating func takeOver() {
         if let received = received.take() { fields = Array(received) }
     }
 
     static func areEqual(_ left: String, _ right: String) -> Bool { left.isEqual(ignoringCase: right) }
+}
+
+extension HeaderFields: Hashable {
+    /// Whether both have the same fields in the same order.
+    public static func == (left: Self, right: Self) -> Bool {
+        left.elementsEqual(right) { areEqual($0.name, $1.name) && $0.value == $1.value }
+    }
+
+    /// Hashes the values, since a name's letter case doesn't count.
+    public func hash(into hasher: inout Hasher) {
+        for field in self { hasher.combine(field.value) }
+    }
 }

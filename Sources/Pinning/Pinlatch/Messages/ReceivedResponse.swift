@@ -80,8 +80,6 @@ public struct TLSDetails: Sendable {
     /// The path that passed the policy.
     public var chain: ValidatedChain { shared.chain }
 
-    var hasForwardSecrecy: Bool { !cipherSuite.hasPrefix("TLS_RSA_") }
-
     init(of connection: ClientConnection, chain: ValidatedChain) {
         shared = Shared(of: connection, chain: chain)
     }

@@ -10,6 +10,9 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     /// The host as a URL writes it.
     package var hostLiteral: String { host.addressBytes?.count == 16 ? "[\(host)]" : host.description }
 
+    /// The host and, always, the port.
+    package var authority: String { "\(hostLiteral):\(port)" }
+
     package var description: String {
         (isSecure ? "https://" : "http://") + hostLiteral + (port == (isSecure ? 443 : 80) ? "" : ":\(port)")
     }

@@ -55,3 +55,18 @@ package struct Resending {
         return count <= limit
     }
 }
+
+extension Resending.Setback {
+    /// Nil for a failure that another attempt would not mend.
+    init?(_ failure: TransferFailure, _ obstacle: ConnectionGate.Obstacle?) {
+        switch (failure.kind, obstacle) {
+        case (.cancelled, _), (.withdrawn, _), (_, .refused): return nil
+        case (_, .policyReplaced) where failure.delivery == .notSent: self = .policyReplaced
+        case (_, .staleConnection) where failure.delivery == .notSent: self = .staleConnection
+        case (.deadConnection, _): self = .deadConnection
+        case (.wrongVersion, _): self = .wrongVersion(failure.delivery)
+        case (.connectionLost, _): self = .lostConnection(failure.delivery)
+        default: return nil
+        }
+    }
+}

@@ -14,6 +14,7 @@ extension TransferPlan {
         idleTimeout = exchange.limits.idle
         deadline = exchange.deadline
         streamsResponse = exchange.bodyLimit == nil
+        isLongLived = exchange.lane == .events
         bodyLimit = exchange.bodyLimit ?? .max
         // A stream has a connection to itself anyway, and HTTP/1.1's framing shows a cut where libcurl's HTTP/2 may not.
         prefersHTTP1 = streamsResponse && configuration.streamsPreferHTTP1
@@ -32,8 +33,7 @@ extension TransferPlan {
         if let type = request.body?.contentType, fields["Content-Type"] == nil { fields.add("Content-Type", type) }
         try request.checkSyntax(of: fields, bodyLength: body.map(\.length) ?? 0)
         fields["Content-Length"] = nil
-        // A request may have only one such field (RFC 6265 §5.4).
-        if let cookies { fields["Cookie"] = ([cookies] + fields.values(for: "Cookie")).joined(separator: "; ") }
+        fields.add(cookies: cookies)
         // libcurl drops a field that is written with a colon and no value.
         headerLines = fields.map { name, value in
             let value: String = value.withoutBlanks

@@ -5,7 +5,7 @@ import PinlatchSupport
 /// Sends one hop under the policy that is in force. Every request leaves through here.
 final class Transport: Sendable {
     let configuration: ClientConfiguration
-    private let engine: TransferEngine
+    let engine: TransferEngine
     private let observer: FailureObserver
     private let term: Locked<PolicyTerm>
     private let cookies: Locked<CookieJar>?
@@ -32,6 +32,8 @@ final class Transport: Sendable {
         }
     }
 
+    var cookieJar: CookieJar? { cookies?.current }
+
     func clearCookies() { cookies?.withLock { $0 = CookieJar() } }
 
     func admission(to start: String, redirectedBy redirectors: [Origin]) throws(RequestError) -> Admission {
@@ -39,10 +41,11 @@ final class Transport: Sendable {
     }
 
     func send(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        if let upgrade = exchange.upgrade { return try await upgrade.send(request, in: exchange, by: self) }
         let (start, resource) = try RequestTarget.split(request.url.absoluteString)
         var admission: Admission = try admission(to: start, redirectedBy: exchange.redirectors)
         let target = RequestTarget(origin: admission.destination.origin, resource: resource)
-        let jar: CookieJar? = cookies?.current
+        let jar: CookieJar? = cookieJar
         let handlers: HandlerQueue? = exchange.lane == .collected && request.onProgress == nil ? nil : HandlerQueue()
         let plan = try TransferPlan(
             request, to: admission.destination, resource: resource, in: exchange, by: configuration,
@@ -51,7 +54,7 @@ final class Transport: Sendable {
         var wasSent: Bool = false
         while true {
             let gate: ConnectionGate
-            do { gate = try admission.gate(handlers: handlers) } catch {
+            do { gate = try admission.gate(handlers: handlers, isLongLived: plan.isLongLived) } catch {
                 throw admission.conclude(error, wasSent: wasSent)
             }
             let outcome = await engine.perform(plan, in: admission.pool(for: exchange.lane), gate: gate)
@@ -72,18 +75,7 @@ final class Transport: Sendable {
                 jar?.store(head.fields.values(for: "set-cookie"), from: target, at: configuration.now())
             }
             wasSent = wasSent || failure.delivery != .notSent
-            let goesAgain: Bool =
-                if case .refused(let refusal) = gate.report.obstacle { admission.findsWayRound(refusal) } else {
-                    Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
-                }
-            guard goesAgain else {
-                let error: any Error = gate.error(for: failure)
-                guard let refusal = error as? Refusal, failure.kind != .withdrawn, failure.kind != .badUpload else {
-                    throw error
-                }
-                throw admission.conclude(refusal, wasSent: wasSent)
-            }
-            try admission.renew()
+            try admission.recover(from: failure, at: gate, resending: &resending, wasSent: wasSent)
         }
     }
 
@@ -104,21 +96,6 @@ final class Transport: Sendable {
         return StreamedResponse(
             result, url: request.url, tls: gate.report.details,
             body: ResponseBody(body, from: target.origin.host, handlers: gate.report.handlers))
-    }
-}
-
-extension Resending.Setback {
-    /// Nil for a failure that another attempt would not mend.
-    fileprivate init?(_ failure: TransferFailure, _ obstacle: ConnectionGate.Obstacle?) {
-        switch (failure.kind, obstacle) {
-        case (.cancelled, _), (.withdrawn, _), (_, .refused): return nil
-        case (_, .policyReplaced) where failure.delivery == .notSent: self = .policyReplaced
-        case (_, .staleConnection) where failure.delivery == .notSent: self = .staleConnection
-        case (.deadConnection, _): self = .deadConnection
-        case (.wrongVersion, _): self = .wrongVersion(failure.delivery)
-        case (.connectionLost, _): self = .lostConnection(failure.delivery)
-        default: return nil
-        }
     }
 }
 

@@ -61,7 +61,7 @@ extension PinnedClient {
 
 extension ResponseBody {
     /// The start of an error page. The status is the news, so a page that breaks off is no further failure.
-    fileprivate func excerpt() async throws -> Data {
+    func excerpt() async throws -> Data {
         var start = Data()
         do {
             for try await chunk in self {

@@ -1,3 +1,6 @@
+import PinlatchOpenSSL
+import PinlatchSupport
+
 extension HostRules {
     package func checkListed() throws(Refusal) {
         guard let rule = unlistedRefusal else { return }
@@ -25,6 +28,17 @@ extension HostRules {
                 Evidence("\(redirector.host) has rules of its own, and \(Self.describe(cleartextSource)) is too broad")
             ], rule: cleartextSource,
             remedy: "Redirect to https, or set NSExceptionAllowsInsecureHTTPLoads for \(host) in NSExceptionDomains.")
+    }
+
+    /// For a connection whose handshake was not made by these rules' offer.
+    package func check(version: TLSProtocolVersion, cipherSuite: String?) throws(Refusal) {
+        guard version >= minimumTLS else { throw versionRefusal }
+        guard let cipherSuite,
+            !HandshakeOffer.allows(suite: cipherSuite, requiringForwardSecrecy: requiresForwardSecrecy)
+        else { return }
+        var refusal: Refusal = suiteRefusal
+        refusal.evidence.append(Evidence("the connection has \(cipherSuite.printable)"))
+        throw refusal
     }
 
     package var versionRefusal: Refusal {

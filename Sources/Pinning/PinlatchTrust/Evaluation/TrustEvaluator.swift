@@ -3,8 +3,6 @@ import PinlatchOpenSSL
 
 /// Judges a server's certificates by a policy. It is synchronous and uses no network, so any TLS stack can call it from
 /// its own verification callback.
-///
-/// The TLS version and the suites are the transport's to enforce; `policy.rules(for:)` gives them.
 public final class TrustEvaluator: Sendable {
     /// The policy that is applied.
     public let policy: TransportPolicy
@@ -34,7 +32,8 @@ public final class TrustEvaluator: Sendable {
         additionalAnchors = CertificateIndex(policy.additionalAnchors.map(\.der))
     }
 
-    /// Judges the certificates that a server sent: its own first, the others in any order.
+    /// Judges the certificates that a server sent: its own first, the others in any order. The TLS version and the
+    /// suite are then the caller's to enforce.
     @discardableResult
     public func evaluate(
         _ chain: [X509Certificate], for host: HostName, evidence: HandshakeEvidence = HandshakeEvidence(),
@@ -44,6 +43,21 @@ public final class TrustEvaluator: Sendable {
             PresentedChain(chain, evidence: evidence), by: policy.rules(for: host), at: now)
         publish(judgement.events)
         return try judgement.result.get()
+    }
+
+    /// Judges a connection's TLS version and suite, and then its certificates.
+    ///
+    /// `cipherSuite` is IANA's or OpenSSL's name. Give nil only if the TLS stack doesn't tell, and limit its offer instead.
+    @discardableResult
+    public func evaluate(
+        _ chain: [X509Certificate], for host: HostName, version: TLSProtocolVersion, cipherSuite: String?,
+        evidence: HandshakeEvidence = HandshakeEvidence(), at now: Date = Date()
+    ) throws(Refusal) -> Verdict {
+        do { try policy.rules(for: host).check(version: version, cipherSuite: cipherSuite) } catch {
+            publish([TrustEvent(refused: error)])
+            throw error
+        }
+        return try evaluate(chain, for: host, evidence: evidence, at: now)
     }
 
     /// Lets the roots be read while the first connection is being made.

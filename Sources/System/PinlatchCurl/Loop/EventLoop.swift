@@ -4,7 +4,7 @@ import PinlatchSupport
 
 /// The work of the engine's thread.
 ///
-/// `@unchecked Sendable`: other threads call only `send`, which goes through `inbox`.
+/// `@unchecked Sendable`: other threads use only `watches`, and `send`, which goes through `inbox`.
 final class EventLoop: @unchecked Sendable {
     enum Command {
         case start(Transfer, Transfer.Completion)
@@ -13,6 +13,7 @@ final class EventLoop: @unchecked Sendable {
         case resume(Transfer)
         /// A pool was retired. It may be idle, and the gates of its transfers may now object.
         case reviewRetiredPools
+        case lookAtSockets(by: ContinuousClock.Instant)
         case run(UnownedJob, LoopExecutor)
         case stop
     }
@@ -29,10 +30,12 @@ final class EventLoop: @unchecked Sendable {
 
     /// Orders each hand-over of a result, for the thread sanitizer.
     let fence: Locked<Bool> = .init(false)
+    let watches: SocketWatches
     private let poller: Poller
     private let inbox: Locked<Inbox> = .init(Inbox())
     private var drivers: [PoolDriver] = []
     private var nextSweep: ContinuousClock.Instant?
+    private var nextSocketSweep: ContinuousClock.Instant?
     private var commands: [Command] = []
     private var hasRetiredPools: Bool = false
     private var isStopping: Bool = false
@@ -43,6 +46,7 @@ final class EventLoop: @unchecked Sendable {
 
     init() throws(TransferFailure) {
         poller = try Poller()
+        watches = SocketWatches(poller: poller)
     }
 
     /// False if the thread has ended.
@@ -56,6 +60,11 @@ final class EventLoop: @unchecked Sendable {
         }
         if needsWaking == true { poller.wake() }
         return needsWaking != nil
+    }
+
+    /// While there is an open socket the thread looks once a second anyway, so only a nearer deadline is news.
+    func lookAtSockets(by deadline: ContinuousClock.Instant) {
+        if deadline < .now + SocketWatches.reviewInterval { send(.lookAtSockets(by: deadline)) }
     }
 
     /// Wakes the stream's reader once no more is coming for now. A wake for each TLS record would halve the speed.
@@ -76,6 +85,7 @@ final class EventLoop: @unchecked Sendable {
             }
             if !filling.isEmpty { filling.removeAll { $0.announceUnlessGrowing() } }
             if let nextSweep, nextSweep <= now { sweep(at: now) }
+            if let due = nextSocketSweep, due <= now { nextSocketSweep = watches.sweep(at: now) }
             if isStopping || hasRetiredPools { dropFinishedDrivers() }
         }
         // A response's reader may outlive the thread, and its last words must not keep the transfer alive.
@@ -92,6 +102,7 @@ final class EventLoop: @unchecked Sendable {
         if wasBrief[awaited], filling.isEmpty, stayAwake(until: start + Self.briefWait) { return }
 
         var wakeAt: ContinuousClock.Instant? = nextSweep
+        if let due = nextSocketSweep { wakeAt = min(due, wakeAt ?? due) }
         for driver in drivers {
             if let timer = driver.multi.timer { wakeAt = min(timer, wakeAt ?? timer) }
         }
@@ -113,7 +124,10 @@ final class EventLoop: @unchecked Sendable {
     }
 
     private func act(on socket: Int32, flags: Int32) {
-        drivers.first { $0.multi.sockets.claims(socket) }?.multi.act(on: socket, flags: flags)
+        guard let driver = drivers.first(where: { $0.multi.sockets.claims(socket) }) else {
+            return watches.noteReady(socket)
+        }
+        driver.multi.act(on: socket, flags: flags)
     }
 
     private func takeCommands(closing: Bool = false) {
@@ -145,6 +159,9 @@ final class EventLoop: @unchecked Sendable {
         case .reviewRetiredPools:
             hasRetiredPools = true
             for driver in drivers where driver.multi.pool.isRetired { driver.endWithdrawnTransfers() }
+            if nextSocketSweep != nil { nextSocketSweep = now }
+        case .lookAtSockets(let deadline):
+            nextSocketSweep = min(deadline, nextSocketSweep ?? deadline)
         case .run(let job, let executor):
             executor.run(job)
         case .stop:

@@ -24,9 +24,9 @@ final class Poller: Sendable {
 
     func wake() { eventfd_write(alarm, 1) }
 
-    /// Takes libcurl's `CURL_POLL_` values.
-    func watch(_ descriptor: Int32, for interest: Int32, isNew: Bool) -> Bool {
-        var event = epoll_event(events: 0, data: epoll_data_t(fd: descriptor))
+    /// Takes libcurl's `CURL_POLL_` values. With `once`, one event is reported.
+    func watch(_ descriptor: Int32, for interest: Int32, isNew: Bool, once: Bool = false) -> Bool {
+        var event = epoll_event(events: once ? EPOLLONESHOT.rawValue : 0, data: epoll_data_t(fd: descriptor))
         if interest & CURL_POLL_IN != 0 { event.events |= EPOLLIN.rawValue }
         if interest & CURL_POLL_OUT != 0 { event.events |= EPOLLOUT.rawValue }
         // A number may have passed to another socket unannounced, so the other operation is tried too.

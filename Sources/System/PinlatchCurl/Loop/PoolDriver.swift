@@ -49,10 +49,10 @@ final class PoolDriver {
         if !transfer.plan.isIdempotent { watchStreams(of: queue) }
         if queue.waiting.isEmpty, queue.state.hasRoom {
             start(transfer, in: queue, at: now)
-            return min(transfer.clock.nextLook(after: now), now + multi.pool.idleLifetime)
+            return min(transfer.nextLook(after: now), now + multi.pool.idleLifetime)
         }
         queue.waiting.append(transfer)
-        return min(transfer.clock.nextLook(after: now), now + OriginState.patience)
+        return min(transfer.nextLook(after: now), now + OriginState.patience)
     }
 
     /// Acts on what libcurl has done since the last call.
@@ -68,8 +68,8 @@ final class PoolDriver {
     }
 
     /// A transfer that is silent or paused would not meet its gate's objection by itself.
-    func endWithdrawnTransfers() {
-        for transfer in queues.values.flatMap(\.running) where transfer.queue != nil && !transfer.mayGoOn() {
+    func endWithdrawnTransfers(of some: [Transfer]? = nil) {
+        for transfer in some ?? queues.values.flatMap(\.running) where transfer.queue != nil && !transfer.mayGoOn() {
             end(transfer, with: transfer.outcome(of: CURLE_ABORTED_BY_CALLBACK), at: .now)
         }
     }
@@ -116,13 +116,14 @@ final class PoolDriver {
     func sweep(at now: ContinuousClock.Instant) -> ContinuousClock.Instant {
         var next: ContinuousClock.Instant = now + multi.pool.idleLifetime
         for queue in Array(queues.values) {
+            if queue.running.first?.plan.isLongLived == true { endWithdrawnTransfers(of: queue.running) }
             for transfer in queue.running { transfer.noteDraining(at: now) }
             let movedAt: ContinuousClock.Instant? = queue.running.map { $0.lastActivity(at: now) }.max()
             for transfer in queue.running + queue.waiting where transfer.queue != nil {
                 if let timeout = transfer.clock.timeout(at: now, queueMovedAt: transfer.handle == nil ? movedAt : nil) {
                     end(transfer, with: .failure(timeout), at: now)
                 } else {
-                    next = min(next, transfer.clock.nextLook(after: now))
+                    next = min(next, transfer.nextLook(after: now))
                 }
             }
             guard !queue.waiting.isEmpty else { continue }

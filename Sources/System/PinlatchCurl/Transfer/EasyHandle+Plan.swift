@@ -48,6 +48,12 @@ extension EasyHandle {
             // libcurl reads the list once after it is set, and its entries may age.
             try set(CURLOPT_RESOLVE, list: addresses)
         }
+        // Neither of these kinds of transfer ever succeeds, so its handle is not used again.
+        if plan.onlyConnects {
+            try set(CURLOPT_CONNECT_ONLY, true)
+            try set(CURLOPT_HTTPPROXYTUNNEL, true)
+        }
+        if !plan.offersALPN { try set(CURLOPT_SSL_ENABLE_ALPN, false) }
         if choice != self.choice { try setChoice(choice) }
         if plan.connectTimeout != connectTimeout {
             try set(CURLOPT_CONNECTTIMEOUT_MS, max(1, plan.connectTimeout.wholeMilliseconds))

@@ -113,8 +113,12 @@ package struct ResponseHeadReader {
     package private(set) var head: ResponseHead = .init()
     package private(set) var isComplete: Bool = false
     private var byteCount: Int = 0
+    private let allowsUpgrade: Bool
 
-    package init() {}
+    /// With `allowsUpgrade`, a 101 is a final response.
+    package init(allowsUpgrade: Bool = false) {
+        self.allowsUpgrade = allowsUpgrade
+    }
 
     package mutating func read(_ line: UnsafeRawBufferPointer) throws(TransferFailure) {
         byteCount += line.count
@@ -126,7 +130,7 @@ package struct ResponseHeadReader {
             try readStatus(line)
         } else if line.allSatisfy({ $0 == 0x0D || $0 == 0x0A }) {
             try head.readFraming()
-            if head.status >= 200 { isComplete = true } else { head = ResponseHead() }
+            if head.status >= 200 || head.status == 101 { isComplete = true } else { head = ResponseHead() }
         } else if line.first == 0x20 || line.first == 0x09, !head.fields.isEmpty {
             // A folded line continues the field above it (RFC 9112 §5.2).
             head.fields.continueLast(with: Self.trimmed(line[...]))
@@ -150,7 +154,7 @@ package struct ResponseHeadReader {
         let status: Int =
             digits.count == 3 && digits.allSatisfy { $0 &- 0x30 < 10 }
             ? digits.reduce(0) { $0 * 10 + Int($1 - 0x30) } : 0
-        guard status >= 100, status != 101 else {
+        guard status >= 100, status != 101 || allowsUpgrade, first.starts(with: "HTTP/".utf8) else {
             throw TransferFailure(.badResponse, "the response has no usable HTTP status line")
         }
         head.status = status

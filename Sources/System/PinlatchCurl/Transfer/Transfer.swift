@@ -27,6 +27,8 @@ final class Transfer: @unchecked Sendable {
     private(set) var clock: TransferClock
     /// After any failure libcurl may keep a flag, such as that of a refused stream, which would mislead the next transfer.
     private(set) var leftHandleClean: Bool = false
+    /// A copy of the connection's descriptor, for the caller to own, if the plan was only to connect.
+    private(set) var dialled: Int32?
 
     /// Our own reason for stopping libcurl, which says more than its code does.
     private var failure: TransferFailure?
@@ -54,6 +56,12 @@ final class Transfer: @unchecked Sendable {
     /// When it last showed life. While it connects, libcurl's time limit answers for it.
     func lastActivity(at now: ContinuousClock.Instant) -> ContinuousClock.Instant {
         state.connection == nil ? now : clock.lastProgress
+    }
+
+    /// When a limit could next be passed, or the gate is due to be asked.
+    func nextLook(after now: ContinuousClock.Instant) -> ContinuousClock.Instant {
+        let look: ContinuousClock.Instant = clock.nextLook(after: now)
+        return plan.isLongLived ? min(look, now + SocketWatches.reviewInterval) : look
     }
 
     private var socket: Int32? { queue?.driver.multi.sockets.socket(localPort: localPort) }
@@ -98,6 +106,11 @@ final class Transfer: @unchecked Sendable {
             queue.driver.multi.sockets.noteConnected(oneOf: openedSockets, localPort: localPort)
         } else if !plan.isRepeatable, queue.driver.multi.sockets.isClosedByPeer(localPort: localPort) {
             return stop(TransferFailure(.deadConnection, "the server closes each connection before it can be used"))
+        }
+        if plan.onlyConnects, let socket {
+            let copy: Int32 = pinlatch_duplicate(socket)
+            if copy < 0 { return stop(TransferFailure(.unavailable, "can't open a socket: \(String(errno: errno))")) }
+            dialled = copy
         }
         guard gate.admits(connection) else {
             // Otherwise libcurl keeps an HTTP/2 connection open.

@@ -68,8 +68,16 @@ package struct TransferFailure: Error {
         self.code = code
     }
 
+    /// For OpenSSL's reason why a handshake that libcurl had no part in failed.
+    package init(handshake reason: String) {
+        self.init(CURLE_SSL_CONNECT_ERROR, message: reason, proxyStatus: 0, usesProxy: false)
+    }
+
+    /// Whether the server knows none of the protocols that were offered (RFC 7301 §3.2).
+    package var isOfALPN: Bool { detail.contains("no application protocol") }
+
     /// Whether a server that speaks only HTTP/2 would meet an offer of HTTP/1.1 so: with an alert, or with frames.
-    var suggestsHTTP2Only: Bool { detail.contains("no application protocol") || code == CURLE_UNSUPPORTED_PROTOCOL }
+    var suggestsHTTP2Only: Bool { isOfALPN || code == CURLE_UNSUPPORTED_PROTOCOL }
 
     /// Whether the server gave up one HTTP/2 stream with an error code, on a connection that lives on.
     var isStreamError: Bool {

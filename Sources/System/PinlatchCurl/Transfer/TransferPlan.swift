@@ -31,6 +31,12 @@ package struct TransferPlan: Sendable {
     /// Whether HTTP/2 is offered only to a server that insists on it.
     package var prefersHTTP1: Bool = false
 
+    var onlyConnects: Bool = false
+    /// Whether the gate is asked once a second, even while nothing moves.
+    package var isLongLived: Bool = false
+    /// Only a probe offers no protocol at all.
+    package var offersALPN: Bool = true
+
     package var connectTimeout: Duration = .seconds(10)
     package var idleTimeout: Duration = .seconds(60)
     package var deadline: ContinuousClock.Instant?

@@ -8,6 +8,9 @@ extension Data {
     /// The SHA-512 hash of the bytes.
     package func sha512() throws(OpenSSLError) -> Data { try hash(by: .sha512) }
 
+    /// The SHA-1 hash of the bytes, for WebSocket's handshake, where nothing secret rests on it.
+    package func sha1() throws(OpenSSLError) -> Data { try hash(by: .sha1) }
+
     private func hash(by method: DigestMethod) throws(OpenSSLError) -> Data {
         var digest = Data(count: method.size)
         let status: Int32 = digest.withUnsafeMutableBytes { output in
@@ -23,6 +26,7 @@ extension Data {
 ///
 /// `@unchecked Sendable`: the `EVP_MD` is never changed or freed.
 struct DigestMethod: @unchecked Sendable {
+    static let sha1: DigestMethod = .init("SHA1", size: 20, otherwise: EVP_sha1())
     static let sha256: DigestMethod = .init("SHA256", size: 32, otherwise: EVP_sha256())
     static let sha512: DigestMethod = .init("SHA512", size: 64, otherwise: EVP_sha512())
 

@@ -1,6 +1,6 @@
 import CPinlatchOpenSSL
 
-/// An `SSL` that libcurl owns. It is good only during the call that hands it over.
+/// An `SSL` that libcurl or a `ClientSession` owns. It is good only during the call that hands it over.
 package struct ClientConnection {
     let pointer: OpaquePointer
 
@@ -29,11 +29,16 @@ package struct ClientConnection {
 }
 
 extension ClientConnection {
-    package var isHTTP2: Bool {
+    package var isHTTP2: Bool { protocolName.elementsEqual("h2".utf8) }
+
+    /// What ALPN chose (RFC 7301).
+    package var chosenProtocol: String? { protocolName.isEmpty ? nil : String(decoding: protocolName, as: UTF8.self) }
+
+    private var protocolName: UnsafeBufferPointer<UInt8> {
         var name: UnsafePointer<UInt8>?
         var length: UInt32 = 0
         SSL_get0_alpn_selected(pointer, &name, &length)
-        return UnsafeBufferPointer(start: name, count: Int(length)).elementsEqual("h2".utf8)
+        return UnsafeBufferPointer(start: name, count: Int(length))
     }
 }
 

@@ -29,7 +29,7 @@ package protocol HandshakeJudge: AnyObject {
     func declinedRenegotiation()
 }
 
-/// An `SSL_CTX` that libcurl made for one connection. It is good only during the call that hands it over.
+/// An `SSL_CTX` that was made for one connection. It is good only during the call that hands it over.
 package struct ClientContext: ~Copyable {
     /// The most bytes of certificates that a server may send.
     package static let chainByteLimit: Int = 100 << 10

@@ -46,6 +46,13 @@ package struct HandshakeOffer {
         return (wantedVersions.filter { !offered.contains($0) }.map(Self.name), algorithms)
     }
 
+    /// Whether the rules allow a suite, by its IANA or its OpenSSL name. The machine's settings are not asked.
+    package static func allows(suite name: String, requiringForwardSecrecy: Bool) -> Bool {
+        let known: [String] =
+            tls13Suites + forwardSecretSuites + oldVersionSuites + (requiringForwardSecrecy ? [] : staticRSASuites)
+        return known.contains(name) || known.contains(String(cString: OPENSSL_cipher_name(name)))
+    }
+
     func apply(to context: OpaquePointer) throws(OpenSSLError) {
         let machine = try MachineSettings.current.get()
         pinlatch_client_set_options(context)

@@ -32,12 +32,18 @@ package final class ServingContext: @unchecked Sendable {
     }
 
     private let pointer: OpaquePointer
+    private let protocols: UnsafeMutablePointer<CChar>?
 
     /// `suites` is the whole offer, so a version for which it has no suite is not served.
-    package init(versions: ClosedRange<Int>, suites: [String]?, clients: Clients = .unasked, allowsHTTP2: Bool = false)
+    package init(
+        versions: ClosedRange<Int>, suites: [String]?, clients: Clients = .unasked, allowsHTTP2: Bool = false,
+        alpn: [String] = []
+    )
         throws(OpenSSLError)
     {
         pointer = try require(SSL_CTX_new(TLS_server_method()), "make a server context")
+        let list: [UInt8] = alpn.flatMap { [UInt8(clamping: $0.utf8.count)] + $0.utf8 }
+        protocols = list.isEmpty ? nil : strdup(list.map { CChar(truncatingIfNeeded: $0) } + [0])
         var lowest = Int32(clamping: versions.lowerBound)
         var highest = Int32(clamping: versions.upperBound)
         if let suites {
@@ -55,6 +61,7 @@ package final class ServingContext: @unchecked Sendable {
         try check(pinlatch_serve_as_told(pointer), "offer the signature algorithms")
         try Self.serveEvidence(on: pointer)
         if allowsHTTP2 { pinlatch_serve_http2(pointer) }
+        if let protocols { pinlatch_serve_protocols(pointer, protocols) }
         switch clients {
         case .unasked: break
         case .asked: try Self.askForCertificates(on: pointer, requiring: nil)
@@ -62,7 +69,10 @@ package final class ServingContext: @unchecked Sendable {
         }
     }
 
-    deinit { SSL_CTX_free(pointer) }
+    deinit {
+        SSL_CTX_free(pointer)
+        free(protocols)
+    }
 
     /// A channel that is ready for its handshake.
     package func channel(over socket: StreamSocket, showing credentials: Credentials) throws(OpenSSLError) -> TLSChannel

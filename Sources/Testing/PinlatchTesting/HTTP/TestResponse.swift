@@ -21,6 +21,8 @@ public struct TestResponse: Sendable {
     var announcesGoAway: Bool = false
     var hasEndlessHeaders: Bool = false
     var renegotiates: Bool = false
+    /// Takes the connection over once the head has gone.
+    var conversation: TestStream.Handler?
 
     /// A reply with any bytes as its body.
     public init(status: Int = 200, headers: KeyValuePairs<String, String> = [:], body: Data = Data()) {

@@ -19,18 +19,28 @@ struct ServerState: Sendable {
 struct ServerSession {
     let connection: ServedConnection
     let state: Watched<ServerState>
-    let uploads: UploadHandling
-    let handler: TestServer.Handler
+    var uploads: UploadHandling = .keep
+    var handler: TestServer.Handler = { _ in .ok }
 
     /// Serves plain HTTP if `context` is nil.
-    func run(context: ServingContext?) {
+    func run(context: ServingContext?) { secure(by: context, then: answerRequests) }
+
+    func converse(_ handler: TestStream.Handler, after preamble: TestStream.Handler?, context: ServingContext?) {
+        if let preamble { TestStream(connection.socket, over: connection.socket).serve(by: preamble) }
+        secure(by: context) { channel, _ in
+            TestStream(channel, over: connection.socket, observe: count).serve(by: handler)
+            connection.linger(on: channel, receiving: count)
+        }
+    }
+
+    private func secure(by context: ServingContext?, then serve: (any ByteChannel, TestHandshake?) -> Void) {
         guard let context, let credentials = state.current.identity?.credentials else {
-            return answerRequests(on: connection.socket, handshake: nil)
+            return serve(connection.socket, nil)
         }
         do {
             let channel: TLSChannel = try context.channel(over: connection.socket, showing: credentials)
             connection.secure(with: channel)
-            answerRequests(on: channel, handshake: try shakeHands(on: channel))
+            serve(channel, try shakeHands(on: channel))
         } catch {
             state.update { $0.handshakeFailures.append(error.description) }
             connection.linger(on: connection.socket)
@@ -61,9 +71,12 @@ struct ServerSession {
             while let request = try reader.next() {
                 state.update { $0.requests.append(request) }
                 let response: TestResponse = response(to: request)
-                guard send(response, to: request, on: channel), request.keepsAlive, !response.closesConnection else {
-                    break
+                guard send(response, to: request, on: channel) else { break }
+                if let conversation = response.conversation {
+                    return TestStream(channel, over: connection.socket, unread: reader.unread, observe: count)
+                        .serve(by: conversation)
                 }
+                guard request.keepsAlive, !response.closesConnection else { break }
             }
         } catch {
             channel.write(TestResponse.failure(400, error.description))
@@ -71,7 +84,12 @@ struct ServerSession {
     }
 
     func response(to request: ReceivedRequest) -> TestResponse {
-        do { return try handler(request) } catch { return TestResponse(status: 500, text: "\(error)") }
+        do {
+            let response: TestResponse = try handler(request)
+            return response.conversation == nil ? response : response.accepting(request)
+        } catch {
+            return TestResponse(status: 500, text: "\(error)")
+        }
     }
 
     private func send(_ response: TestResponse, to request: ReceivedRequest, on channel: any ByteChannel) -> Bool {
@@ -96,7 +114,7 @@ struct ServerSession {
         state.update { $0.sentBodyByteCount += byteCount }
     }
 
-    private func count(_ received: Data) {
+    @Sendable private func count(_ received: Data) {
         state.update { $0.receivedByteCount += received.count }
     }
 }

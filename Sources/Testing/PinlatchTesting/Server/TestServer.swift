@@ -28,11 +28,26 @@ public final class TestServer: Sendable {
     ///   - port: The port, or 0 for a free one.
     ///   - handler: Makes the replies. By default each is `TestResponse.ok`.
     /// - Throws: If the identity or a suite can't be served, or the address can't be listened on.
-    public init(
+    public convenience init(
         identity: TestIdentity?, versions: ClosedRange<TLSProtocolVersion> = .tls12 ... .tls13,
         cipherSuites: [String]? = nil, allowsHTTP2: Bool = false, clientCertificates: ClientCertificateDemand = .none,
         uploads: UploadHandling = .keep, address: String = "127.0.0.1", port: Int = 0,
         handler: @escaping Handler = { _ in .ok }
+    ) throws(TestKitError) {
+        try self.init(
+            identity: identity, versions: versions, cipherSuites: cipherSuites, allowsHTTP2: allowsHTTP2, alpn: [],
+            clientCertificates: clientCertificates, address: address, port: port
+        ) { connection, state, context in
+            ServerSession(connection: connection, state: state, uploads: uploads, handler: handler).run(
+                context: context)
+        }
+    }
+
+    init(
+        identity: TestIdentity?, versions: ClosedRange<TLSProtocolVersion>, cipherSuites: [String]? = nil,
+        allowsHTTP2: Bool = false, alpn: [String], clientCertificates: ClientCertificateDemand,
+        address: String = "127.0.0.1", port: Int = 0,
+        serve: @escaping @Sendable (ServedConnection, Watched<ServerState>, ServingContext?) -> Void
     ) throws(TestKitError) {
         let state = Watched<ServerState>(ServerState())
         let context: ServingContext? = try TestKitError.wrapping {
@@ -41,13 +56,10 @@ public final class TestServer: Sendable {
             state.update { $0.identity = (identity, credentials) }
             return try ServingContext(
                 versions: versions.lowerBound.wireValue...versions.upperBound.wireValue, suites: cipherSuites,
-                clients: clientCertificates.clients, allowsHTTP2: allowsHTTP2)
+                clients: clientCertificates.clients, allowsHTTP2: allowsHTTP2, alpn: alpn)
         }
         self.state = state
-        service = try LoopbackService(address: address, port: port) { connection in
-            ServerSession(connection: connection, state: state, uploads: uploads, handler: handler).run(
-                context: context)
-        }
+        service = try LoopbackService(address: address, port: port) { serve($0, state, context) }
     }
 
     deinit { service.stop() }

@@ -5,12 +5,15 @@ import Testing
 /// Keeps the docs' code from going stale: each Swift block must also stand in a file in a folder Examples, where the
 /// compiler sees it. Spacing, blank lines and imports don't count.
 struct DocumentationTests {
+    /// The first lines of blocks that belong in a manifest, or need another package.
+    private static let foreign: [String?] = ["// Package.swift", "// NIOSSL"]
+
     @Test func everySwiftBlockIsCompiled() throws {
         let sources: [[String]] = try Self.files(in: Locations.package.appending(path: "Tests"), ending: "swift")
             .filter { $0.pathComponents.dropLast().last == "Examples" }.map { Self.code(in: try Self.lines(of: $0)) }
         var count: Int = 0
         for page in try Self.pages() {
-            for block in Self.swiftBlocks(in: try Self.lines(of: page)) where block.first != "// Package.swift" {
+            for block in Self.swiftBlocks(in: try Self.lines(of: page)) where !Self.foreign.contains(block.first) {
                 count += 1
                 let isCompiled: Bool = sources.contains { $0.contains(Self.code(in: block)) }
                 #expect(isCompiled, "\(page.lastPathComponent): add to Examples/\n\(block.joined(separator: "\n"))")

@@ -19,12 +19,12 @@ package struct Program: Sendable {
 
     package static let curl: Program = named("curl")
     package static let nginx: Program = named(
-        "nginx", orIn: ["/usr/sbin", Locations.package.appending(path: ".build/tools").path])
+        "nginx", orIn: ["/usr/sbin", Locations.tools.path])
     package static let openssl: Program = named("openssl")
     package static let tinyproxy: Program = named("tinyproxy")
     package static let mitmdump: Program =
         ProcessInfo.processInfo.environment["PINLATCH_MITMDUMP"].map { at(URL(filePath: $0)) }
-        ?? named("mitmdump", orIn: [Locations.package.appending(path: ".build/venv/bin").path])
+        ?? named("mitmdump", orIn: [Locations.venv.path])
 
     /// Looks in PATH, then in `folders`. An ordinary user's PATH often lacks the default ones.
     package static func named(_ name: String, orIn folders: [String] = ["/usr/sbin", "/usr/local/sbin"]) -> Program {

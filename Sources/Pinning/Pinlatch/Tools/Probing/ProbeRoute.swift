@@ -57,7 +57,8 @@ struct ProbeRoute {
 
     /// Throws if the origin was not reached, since nothing is then learnt about it.
     private func connect(
-        by rules: HostRules, survey: HandshakeOffer? = nil, raisingEvents: Bool, along given: Route? = nil
+        by rules: HostRules, survey: HandshakeOffer? = nil, raisingEvents: Bool, along given: Route? = nil,
+        offersALPN: Bool = true
     ) async throws
         -> Attempt
     {
@@ -66,6 +67,8 @@ struct ProbeRoute {
         let term = PolicyTerm(probe.policy, configuration: configuration)
         defer { term.end(on: probe.engine) }
         var route: Route = given ?? Route()
+        var plan: TransferPlan = plan
+        plan.offersALPN = offersALPN
         let destination = try Destination(origin, rules: rules, by: configuration)
         let gate = ProbeGate(to: destination, along: route, term: term, survey: survey)
         let result: Result<TransferResult, TransferFailure> = await probe.engine.perform(
@@ -75,12 +78,18 @@ struct ProbeRoute {
             throw NetworkError(.unavailable, host: origin.host, "libcurl went on with a transfer that was stopped")
         }
         if failure.kind == .cancelled { throw CancellationError() }
+        // A server of another protocol may end the handshake over an offer of HTTP.
+        if failure.isOfALPN, offersALPN {
+            return try await connect(
+                by: rules, survey: survey, raisingEvents: raisingEvents, along: route, offersALPN: false)
+        }
 
         var attempt = Attempt(notes: gate.notes.current)
         if attempt.notes.wasAdmitted { return attempt }
         if case .refused(let refusal) = gate.ordinary.report.obstacle {
             if route.dropStaple(after: refusal) {
-                return try await connect(by: rules, survey: survey, raisingEvents: raisingEvents, along: route)
+                return try await connect(
+                    by: rules, survey: survey, raisingEvents: raisingEvents, along: route, offersALPN: offersALPN)
             }
             guard attempt.notes.reachedOrigin else { throw refusal }
             attempt.refusal = refusal
