@@ -7,7 +7,8 @@ enum PinlatchTool {
         example: "pinlatch fetch --policy Info.plist https://api.example.com/",
         commands: [
             FetchCommand.command, Connect.command, Tunnel.command, Verify.command, Explain.command, Lint.command,
-            PinCommand.command, Probe.command, Import.command, Update.command, Proxy.command, Demo.command,
+            PinCommand.command, Probe.command, Import.command, BundleCommand.command, Update.command, Proxy.command,
+            Demo.command,
         ])
 
     static func main() async { await command.main() }

@@ -6,7 +6,8 @@ import PinlatchSupport
 /// Requests each URL, for `pinlatch fetch` and `pinlatch-device request`.
 package struct Fetch {
     package static let options: [Option] = [
-        .policy, .method, .header, .data, .output, .include, .fail, .compressed, .maxTime, .roots, .at, .resolve,
+        .policy, .method, .header, .data, .output, .resume, .sha256, .include, .fail, .compressed, .maxTime, .roots,
+        .at, .resolve,
         .proxy, .state, .noUpdates, .json,
     ]
 
@@ -25,6 +26,7 @@ package struct Fetch {
     package func run() async throws -> ExitStatus {
         let urls: [URL] = try arguments.operands.map { try URLArgument($0).url }
         let files: [OutputFile?] = try outputFiles(count: urls.count)
+        try checkDownloadOptions(for: files)
         let template = try RequestOptions(arguments)
         let client: PinnedClient = try await arguments.client(reportingOn: console, middleware: middleware)
         StopSignal.beforeDying { [progress] in
@@ -61,6 +63,9 @@ package struct Fetch {
     private func fetch(
         _ request: PinnedRequest, with client: PinnedClient, to file: OutputFile?, fields: inout [String: JSON]
     ) async throws {
+        if let file, isDownload {
+            return try await fields.merge(download(request, with: client, to: file).fields) { $1 }
+        }
         let embedsBody: Bool = arguments.has(.json) && file == nil
         // Only a collected body is decoded.
         let whole: PinnedResponse? = embedsBody || arguments.has(.compressed) ? try await client.send(request) : nil
@@ -71,6 +76,11 @@ package struct Fetch {
         if let file, !Self.isTheFile(response, askedBy: request) {
             let fault = "the server answered \(response.status), so \(file.path.printable) was left as it is"
             throw CommandFailure("failed (http-status): \(fault)", status: .network)
+        }
+        if let file {
+            do { try ContentRange.checkReplacing(file.path, with: response, mend: "use \(Option.resume)") } catch {
+                throw CommandFailure("\(error)")
+            }
         }
         if arguments.has(.fail), response.status >= 400 {
             throw CommandFailure("failed (http-status): the server answered \(response.status)", status: .network)
@@ -86,6 +96,31 @@ package struct Fetch {
         } else if !embedsBody {
             try await show(head, response.body)
         }
+    }
+
+    private var isDownload: Bool { arguments.has(.resume) || arguments.has(.sha256) }
+
+    private func checkDownloadOptions(for files: [OutputFile?]) throws {
+        guard isDownload else { return }
+        guard files.allSatisfy({ $0?.isRegular == true }), !arguments.has(.include), !arguments.has(.compressed) else {
+            throw CommandFailure(
+                "\(Option.resume) and \(Option.sha256) need \(Option.output) with a regular file, and neither \(Option.include) nor \(Option.compressed)"
+            )
+        }
+        guard files.count == 1 || !arguments.has(.sha256) else {
+            throw CommandFailure("\(Option.sha256) is for one URL")
+        }
+    }
+
+    /// A signal leaves the part where it is, for `--continue`.
+    private func download(_ request: PinnedRequest, with client: PinnedClient, to file: OutputFile) async throws
+        -> ReceivedResponse<URL>
+    {
+        var request: PinnedRequest = request
+        request.onProgress = { [progress] in progress.show($0.received, of: $0.expectedToReceive) }
+        defer { progress.erase() }
+        return try await client.download(
+            request, to: .file(file.path), resuming: arguments.has(.resume), sha256: arguments.value(.sha256) { $0 })
     }
 
     /// An error page, a part that nobody asked for, or "no content" for a GET must not replace a good file.
@@ -136,6 +171,10 @@ extension Option {
     fileprivate static let output: Option = .init(
         "--output", "-o", value: "FILE", help: "Write the response to a file, one for each URL"
     ).repeating()
+    fileprivate static let resume: Option = .init(
+        "--continue", help: "Keep what has come beside the file if this fails, and go on from there")
+    fileprivate static let sha256: Option = .init(
+        "--sha256", value: "HEX", help: "Write the file only if it has this hash")
     fileprivate static let include: Option = .init(
         "--include", "--show-headers", "-i", help: "Print the status line and headers too")
     fileprivate static let fail: Option = .init("--fail", "-f", help: "Treat a status of 400 or more as a failure")

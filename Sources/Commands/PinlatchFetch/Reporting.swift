@@ -25,7 +25,12 @@ extension NetworkError: CodedError {
     package var exitStatus: ExitStatus { .network }
 }
 
-extension UnexpectedResponse: StatusError {
+extension DownloadError: StatusError {
+    package var exitStatus: ExitStatus { .usage }
+}
+
+extension UnexpectedResponse: CodedError {
+    package var codeName: String { code == .status ? "http-status" : code.rawValue }
     package var exitStatus: ExitStatus { .network }
 }
 

@@ -76,6 +76,23 @@ public struct TransportPolicy: Sendable {
         return TransportPolicy(tables: tables, warnings: warnings + added.warnings)
     }
 
+    /// This policy with another identity in the entry of `ClientIdentities` that has this name.
+    package func replacing(clientIdentity identity: ClientIdentity, for host: String) throws(PolicyError)
+        -> TransportPolicy
+    {
+        var tables: PolicyTables = storage.tables
+        guard let old = (try? HostName(host)).flatMap({ tables.clientIdentities[$0] }) else {
+            throw PolicyError(
+                file: tables.file,
+                message:
+                    "ClientIdentities has no entry for \(host.quoted); name the entry as the policy does, or add one")
+        }
+        _ = tables.clientIdentities.insert(
+            DomainTable.Entry(
+                domain: old.domain, includesSubdomains: old.includesSubdomains, source: old.source, value: identity))
+        return TransportPolicy(tables: tables, warnings: warnings)
+    }
+
     /// The rules for a host. The cost depends on the host's labels, not on the size of the policy.
     public func rules(for host: HostName) -> HostRules { storage.tables.rules(for: host) }
 

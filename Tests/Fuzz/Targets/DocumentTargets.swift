@@ -96,8 +96,9 @@ extension FuzzTarget {
     private static let signedPayload: Result<Data, any Error> = .init {
         try UpdateEnvelope(parsing: Data(contentsOf: Seeds.url("Tests/Fixtures/Format1/update.json"))).payload
     }
-    private static let shortEnvelope: Data = UpdateEnvelope.json(
-        payload: Data("<dict/>".utf8), signature: Data(count: 64), keyID: "a")
+    private static let shortEnvelope: Data = UpdateEnvelope(
+        payload: Data("<dict/>".utf8), signatures: [(Data(count: 64), "a")]
+    ).json
 
     private static let androidFiles: [Data] = Seeds.texts(
         """

@@ -8,18 +8,26 @@ import PinlatchSupport
 enum Explain {
     static let command: Command = .init(
         "explain", summary: "Show the rules for a URL, and the key that each comes from", operands: .one("URL"),
-        options: [.policy, .roots, .at, .json],
+        options: [.policy, .state, .noUpdates, .roots, .at, .json],
         example: "pinlatch explain --policy Info.plist https://api.example.com/",
         action: run)
 
     private static func run(_ arguments: Arguments, _ console: Console) throws -> ExitStatus {
         _ = try arguments.roots()
+        let now: Date = try arguments.time() ?? Date()
+        let bundled: TransportPolicy = try arguments.policy(warningOn: console)
+        let stored: TransportPolicy? = try bundled.storedUpdate(by: arguments.updateSettings(), at: now)?.policy
+        if let stored, !arguments.has(.json) {
+            console.output.line("The stored update with serial \(stored.serial) is in force, in place of the file.")
+        }
         for operand in arguments.operands {
             let explanation = Explanation(
-                host: try URLArgument(operand).host, policy: try arguments.policy(warningOn: console),
-                rootsFile: try arguments.value(.roots) { $0 }, now: try arguments.time() ?? Date())
+                host: try URLArgument(operand).host, policy: stored ?? bundled,
+                rootsFile: try arguments.value(.roots) { $0 }, now: now)
             console.output.line(
-                arguments.has(.json) ? try json(of: explanation).text() : text(of: explanation, for: console.output))
+                arguments.has(.json)
+                    ? try json(of: explanation, isStored: stored != nil).text()
+                    : text(of: explanation, for: console.output))
         }
         return .success
     }
@@ -38,7 +46,7 @@ enum Explain {
         return all.joined(separator: "\n")
     }
 
-    private static func json(of explanation: Explanation) -> JSON {
+    private static func json(of explanation: Explanation, isStored: Bool) -> JSON {
         func list(_ items: [Explanation.Item]) -> JSON {
             .array(
                 items.map {
@@ -58,7 +66,7 @@ enum Explain {
             "clientCertificate": .string(rules.clientIdentity?.certificate.subject),
             "reportURLs": .array((rules.reporting?.urls ?? []).map { .string($0.absoluteString) }),
             "updateURL": .string(explanation.policy.updates?.url.absoluteString),
-            "serial": .number(explanation.policy.serial),
+            "serial": .number(explanation.policy.serial), "isStoredUpdate": .boolean(isStored),
             "rules": list(explanation.items), "weakenings": list(explanation.weakenings),
         ])
     }

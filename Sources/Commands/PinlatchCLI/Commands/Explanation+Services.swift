@@ -17,7 +17,9 @@ extension Explanation {
     var updates: [Item] {
         let source: Item? = policy.updates.map {
             Item(
-                "updates", $0.url.absoluteString, $0.signingKeys.map { "signed by \($0)" }, from: "Pinlatch > Updates")
+                "updates", $0.url.absoluteString,
+                $0.signingKeys.map { "signed by \($0)" }
+                    + ($0.threshold > 1 ? ["\($0.threshold) of these must sign"] : []), from: "Pinlatch > Updates")
         }
         let expiry: String? = policy.expires.map { "accepted as an update until \($0.timestamp)" }
         return [

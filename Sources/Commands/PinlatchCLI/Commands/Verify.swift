@@ -44,6 +44,11 @@ enum Verify {
                 fields = verdict.fields
                 lines = ["\(console.output.styled("accepted", .good)): \(subject)"]
                 lines += verdict.chain.certificates.map { "  " + $0.summary.printable }
+                let isPinned: Bool = Explanation(host: host, policy: policy, rootsFile: nil, now: now).isPinned
+                fields["pinned"] = .boolean(isPinned)
+                if !isPinned {
+                    lines.append("  not pinned: no rule has pins or anchors for \(host), so any trusted CA will do")
+                }
                 lines += verdict.reportOnlyFailures.map { "  would be refused (\($0.code)) without ReportOnly" }
                 let end: (time: Date, code: Refusal.Code)? = firstRefusal(after: verdict) {
                     (time: Date) throws(Refusal) -> Verdict in

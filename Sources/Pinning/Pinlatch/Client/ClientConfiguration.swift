@@ -27,6 +27,9 @@ public struct ClientConfiguration: Sendable {
 
     /// The steps around each hop. The first is the outermost.
     public var middleware: [any PinnedMiddleware] = []
+    /// Hears of each request once, when its body has ended or it has failed. It is called on the task that reads the
+    /// body, and may be called from several at once. A WebSocket's request ends with its upgrade.
+    public var onRequestFinished: (@Sendable (RequestMetrics) -> Void)?
     /// Whether redirects are followed. If not, a redirect is returned as the response. The default is true.
     public var followsRedirects: Bool = true
     /// Whether cookies are kept, in memory, and sent back. The default is false.

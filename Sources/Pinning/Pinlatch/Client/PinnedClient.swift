@@ -78,27 +78,26 @@ public final class PinnedClient: Sendable {
     @discardableResult
     public func refreshPolicy() async throws -> UpdateOutcome { try await keeper.refresh() }
 
+    /// Takes a signed update that came by other means, with the checks of one that is fetched, and stores it.
+    ///
+    /// - Throws: `UpdateRejection` for an update that is no good. Giving the one in force again is no error.
+    @discardableResult
+    public func install(update: Data) async throws -> UpdateOutcome { try await keeper.install(update: update) }
+
+    /// Renews the certificate of an entry of `ClientIdentities`, and leaves the rest of the policy, and any update, as it
+    /// is. No later request uses a connection of the old identity.
+    ///
+    /// - Throws: `PolicyError` if the policy has no entry with this name.
+    public func replaceClientIdentity(_ identity: ClientIdentity, for host: String) throws {
+        try keeper.replace(identity, for: host)
+    }
+
     /// Waits until the failure reports so far have been sent or given up, as an app may before it exits.
     ///
     /// - Returns: False if the time ran out, or the task was cancelled, first.
     @discardableResult
     public func waitForReports(timeLimit: Duration = .seconds(5)) async -> Bool {
         await reporter.drain(timeLimit: timeLimit)
-    }
-
-    /// Sends a GET.
-    public func get(_ url: URL, headers: HeaderFields = [:]) async throws -> PinnedResponse {
-        try await send(PinnedRequest(url, headers: headers))
-    }
-
-    /// Sends a POST.
-    public func post(_ url: URL, headers: HeaderFields = [:], body: Data) async throws -> PinnedResponse {
-        try await send(PinnedRequest(url, method: .post, headers: headers, body: body))
-    }
-
-    /// Sends a POST with a body of any kind.
-    public func post(_ url: URL, headers: HeaderFields = [:], body: RequestBody) async throws -> PinnedResponse {
-        try await send(PinnedRequest(url, method: .post, headers: headers, body: body))
     }
 
     /// Sends a request and collects the response, decompressed. Each redirect is judged by its own host's rules.
@@ -124,6 +123,18 @@ public final class PinnedClient: Sendable {
     public func clearCookies() { transport.clearCookies() }
 
     func follow(_ request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
+        guard let meter = exchange.meter else { return try await takeHops(of: request, in: exchange) }
+        var response: StreamedResponse
+        do { response = try await takeHops(of: request, in: exchange) } catch {
+            meter.finish(error: error)
+            throw error
+        }
+        meter.note(response)
+        response.body.report(to: meter)
+        return response
+    }
+
+    private func takeHops(of request: PinnedRequest, in exchange: Exchange) async throws -> StreamedResponse {
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
         var exchange: Exchange = exchange

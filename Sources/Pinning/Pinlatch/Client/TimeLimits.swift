@@ -36,6 +36,7 @@ struct Exchange: Sendable {
     let deadline: ContinuousClock.Instant?
     /// Nil if the body is streamed.
     let bodyLimit: Int?
+    let meter: RequestMeter?
     /// The origins whose redirects led to the present hop.
     var redirectors: [Origin] = []
     /// Sends each hop in libcurl's place.
@@ -48,5 +49,6 @@ struct Exchange: Sendable {
         followsRedirects = request.followsRedirects ?? configuration.followsRedirects
         bodyLimit = lane != .collected ? nil : request.maximumBodySize ?? configuration.maximumBodySize
         guard bodyLimit ?? 0 >= 0 else { throw RequestError("maximumBodySize can't be negative") }
+        meter = configuration.onRequestFinished.map { RequestMeter(request, handler: $0) }
     }
 }

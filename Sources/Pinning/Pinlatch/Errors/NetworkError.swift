@@ -47,7 +47,8 @@ public struct NetworkError: PinlatchError, Hashable {
     /// The cause, in one line. It holds nothing of the request but the host.
     public let reason: String
 
-    init(_ code: Code, host: HostName?, _ reason: String) {
+    /// Makes up an error, as a middleware or a test may.
+    public init(_ code: Code, host: HostName? = nil, _ reason: String) {
         self.code = code
         self.host = host
         self.reason = reason.printable

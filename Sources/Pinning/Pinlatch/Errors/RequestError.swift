@@ -49,7 +49,8 @@ public struct RequestError: PinlatchError, Hashable {
     /// What is wrong, and how to mend it. It never repeats a header's value or a URL's path, query or password.
     public let description: String
 
-    package init(_ description: String) {
+    /// Makes up an error, as a middleware or a test may.
+    public init(_ description: String) {
         self.description = description
     }
 }

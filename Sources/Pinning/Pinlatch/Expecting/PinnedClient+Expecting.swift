@@ -1,13 +1,6 @@
 import FoundationEssentials
 
 extension PinnedClient {
-    /// Sends a GET, checks the reply and decodes it, as `send(_:expecting:)` does.
-    public func get<Value>(_ url: URL, headers: HeaderFields = [:], expecting expectation: ResponseExpectation<Value>)
-        async throws -> ReceivedResponse<Value>
-    {
-        try await send(PinnedRequest(url, headers: headers), expecting: expectation)
-    }
-
     /// Sends a request, checks the reply and decodes it. A reply that fails throws `UnexpectedResponse`.
     ///
     /// The transfer stops as soon as the body passes the size limit. A request with no `Accept` header is given one

@@ -24,6 +24,8 @@ public struct UnexpectedResponse: PinlatchError, Hashable {
         public static let size: Self = .init(rawValue: "size")
         /// The body doesn't start as a file of its media type does.
         public static let signature: Self = .init(rawValue: "signature")
+        /// A download's SHA-256 is not the one that was expected.
+        public static let digest: Self = .init(rawValue: "digest")
         /// The body is not the text or the JSON that was expected.
         public static let decoding: Self = .init(rawValue: "decoding")
     }

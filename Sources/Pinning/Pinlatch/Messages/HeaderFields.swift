@@ -21,6 +21,11 @@ public struct HeaderFields: Sendable, RandomAccessCollection, ExpressibleByDicti
         self.fields = fields
     }
 
+    /// The fields of a dictionary, in the order of their names.
+    public init(_ dictionary: [String: String]) {
+        fields = dictionary.sorted { $0.key < $1.key }.map { ($0.key, $0.value) }
+    }
+
     /// The fields of a literal, in its order. A name may repeat.
     public init(dictionaryLiteral elements: (String, String)...) {
         fields = elements

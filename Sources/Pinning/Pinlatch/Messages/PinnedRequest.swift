@@ -58,14 +58,23 @@ public struct TransferProgress: Hashable, Sendable {
     /// The length of the request's body, if it is known.
     public let expectedToSend: Int64?
     /// The bytes of the response's body that have come, after any decompression.
-    public let received: Int64
+    public private(set) var received: Int64
     /// The length of the response's body, if the server gave one that holds for those bytes.
-    public let expectedToReceive: Int64?
+    public private(set) var expectedToReceive: Int64?
 
     init(_ counts: ByteCounts) {
         sent = counts.sent
         expectedToSend = counts.expectedToSend
         received = counts.received
         expectedToReceive = counts.expectedToReceive
+    }
+
+    /// Counted in the whole file, if this is its rest.
+    func resumed(from start: Int64, of length: Int64?) -> TransferProgress {
+        guard let length, expectedToReceive == length - start else { return self }
+        var whole: TransferProgress = self
+        whole.received += start
+        whole.expectedToReceive = length
+        return whole
     }
 }

@@ -19,7 +19,7 @@ extension Date {
     private static let months: [Substring] = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(separator: " ")
 
     /// Reads any of the three forms of RFC 9110 §5.6.7. `now` settles the century of a two-digit year.
-    fileprivate init?(httpDate text: String, now: Date) {
+    init?(httpDate text: String, now: Date) {
         var words: [Substring] = Array(text.split { " ,-:".contains($0) }.dropFirst())
         // The asctime form has the month first, the year last and no zone.
         if words.count == 6 { words = [1, 0, 5, 2, 3, 4].map { words[$0] } + ["GMT"] }

@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// A step around each hop of a request: a redirect runs it again.
 ///
 /// `next` is the only way to the network, and the policy judges whatever is passed to it. What a middleware adds to a
@@ -11,4 +13,22 @@ public protocol PinnedMiddleware: Sendable {
     ///
     /// Under `send`, the body that `next` returns is whole and can be read freely. Under `stream` it can be read once.
     func handle(_ request: PinnedRequest, next: Next) async throws -> StreamedResponse
+}
+
+extension Origin {
+    /// The origin that a middleware is bound to.
+    package init(whole url: URL) throws(RequestError) {
+        let target = try RequestTarget(url)
+        guard target.resource == "/" else {
+            throw RequestError("this is bound to a whole origin; remove the path and query from its URL")
+        }
+        self = target.origin
+    }
+}
+
+extension PinnedRequest {
+    /// Whether this hop goes to the origin, and no other origin has redirected it there.
+    package func stays(within origin: Origin) -> Bool {
+        (try? RequestTarget(url).origin) == origin && redirectors.allSatisfy { $0 == origin }
+    }
 }

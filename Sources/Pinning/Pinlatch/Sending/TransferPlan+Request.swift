@@ -18,8 +18,11 @@ extension TransferPlan {
         bodyLimit = exchange.bodyLimit ?? .max
         // A stream has a connection to itself anyway, and HTTP/1.1's framing shows a cut where libcurl's HTTP/2 may not.
         prefersHTTP1 = streamsResponse && configuration.streamsPreferHTTP1
-        if let report = request.onProgress, let handlers {
-            onProgress = { handlers.report(TransferProgress($0), to: report) }
+        if request.onProgress != nil || exchange.meter != nil {
+            onProgress = { [report = request.onProgress, meter = exchange.meter] counts in
+                meter?.note(counts)
+                if let report { handlers?.report(TransferProgress(counts), to: report) }
+            }
         }
 
         guard request.method != .get || request.body != nil || !request.headers.isEmpty || cookies != nil else {

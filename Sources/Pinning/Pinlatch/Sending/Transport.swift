@@ -57,6 +57,7 @@ final class Transport: Sendable {
             do { gate = try admission.gate(handlers: handlers, isLongLived: plan.isLongLived) } catch {
                 throw admission.conclude(error, wasSent: wasSent)
             }
+            exchange.meter?.beginAttempt()
             let outcome = await engine.perform(plan, in: admission.pool(for: exchange.lane), gate: gate)
             if let pending = gate.report.handlers { await pending.drain() }
 

@@ -6,7 +6,7 @@ import PinlatchSupport
 /// Events are raised after that lock is released, since a handler may replace the policy.
 final class PolicyKeeper: Sendable {
     private struct State {
-        let bundled: TransportPolicy
+        var bundled: TransportPolicy
         let feed: UpdateFeed?
         /// The bundled policy, or what `update` carries.
         var policy: TransportPolicy
@@ -82,7 +82,33 @@ final class PolicyKeeper: Sendable {
         raise(events)
     }
 
+    func replace(_ identity: ClientIdentity, for host: String) throws(PolicyError) {
+        try state.withLock { (state) throws(PolicyError) in
+            state.bundled = try state.bundled.replacing(clientIdentity: identity, for: host)
+            state.policy = try state.policy.replacing(clientIdentity: identity, for: host)
+            publish(state.policy)
+        }
+    }
+
     // MARK: Updates
+
+    func install(update envelope: Data) async throws -> UpdateOutcome {
+        let before: Int = state.current.policy.serial
+        try await BlockingQueue().runToEnd { [self] in
+            followStore()
+            try change { state, now in
+                guard envelope != state.update?.envelope else { return [] }
+                let update = ServedUpdate(envelope: envelope, entityTag: nil, fetchedAt: now)
+                return try Self.take(update, into: &state, at: now, isStored: false)
+            }
+        }
+        return await outcome(since: before, isStored: Task { await save() }.value)
+    }
+
+    private func outcome(since before: Int, isStored: Bool) -> UpdateOutcome {
+        let serial: Int = state.current.policy.serial
+        return UpdateOutcome(serial: serial, isNew: serial != before, isStored: isStored)
+    }
 
     func refresh(trustingTag: Bool = true) async throws -> UpdateOutcome {
         let before: Int = state.current.policy.serial
@@ -98,10 +124,9 @@ final class PolicyKeeper: Sendable {
                 failure = error
             }
             // A task of its own, so that cancelling can't leave an update in force and not stored.
-            await Task { [failure] in await conclude(after: failure) }.value
+            let isStored: Bool = await Task { [failure] in await conclude(after: failure) }.value
             if let failure { throw failure }
-            let serial: Int = state.current.policy.serial
-            return UpdateOutcome(serial: serial, isNew: serial != before)
+            return outcome(since: before, isStored: isStored)
         }
     }
 
@@ -126,39 +151,48 @@ final class PolicyKeeper: Sendable {
         }
     }
 
-    private func conclude(after failure: (any Error)?) async {
-        await save()
+    /// Returns what `save` does.
+    private func conclude(after failure: (any Error)?) async -> Bool {
+        let isStored: Bool = await save()
+        if let refusal = failure as? Refusal, let event = TrustEvent(clockBehind: refusal) {
+            raise([event])
+            schedule.waitForTheClock(after: refusal)
+        }
         let held: State = state.current
         let now: Date = configuration.now()
         raise(Self.expiryWarnings(of: held, at: now))
-        guard !(failure is CancellationError) else { return }
+        guard !(failure is CancellationError) else { return isStored }
         // A server that still has an older update has answered, and asking again soon would change nothing.
         let wasAnswered: Bool = failure == nil || (failure as? UpdateRejection)?.code == .notNewer
         if wasAnswered, configuration.updates.interval != nil {
             await held.feed?.store?.recordCheck(at: now, serial: held.policy.serial)
         }
         schedule.noteCheck(wasAnswered: wasAnswered)
+        return isStored
     }
 
-    private func save() async {
+    /// Whether the state folder has the update in force, or a later one.
+    private func save() async -> Bool {
         let held: State = state.current
-        guard let feed = held.feed, let store = feed.store, let update = held.update else { return }
+        guard let feed = held.feed, let store = feed.store, let update = held.update else { return false }
         let now: Date = configuration.now()
         do {
             let wasWritten: Bool = try await store.save(update) { stored in
                 (try? held.bundled.applying(update: stored.envelope, over: held.policy.serial, at: now, isStored: true))
                     != nil
             }
-            guard wasWritten else { return }
+            guard wasWritten else { return true }
             try await BlockingQueue().runToEnd {
                 for other in Self.storing.current.values
                 where other !== self && other.state.current.feed?.url == feed.url {
                     other.followStore()
                 }
             }
+            return true
         } catch {
             let fault = "the update with serial \(held.policy.serial) is in force, but not stored: \(error)"
             raise([TrustEvent(.updateNotStored, host: feed.host, message: fault)])
+            return false
         }
     }
 

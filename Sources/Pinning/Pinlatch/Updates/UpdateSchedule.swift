@@ -12,6 +12,7 @@ final class UpdateSchedule: Sendable {
         var failures: Int = 0
         var recovery: Task<Void, Never>?
         var lastRecovery: Date?
+        var clockWatch: Task<Void, Never>?
         /// Until when requests wait for a check that was overdue at the start.
         var holdsRequestsUntil: ContinuousClock.Instant?
     }
@@ -54,6 +55,7 @@ final class UpdateSchedule: Sendable {
 
     /// Starts a check in the background, if an update could mend the refusal. The engine's thread may call it.
     func note(_ refusal: Refusal) {
+        waitForTheClock(after: refusal)
         guard configuration.updates.refreshesAfterRefusal,
             refusal.isOfPinsOrAnchors || refusal.code == .transparency || refusal.code == .revoked
         else { return }
@@ -64,6 +66,23 @@ final class UpdateSchedule: Sendable {
             state.recovery?.cancel()
             state.lastRecovery = now
             state.recovery = Task.detached { await check(false) }
+        }
+    }
+
+    /// Checks as soon as the clock has been set, if it is why a server was refused. Timers don't notice that.
+    func waitForTheClock(after refusal: Refusal) {
+        let settings: UpdateSettings = configuration.updates
+        guard let time = refusal.clockIsBefore, settings.interval != nil || settings.refreshesAfterRefusal else {
+            return
+        }
+        state.withLock { state in
+            guard let check = state.check else { return }
+            state.clockWatch?.cancel()
+            state.clockWatch = Task.detached { [now = configuration.now] in
+                while (try? await Task.sleep(for: .seconds(1))) != nil {
+                    if now() >= time { return await check(false) }
+                }
+            }
         }
     }
 
@@ -82,6 +101,7 @@ final class UpdateSchedule: Sendable {
         state.withLock { state in
             state.timer?.cancel()
             state.recovery?.cancel()
+            state.clockWatch?.cancel()
             state = State()
         }
         heldRequests.wakeAll()

@@ -71,4 +71,6 @@ public struct UpdateOutcome: Hashable, Sendable {
     public let serial: Int
     /// Whether that policy came into force during the check.
     public let isNew: Bool
+    /// Whether an update is in force and in the state folder, so that it outlasts a restart.
+    public let isStored: Bool
 }

@@ -45,7 +45,8 @@ struct UpdateStore: Sendable {
         folder = stateFolder.absoluteURL.appending(path: "pinlatch-" + name)
         self.isDefault = isDefault
         keyIDs = try source.signingKeys.map { try $0.der.sha256().hex }.sorted()
-        keysName = try Data(keyIDs.joined().utf8).sha256().prefix(6).hex
+        keysName = try Data((keyIDs.joined() + (source.threshold > 1 ? " \(source.threshold)" : "")).utf8).sha256()
+            .prefix(6).hex
         self.source = source
     }
 
@@ -81,7 +82,7 @@ struct UpdateStore: Sendable {
         // One that names a key of ours and fails its signature is damaged, not another's.
         let isAnothers: Bool =
             source.isSignedByAnother(envelope) && !keyIDs.contains { envelope.range(ofMarker: $0.utf8) != nil }
-        return isAnothers ? ownFile : shared
+        return isAnothers || source.isSignedByTooFew(envelope) ? ownFile : shared
     }
 
     private func read(_ file: URL) throws(UpdateRejection) -> ServedUpdate? {
@@ -176,5 +177,23 @@ struct UpdateStore: Sendable {
         }
         try await destination?.replace(with: contents)
         return destination != nil
+    }
+}
+
+extension TransportPolicy {
+    /// The stored update that a client with this policy would start under, if any. Nothing is written.
+    package func storedUpdate(by settings: UpdateSettings, at now: Date) throws -> (
+        update: Data, policy: TransportPolicy
+    )? {
+        guard let updates, let folder = settings.folder,
+            let stored = try UpdateStore(in: folder, isDefault: settings.stateFolder == nil, for: updates).read()
+        else { return nil }
+        do {
+            return (stored.envelope, try applying(update: stored.envelope, over: serial, at: now, isStored: true))
+        } catch {
+            if error.code == .notNewer { return nil }
+            throw UpdateRejection(
+                .unreadable, "the stored update can't be used, so a client makes no request: \(error)")
+        }
     }
 }

@@ -62,6 +62,7 @@ final class WebSocketUpgrade: Sendable {
             cookies: jar?.header(for: target, at: transport.configuration.now()))
         let dialler = Dialler(
             transport: transport, limits: exchange.limits, deadline: exchange.deadline, protocols: ["http/1.1"])
+        exchange.meter?.beginAttempt()
         let opened: Dialler.Opened = try await dialler.open(target.origin.description)
         let idleEnd: ContinuousClock.Instant = .now + exchange.limits.idle
         let (head, rest): (ResponseHead, Data)

@@ -13,6 +13,13 @@ extension PolicyBuilder {
             log.error(at: place, "has no SigningKeys; add the public key that `pinlatch update keygen` prints")
         } else if updates.signingKeys.count > PolicyLimits.signingKeys {
             log.error(at: place, "SigningKeys passes the limit of \(PolicyLimits.signingKeys) keys")
+        } else if case let most = min(Set(updates.signingKeys).count, PolicyLimits.signatures),
+            !(1...most).contains(updates.threshold)
+        {
+            log.error(
+                at: place,
+                "Threshold must be from 1 to \(most); it counts different keys of SigningKeys, up to \(PolicyLimits.signatures)"
+            )
         }
         tables.updates = updates
     }

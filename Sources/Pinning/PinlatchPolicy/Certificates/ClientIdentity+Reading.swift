@@ -16,7 +16,7 @@ extension ClientIdentity {
                 "found PKCS #12 where PEM or DER should be; read it in code with ClientIdentity(pkcs12:passphrase:)")
         }
         let chain: [X509Certificate]
-        do { chain = try X509Certificate.all(in: KeyFile(certificates).withoutKeys) } catch {
+        do { chain = try CertificateFile(KeyFile(certificates).withoutKeys, forClients: true).certificates() } catch {
             throw CertificateError("the client certificate: \(error)")
         }
         try self.init(among: chain, key: KeyFile(privateKey).key(passphrase: passphrase))

@@ -49,7 +49,7 @@ extension X509Certificate {
         do { try self.init(ParsedCertificate(der: der)) } catch { throw CertificateError("\(error)") }
     }
 
-    /// Reads a DER (`.cer`) or PEM file that holds exactly one certificate.
+    /// Reads a DER (`.cer`), PEM or PKCS #7 file that holds exactly one certificate.
     public init(contentsOf url: URL) throws(CertificateError) {
         let found: [X509Certificate] = try Self.all(contentsOf: url)
         guard found.count == 1, let only = found.first else {
@@ -60,34 +60,20 @@ extension X509Certificate {
         self = only
     }
 
-    /// Every certificate in a DER or PEM file, in order. A file with none is an error.
+    /// Every certificate in a DER, PEM or PKCS #7 file, in order. A file with none is an error.
     public static func all(contentsOf url: URL) throws(CertificateError) -> [X509Certificate] {
-        let file: Data
-        do { file = try Data(readingFile: url) } catch { throw CertificateError(error.description) }
-        do { return try all(in: file) } catch { throw CertificateError("\(url.path.printable): \(error)") }
+        try CertificateFile.reading(url, all(in:))
     }
 
-    /// Every certificate in the contents of a DER or PEM file, in order. Contents with none are an error.
+    /// Every certificate in the contents of such a file. One that a `TRUSTED CERTIFICATE` block rejects for TLS servers
+    /// is left out.
     public static func all(in file: Data) throws(CertificateError) -> [X509Certificate] {
-        if let only = try? X509Certificate(der: file) { return [only] }
-        // A long DER SEQUENCE is no text. PEM inside it is a field that a stranger chose, not the file's meaning.
-        if file.starts(with: [0x30, 0x82]) { return [try X509Certificate(der: file)] }
-        let blocks: [PEMBlock] = try PEMBlock.blocks(in: file)
-        var found: [X509Certificate] = []
-        for (index, block) in blocks.enumerated() {
-            if block.label == "CERTIFICATE" || block.label == "X509 CERTIFICATE" {
-                do { found.append(try X509Certificate(der: block.der)) } catch {
-                    throw CertificateError("PEM block \(index + 1): \(error); export the certificate again")
-                }
-            } else if block.label == "TRUSTED CERTIFICATE" || block.label == "PKCS7" {
-                let tool: String = block.label == "PKCS7" ? "pkcs7 -print_certs" : "x509"
-                throw CertificateError(
-                    "PEM block \(index + 1) is a \(block.label); convert it with `openssl \(tool) -in FILE`")
-            }
-        }
-        guard found.isEmpty else { return found }
-        let seen: String = blocks.first.map { ", only a \($0.label.printable) block" } ?? ""
-        throw CertificateError("no certificate found\(seen); give DER (.cer), or PEM with a BEGIN CERTIFICATE line")
+        try all(in: CertificateFile(file))
+    }
+
+    private static func all(in file: CertificateFile) throws(CertificateError) -> [X509Certificate] {
+        try file.checkThatRejectionsHold()
+        return try file.certificates()
     }
 
     /// The certificate as PEM text.

@@ -41,7 +41,21 @@ package struct PlistValue: Sendable {
             throw MalformedDocument("the policy is larger than the limit of \(PolicyLimits.bytes.byteSize)")
         }
         let bytes = [UInt8](file)
-        self = bytes.starts(with: "bplist".utf8) ? try BinaryPlistReader.read(bytes) : try XMLPlistReader.read(bytes)
+        do {
+            self =
+                bytes.starts(with: "bplist".utf8) ? try BinaryPlistReader.read(bytes) : try XMLPlistReader.read(bytes)
+        } catch  where Self.isOpenStep(bytes) {
+            throw MalformedDocument(
+                "this is a property list in the old OpenStep format; convert it with `plutil -convert xml1 FILE` on a "
+                    + "Mac, or `plistutil -i FILE -f xml -o Policy.plist`")
+        }
+    }
+
+    /// Whether it starts with a brace or a comment, and has `key = value;`. JSON has a colon there.
+    private static func isOpenStep(_ bytes: [UInt8]) -> Bool {
+        let text: [UInt8] = bytes.prefix(64 << 10).filter { $0 > 0x20 && $0 < 0x7F }
+        return [.ascii("{"), .ascii("/")].contains(text.first) && text.range(ofMarker: "\":".utf8) == nil
+            && text.drop { $0 != .ascii("=") }.contains(.ascii(";"))
     }
 
     /// In XML, the line of the value's key, or else of the value.

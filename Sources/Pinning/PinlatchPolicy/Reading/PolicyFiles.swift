@@ -22,9 +22,10 @@ final class PolicyFiles {
         case certificates([X509Certificate])
         case revocationLists([RevocationList])
         case logList([UInt8])
+        case privateKey([UInt8])
     }
 
-    /// Told of each place that names a file, client identities aside.
+    /// Told of each place that names a file.
     var onReading: ((Place, Reading) -> Void)?
     private let access: FileAccess
     private let log: FindingLog
@@ -60,13 +61,22 @@ final class PolicyFiles {
     /// The identity that a certificate file and a key file make. A fault in what they hold is reported at `entry`.
     func identity(certificate: Field, key: Field, of entry: Field) -> ClientIdentity? {
         let references: [Reference] = [Reference(certificate), Reference(key)]
-        if let known = identities[references] { return known }
+        let identity: ClientIdentity? =
+            identities[references] ?? readIdentity(certificate: certificate, key: key, of: entry)
+        identities[references] = identity
+        if let onReading, let identity, let secret = contents(key, isSecret: true) {
+            onReading(certificate.place, .certificates(identity.chain))
+            onReading(key.place, .privateKey(secret))
+        }
+        return identity
+    }
+
+    private func readIdentity(certificate: Field, key: Field, of entry: Field) -> ClientIdentity? {
         guard certificateCount <= PolicyLimits.certificates else { return nil }
         let both: ([UInt8]?, [UInt8]?) = (contents(certificate, isSecret: true), contents(key, isSecret: true))
         guard case (let chain?, let secret?) = both, admit(chain, at: certificate) else { return nil }
         do {
-            identities[references] = try ClientIdentity(certificates: Data(chain), privateKey: Data(secret))
-            return identities[references]
+            return try ClientIdentity(certificates: Data(chain), privateKey: Data(secret))
         } catch {
             return fail(entry, "\(error)")
         }
@@ -139,7 +149,7 @@ final class PolicyFiles {
     private func admit(_ contents: [UInt8], at field: Field) -> Bool {
         certificateCount += max(1, Self.blockCount(in: contents))
         if certificateCount <= PolicyLimits.certificates { return true }
-        log.error(at: field.place, "the policy passes the limit of \(PolicyLimits.certificates.grouped) certificates")
+        log.error(at: field.place, Self.tooManyCertificates)
         return false
     }
 
@@ -147,6 +157,9 @@ final class PolicyFiles {
         guard admit(contents, at: field) else { return nil }
         do {
             let found: [X509Certificate] = try X509Certificate.all(in: Data(contents))
+            // PKCS #7 holds many in one block.
+            certificateCount += max(0, found.count - max(1, Self.blockCount(in: contents)))
+            guard certificateCount <= PolicyLimits.certificates else { return fail(field, Self.tooManyCertificates) }
             certificatesByContents[contents] = found
             return found
         } catch {
@@ -170,6 +183,8 @@ final class PolicyFiles {
         return nil
     }
 
+    private static let tooManyCertificates: String =
+        "the policy passes the limit of \(PolicyLimits.certificates.grouped) certificates"
     /// Linux's `PATH_MAX`.
     private static let pathLimit: Int = 4096
 }

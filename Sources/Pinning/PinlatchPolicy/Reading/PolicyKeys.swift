@@ -54,7 +54,8 @@ struct PolicyKeys {
         ])
     static let transparency: PolicyKeys = .init(
         home: "under Pinlatch > CertificateTransparency", names: ["LogList", "WhenStale", "LogListDate"])
-    static let updates: PolicyKeys = .init(home: "under Pinlatch > Updates", names: ["URL", "SigningKeys"])
+    static let updates: PolicyKeys = .init(
+        home: "under Pinlatch > Updates", names: ["URL", "SigningKeys", "Threshold"])
     static let pin: PolicyKeys = .init(
         home: "in a dictionary in Pins",
         names: ["SPKI-SHA256-BASE64", "Certificate", "Position", "NotBefore", "NotAfter"])

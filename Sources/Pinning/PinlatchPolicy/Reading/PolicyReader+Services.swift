@@ -5,24 +5,32 @@ extension PolicyReader {
     func readUpdates(_ parent: Field) {
         var url: URL?
         var keys: [UpdatePublicKey]?
-        if case .applying(let bundled) = purpose { keys = bundled }
+        var threshold: Int?
+        if case .applying(let bundled) = purpose {
+            keys = bundled?.signingKeys ?? []
+            threshold = bundled?.threshold
+        }
         let isSound: Bool = readFields(of: parent) { field in
             switch field.key {
             case "URL": url = serviceURL(field)
             case "SigningKeys": keys = keys ?? list(field, signingKey)
+            case "Threshold": threshold = threshold ?? integer(field)
             default: unknown(field, among: .updates)
             }
         }
         guard isSound else { return }
         guard let url else { return log.error(at: parent.place, "names no server; add the key URL") }
-        builder.setUpdates(UpdateSource(url: url, signingKeys: keys ?? []), at: parent.place)
+        builder.setUpdates(UpdateSource(url: url, signingKeys: keys ?? [], threshold: threshold ?? 1), at: parent.place)
     }
 
     func readSerial(_ field: Field) {
-        guard case .integer(let serial) = field.value.content else {
-            return wrongType(field, expected: "an <integer>")
-        }
-        builder.setSerial(serial, at: field.place)
+        if let serial = integer(field) { builder.setSerial(serial, at: field.place) }
+    }
+
+    private func integer(_ field: Field) -> Int? {
+        if case .integer(let number) = field.value.content { return number }
+        wrongType(field, expected: "an <integer>")
+        return nil
     }
 
     func reportURLs(_ field: Field) -> [URL] { list(field) { serviceURL($0).map { [$0] } } ?? [] }

@@ -6,8 +6,8 @@ final class PolicyReader {
     enum Purpose {
         case bundling
         case signing
-        /// As an update, whose signing keys are the bundled policy's.
-        case applying(signingKeys: [UpdatePublicKey])
+        /// As an update, whose signing keys and threshold are the bundled policy's.
+        case applying(signers: UpdateSource?)
     }
 
     let purpose: Purpose
@@ -121,6 +121,13 @@ extension PlistValue {
         do { try self.init(parsing: plist) } catch {
             throw PolicyError(file: file, line: error.line, message: error.message)
         }
+        // TrustKit's dictionary, in a file of its own.
+        let own: [Entry] = entries?.filter { $0.key != "Pinlatch" } ?? []
+        guard own.contains(where: { $0.key == "TSKPinnedDomains" }),
+            own.allSatisfy({ $0.key.hasPrefix("TSK") && $0.key != "TSKConfiguration" })
+        else { return }
+        let wrapped = Entry(key: "TSKConfiguration", value: PlistValue(.dictionary(own), line: line ?? 0))
+        self = PlistValue(.dictionary([wrapped] + (entries ?? []).filter { $0.key == "Pinlatch" }), line: line ?? 0)
     }
 }
 

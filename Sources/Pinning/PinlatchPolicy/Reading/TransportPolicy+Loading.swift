@@ -12,12 +12,7 @@ extension TransportPolicy {
     ///   - now: The time from which pins that end soon are warned of.
     /// - Throws: Every mistake that could leave the policy weaker than its author meant. The others are in `warnings`.
     public init(contentsOf url: URL, at now: Date = Date()) throws(PolicyError) {
-        let plist: Data
-        do { plist = try Data(readingFile: url) } catch {
-            throw PolicyError(file: url.lastPathComponent, message: error.description)
-        }
-        let folder: URL = url.absoluteURL.deletingLastPathComponent()
-        try self.init(plist: plist, file: url.lastPathComponent, access: .local(in: folder), at: now)
+        try self.init(plist: Data(policyAt: url), file: url.lastPathComponent, access: .beside(url), at: now)
     }
 
     /// Loads an XML or binary property list from memory.
@@ -32,6 +27,14 @@ extension TransportPolicy {
     }
 }
 
+extension Data {
+    package init(policyAt url: URL) throws(PolicyError) {
+        do { try self.init(readingFile: url) } catch {
+            throw PolicyError(file: url.lastPathComponent, message: error.description)
+        }
+    }
+}
+
 /// The only way from a policy to the disk.
 package enum FileAccess {
     /// Relative paths start from the folder, and without one they are errors.
@@ -40,6 +43,10 @@ package enum FileAccess {
     case inlineOnly
     /// Files in memory, by name, for the fuzzer.
     case given([String: Data])
+
+    package static func beside(_ policy: URL) -> FileAccess {
+        .local(in: policy.absoluteURL.deletingLastPathComponent())
+    }
 
     func read(_ path: String) throws -> Data {
         if case .local(let folder) = self { return try Self.read(path, in: folder) }

@@ -16,9 +16,9 @@ package struct ReportRule: Hashable, Sendable {
     }
 }
 
-extension [URL] {
-    var withoutRepeats: [URL] {
-        var seen: Set<URL> = []
+extension Array where Element: Hashable {
+    var withoutRepeats: [Element] {
+        var seen: Set<Element> = []
         return filter { seen.insert($0).inserted }
     }
 }

@@ -17,6 +17,8 @@ extension ListedKey {
     /// A key that is there twice, as in a certificate saved with its private key, is listed once. Contents with no key,
     /// or with a block that can't be read, are an error.
     public static func all(in file: Data, passphrase: String? = nil) throws(CertificateError) -> [ListedKey] {
+        if let mend = CertificateFile.conversion(ofKeyStore: file) { throw CertificateError(mend) }
+        if let archive = try CertificateFile.archive(file) { return try all(in: Data(pem(of: archive).utf8)) }
         if let only = try key(inDER: file, passphrase: passphrase) { return [only] }
         // A long DER SEQUENCE is no text. PEM inside it is a field that a stranger chose, not the file's meaning.
         let isDER: Bool = file.starts(with: [0x30, 0x81]) || file.starts(with: [0x30, 0x82])
@@ -62,7 +64,17 @@ extension ListedKey {
             let fault: String = ends == 0 ? "\(index) has no END line" : "\(index + 1) has no BEGIN line"
             throw CertificateError("PEM block \(fault); the file is cut or damaged, so export it again")
         }
-        return pieces.dropFirst().map { begin + String(decoding: $0, as: UTF8.self) }
+        var sections: [String] = []
+        for section in pieces.dropFirst().map({ begin + String(decoding: $0, as: UTF8.self) }) {
+            let block: PEMBlock? = (try? PEMBlock.blocks(in: Data(section.utf8)))?.first
+            let archive: [Data]? = try CertificateFile.archive(block?.der ?? Data())
+            sections += archive?.map { pem(of: [$0]) } ?? [section]
+        }
+        return sections
+    }
+
+    private static func pem(of certificates: [Data]) -> String {
+        certificates.map { PEMBlock(label: "CERTIFICATE", der: $0).text }.joined()
     }
 
     private static func key(inPEM section: String, passphrase: String?) throws(CertificateError) -> ListedKey? {
@@ -76,6 +88,9 @@ extension ListedKey {
             throw CertificateError("it is cut or damaged; export it again")
         }
         if block.label.hasSuffix(" PARAMETERS") || block.label == "X509 CRL" { return nil }
+        if block.label == "TRUSTED CERTIFICATE", (try? CertificateFile(Data(section.utf8)))?.accepted == [] {
+            return nil
+        }
         let key: ListedKey?
         do { key = try self.key(in: block) } catch { throw CertificateError("\(error); export it again") }
         guard let key else {

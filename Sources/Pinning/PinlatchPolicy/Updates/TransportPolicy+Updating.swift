@@ -57,24 +57,44 @@ extension TransportPolicy {
 extension UpdateSource {
     /// Whether it is a well-formed envelope that none of these keys signed.
     package func isSignedByAnother(_ update: Data) -> Bool {
-        do { _ = try verifiedPayload(of: update) } catch { return error.code == .badSignature }
-        return false
+        (try? UpdateEnvelope(update: update))?.signers(among: signingKeys).isEmpty == true
     }
 
-    /// The only way to a payload, so none is parsed before its signature is known to be good.
-    fileprivate func verifiedPayload(of update: Data) throws(UpdateRejection) -> Data {
-        let envelope: UpdateEnvelope
-        do { envelope = try UpdateEnvelope(parsing: update) } catch {
-            throw UpdateRejection(.malformed, "the update is not a signed policy: \(error.message)")
-        }
-        let message: Data = UpdateEnvelope.message(for: envelope.payload)
-        for signingKey in signingKeys {
-            guard let key = try? AsymmetricKey(subjectPublicKeyInfo: signingKey.der), key.kind == .ed25519 else {
-                continue
-            }
-            if envelope.signatures.contains(where: { key.verify($0, of: message) }) { return envelope.payload }
-        }
-        throw UpdateRejection(
-            .badSignature, "the update was changed, or was signed by none of the bundled policy's SigningKeys")
+    /// Whether every signature is good, and they are too few, as for an update from before the threshold was raised.
+    package func isSignedByTooFew(_ update: Data) -> Bool {
+        guard threshold > 1, let envelope = try? UpdateEnvelope(update: update) else { return false }
+        return (1..<threshold).contains(envelope.signatures.count)
+            && envelope.signers(among: signingKeys).count == envelope.signatures.count
     }
+
+    /// A client's only way to a payload, so none is parsed before its signatures are known to be good.
+    fileprivate func verifiedPayload(of update: Data) throws(UpdateRejection) -> Data {
+        let envelope = try UpdateEnvelope(update: update)
+        let count: Int = envelope.signers(among: signingKeys).count
+        guard count < max(threshold, 1) else { return envelope.payload }
+        throw UpdateRejection(
+            .badSignature,
+            count == 0
+                ? "the update was changed, or was signed by none of the bundled policy's SigningKeys"
+                : "the update has \(count) of the \(threshold) signatures that Threshold asks for; add one with `pinlatch update sign`"
+        )
+    }
+}
+
+/// What an update holds, for its operator to look at. Nothing here says that an app would take it.
+package struct UpdateContents {
+    package let outline: PolicyOutline
+    private let envelope: UpdateEnvelope
+
+    package init(_ update: Data, at now: Date) throws(UpdateRejection) {
+        envelope = try UpdateEnvelope(update: update)
+        do { outline = try PolicyOutline(plist: envelope.payload, file: "update", access: .inlineOnly, at: now) } catch
+        {
+            throw UpdateRejection(.invalidPolicy, "the update's policy does not load: \(error)")
+        }
+    }
+
+    package var signatureCount: Int { envelope.signatures.count }
+
+    package func signers(among keys: [UpdatePublicKey]) -> [UpdatePublicKey] { envelope.signers(among: keys) }
 }

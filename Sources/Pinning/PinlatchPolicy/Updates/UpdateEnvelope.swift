@@ -1,13 +1,26 @@
 import FoundationEssentials
+import PinlatchOpenSSL
 
 /// A DSSE envelope (Dead Simple Signing Envelope, version 1) around a policy. Having one says nothing about who signed.
 package struct UpdateEnvelope {
     package static let payloadType: String = "application/vnd.pinlatch.policy+plist"
 
     package let payload: Data
-    package let signatures: [Data]
+    /// A `keyID` needs no escape in JSON.
+    package var signatures: [(bytes: Data, keyID: String)]
 
-    /// Fields that DSSE doesn't define are ignored, as it asks, and so is `keyid`, which no signature covers.
+    package init(payload: Data, signatures: [(bytes: Data, keyID: String)]) {
+        self.payload = payload
+        self.signatures = signatures
+    }
+
+    init(update: Data) throws(UpdateRejection) {
+        do { try self.init(parsing: update) } catch {
+            throw UpdateRejection(.malformed, "the update is not a signed policy: \(error.message)")
+        }
+    }
+
+    /// Fields that DSSE doesn't define are ignored, as it asks. `keyid`, which no signature covers, is only passed on.
     package init(parsing json: Data) throws(MalformedDocument) {
         let root = Field(root: try JSONReader.read(json))
         let type: Field = try root.requiredMember("payloadType")
@@ -19,7 +32,8 @@ package struct UpdateEnvelope {
             throw list.fault("passes the limit of \(PolicyLimits.signatures) signatures")
         }
         signatures = try list.elements().map { (item) throws(MalformedDocument) in
-            try Self.bytes(item.requiredMember("sig"))
+            let name: String = (try? item.member("keyid"))?.value.string ?? ""
+            return (try Self.bytes(item.requiredMember("sig")), name.utf8.allSatisfy(\.isHostCharacter) ? name : "")
         }
         payload = try Self.bytes(root.requiredMember("payload"))
     }
@@ -29,13 +43,26 @@ package struct UpdateEnvelope {
         Data("DSSEv1 \(payloadType.utf8.count) \(payloadType) \(payload.count) ".utf8) + payload
     }
 
-    /// `keyID` must need no escape in JSON.
-    package static func json(payload: Data, signature: Data, keyID: String) -> Data {
+    /// The different keys that have signed the payload as it stands.
+    func signers(among keys: [UpdatePublicKey]) -> [UpdatePublicKey] {
+        let message: Data = Self.message(for: payload)
+        return keys.withoutRepeats.filter { listed in
+            guard let key = try? AsymmetricKey(subjectPublicKeyInfo: listed.der), key.kind == .ed25519 else {
+                return false
+            }
+            return signatures.contains { key.verify($0.bytes, of: message) }
+        }
+    }
+
+    package var json: Data {
+        let list: [String] = signatures.map {
+            "{\"keyid\": \"\($0.keyID)\", \"sig\": \"\($0.bytes.base64EncodedString())\"}"
+        }
         let text: String = """
             {
-              "payloadType": "\(payloadType)",
+              "payloadType": "\(Self.payloadType)",
               "payload": "\(payload.base64EncodedString())",
-              "signatures": [{"keyid": "\(keyID)", "sig": "\(signature.base64EncodedString())"}]
+              "signatures": [\(list.joined(separator: ", "))]
             }
 
             """

@@ -22,7 +22,7 @@ package struct UpdatePayload {
         throws(PolicyError) -> TransportPolicy
     {
         let builder = PolicyBuilder(file: "update \(serial ?? 0)", now: now)
-        let purpose: PolicyReader.Purpose = .applying(signingKeys: bundled.updates?.signingKeys ?? [])
+        let purpose: PolicyReader.Purpose = .applying(signers: bundled.updates)
         PolicyReader(builder: builder, access: access, purpose: purpose).readRoot(Field(root: root))
         return try builder.finish().withClientIdentities(of: bundled)
     }

@@ -35,7 +35,8 @@ public struct UpdateRejection: PinlatchError, Hashable {
     /// What is wrong, and how to mend it.
     public let description: String
 
-    package init(_ code: Code, serial: Int? = nil, _ description: String) {
+    /// Makes up an error, as a middleware or a test may.
+    public init(_ code: Code, serial: Int? = nil, _ description: String) {
         self.code = code
         self.serial = serial
         self.description = description

@@ -64,11 +64,14 @@ public struct InvalidUpdateKey: PinlatchError, Hashable {
 public struct UpdateSource: Hashable, Sendable {
     /// The https URL of the update. An update must give the same one, which ties it to this app.
     public var url: URL
-    /// The keys, any one of which may sign an update.
+    /// The keys that may sign an update.
     public var signingKeys: [UpdatePublicKey]
+    /// How many different ones must. The default is 1.
+    public var threshold: Int
 
     /// Makes a source. It is checked when a policy is made with it.
-    public init(url: URL, signingKeys: [UpdatePublicKey]) {
+    public init(url: URL, signingKeys: [UpdatePublicKey], threshold: Int = 1) {
+        self.threshold = threshold
         self.url = url
         self.signingKeys = signingKeys
     }

@@ -65,6 +65,21 @@ package struct XMLTokenizer {
         return text
     }
 
+    /// Closes the current element, whatever it holds. Its text is not read, so it may use a DTD's entities.
+    mutating func skipElement() throws(MalformedDocument) {
+        let depth: Int = open.count
+        while open.count >= depth {
+            while !isSelfClosed, !cursor.isAtEnd, cursor.byte != .ascii("<") { cursor.advance() }
+            if isSelfClosed {
+                _ = try child()
+            } else if cursor.skip("<![CDATA[") {
+                _ = try cursor.skip(past: "]]>", closing: "a CDATA section")
+            } else if try !skipCommentOrInstruction() {
+                _ = try child()
+            }
+        }
+    }
+
     /// Checks that only comments and white space follow the outermost element.
     package mutating func finish(after root: Tag) throws(MalformedDocument) {
         try skipIgnorable()

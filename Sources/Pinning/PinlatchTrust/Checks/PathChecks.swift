@@ -15,6 +15,17 @@ extension CandidatePath {
 
     func checkDates(for host: HostName, at now: Date) throws(Refusal) {
         for member in members where !(member.value.notBefore <= now && now < member.value.expiry) {
+            // A CA dates a certificate back, not ahead, and its signature has been checked.
+            if now + 600 < member.value.notBefore {
+                var behind: Refusal = refusal(
+                    .expired, host,
+                    "this machine's clock says \(now.timestamp), and is probably behind: \(member.name), in the chain "
+                        + "of \(host), is not valid until \(member.value.notBefore.timestamp)",
+                    remedy:
+                        "Set the clock, as by NTP. If it is right, the server began to use its certificate too soon.")
+                behind.clockIsBefore = members.map(\.value.notBefore).max()
+                throw behind
+            }
             let fault: String =
                 now < member.value.notBefore
                 ? "is not valid until \(member.value.notBefore.timestamp)"
@@ -76,7 +87,20 @@ extension CandidatePath {
                     ? Evidence("it has no subjectAltName, and its common name does not count")
                     : Evidence("it is for", shown)
             ],
-            remedy: "Use a name that the certificate lists, or add \(host) to its subjectAltName.")
+            remedy: misplacement(of: host)
+                ?? "Use a name that the certificate lists, or add \(host) to its subjectAltName.")
+    }
+
+    /// The mend, if the certificate has the host in a kind of name that doesn't count for it.
+    private func misplacement(of host: HostName) -> String? {
+        var others: [(kind: String, text: String)] = leaf.parsed.otherAlternativeNames
+        for case .dns(let name) in leaf.parsed.alternativeNames where host.isIPAddress { others.append(("DNS", name)) }
+        let found: (kind: String, text: String)? = others.first {
+            (try? HostName(URL(string: $0.text)?.host(percentEncoded: false) ?? $0.text)) == host
+        }
+        return found.map {
+            "Its subjectAltName has \(host) as \($0.kind):, which doesn't count. Issue it again with \(host.isIPAddress ? "IP" : "DNS"):\(host)."
+        }
     }
 
     static let strongHashes: Set<String> = [

@@ -1,4 +1,5 @@
 import FoundationEssentials
+import PinlatchOpenSSL
 import PinlatchSupport
 
 /// One set of pins, held against one path.
@@ -45,9 +46,16 @@ extension PinSet {
                 .pinMismatch, of: chain, "no pinned certificate is in the certificate chain of \(chain.host)",
                 remedy: "The key is the same, so the certificate was renewed. A pin on the key would outlast renewals.")
         }
+        let pinned = Set<Data>(pins.map(\.keyHash.bytes))
+        let mistaken: X509Certificate? = chain.certificates.first {
+            (try? $0.der.sha256()).map(pinned.contains) == true
+        }
         throw refusal(
             .pinMismatch, of: chain, "no pinned key is in the certificate chain of \(chain.host)",
-            remedy: "Either something intercepts this connection, or the server's key changed.")
+            remedy: mistaken.map {
+                "One pin is the fingerprint of the certificate \($0.subject), not its key's hash. Write \($0.keyHash)."
+            }
+                ?? "Either something intercepts this connection, or the server's key changed.")
     }
 
     private func refusal(_ code: Refusal.Code, of chain: ValidatedChain, _ reason: String, remedy: String) -> Refusal {

@@ -44,7 +44,7 @@ package struct Judgement: Sendable {
     private static func events(of result: Result<Verdict, Refusal>) -> [TrustEvent] {
         switch result {
         case .failure(let refusal):
-            return [TrustEvent(refused: refusal)]
+            return [TrustEvent(clockBehind: refusal), TrustEvent(refused: refusal)].compactMap(\.self)
         case .success(let verdict):
             let host: HostName = verdict.chain.host
             let failures: [TrustEvent] = verdict.reportOnlyFailures.map {

@@ -19,6 +19,7 @@ struct TrustDecision {
         for path in search.paths {
             outcomes.record { () throws(Refusal) in
                 try budget.pay(for: path, of: rules.host)
+                try anchors.checkTrustSettings(of: path, for: rules.host)
                 let chain = try ValidatedChain(
                     validating: path, for: rules.host, at: now, securityLevel: presented.securityLevel)
                 budget.pay(forEvidenceOf: size(of: presented.evidence, for: chain))

@@ -25,6 +25,9 @@ public struct Refusal: PinlatchError {
     /// Whether the request had begun to go out on a connection that had passed, so that the server may have acted on it.
     /// Then a new policy came, or a pin or an anchor ended, or that connection died and the next was refused.
     public package(set) var wasUnderWay: Bool = false
+    /// Set if this machine's clock is the likely cause: a time that it has yet to reach, and by which a trusted CA had
+    /// issued a certificate of the chain.
+    public internal(set) var clockIsBefore: Date?
 
     package var evidence: [Evidence]
     package var remedy: String
@@ -42,6 +45,12 @@ public struct Refusal: PinlatchError {
         self.evidence = evidence
         self.rule = rule
         self.remedy = remedy
+    }
+
+    /// Makes up a refusal, as a middleware or a test may.
+    public init(_ code: Code, host: HostName, _ reason: String, wasUnderWay: Bool = false) {
+        self.init(code, host: host, reason: reason, remedy: "This refusal was made by the app's own code.")
+        self.wasUnderWay = wasUnderWay
     }
 
     /// Whether the host's pins or anchors refused it.

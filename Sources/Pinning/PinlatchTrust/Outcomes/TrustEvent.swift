@@ -23,6 +23,8 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
         public static let pinsExpired: Self = .init(rawValue: "pins-expired")
         /// A host requires Certificate Transparency, and the log list is over 70 days old, undated or dated ahead.
         public static let staleLogList: Self = .init(rawValue: "stale-log-list")
+        /// A server was refused because this machine's clock seems to be behind.
+        public static let clockBehind: Self = .init(rawValue: "clock-behind")
         /// A signed update came into force, from the network or from the stored copy.
         public static let updateTaken: Self = .init(rawValue: "update-taken")
         /// A check for updates failed, or an update was no good. Nothing changed.
@@ -56,6 +58,13 @@ public struct TrustEvent: Sendable, CustomStringConvertible {
         self.init(.refused, host: refusal.host, message: "\(refusal.reason) (\(refusal.code))", refusal: refusal)
     }
 
+    /// Nil unless the clock is the refusal's likely cause.
+    package init?(clockBehind refusal: Refusal) {
+        guard refusal.clockIsBefore != nil else { return nil }
+        self.init(.clockBehind, host: refusal.host, message: refusal.reason)
+        cause = ""
+    }
+
     /// The kind and the message.
     public var description: String { "\(kind): \(message)" }
 }
@@ -76,6 +85,7 @@ package struct WarningLedger {
     package static let capacity: Int = 4096
     private static let weakening: Set<TrustEvent.Kind> = [
         .pinsExpired, .reportOnlyFailure, .staleLogList, .updateRejected, .updateExpired, .updateNotStored,
+        .clockBehind,
     ]
 
     private var given: Set<[String]> = []

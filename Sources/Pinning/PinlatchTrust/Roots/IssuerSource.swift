@@ -6,6 +6,9 @@ import PinlatchSupport
 protocol IssuerSource: Sendable {
     func certificates(named subject: NameHash) -> [PathMember]
 
+    /// Whether its trust settings rule the certificate out, whoever vouches for it.
+    func rejects(_ member: PathMember) -> Bool
+
     /// What kept the source from being read, for a refusal to mention.
     var faults: [String] { get }
 
@@ -22,16 +25,20 @@ extension IssuerSource {
 final class CertificateIndex: IssuerSource {
     private let encodings: [NameHash: [Data]]
     private let parsed: Locked<[NameHash: [PathMember]]> = .init([:])
+    private let rejected: Set<Data>
     let faults: [String]
 
-    init(_ certificates: [Data], faults: [String] = []) {
+    init(_ certificates: [Data], rejected: Set<Data> = [], faults: [String] = []) {
         var encodings: [NameHash: [Data]] = [:]
         for der in certificates {
             if let subject = NameHash(subjectOf: der) { encodings[subject, default: []].append(der) }
         }
         self.encodings = encodings
+        self.rejected = rejected
         self.faults = faults
     }
+
+    func rejects(_ member: PathMember) -> Bool { !rejected.isEmpty && rejected.contains(member.value.der) }
 
     func certificates(named subject: NameHash) -> [PathMember] {
         guard let filed = encodings[subject] else { return [] }

@@ -39,6 +39,8 @@ private final class RootBundle: IssuerSource {
 
     func certificates(named subject: NameHash) -> [PathMember] { loaded.certificates(named: subject) }
 
+    func rejects(_ member: PathMember) -> Bool { loaded.rejects(member) }
+
     var faults: [String] { loaded.faults }
 
     func readAhead() {
@@ -63,9 +65,10 @@ private final class RootBundle: IssuerSource {
 
     private func read() -> CertificateIndex {
         do {
-            let blocks: [PEMBlock] = try PEMBlock.blocks(in: Data(readingFile: URL(filePath: path)))
-            let roots: [Data] = blocks.filter { $0.label == "CERTIFICATE" }.map(\.der)
-            return CertificateIndex(roots, faults: roots.isEmpty ? ["\(path) holds no PEM certificate"] : [])
+            let file = try CertificateFile(Data(readingFile: URL(filePath: path)))
+            let roots: [Data] = file.accepted
+            return CertificateIndex(
+                roots, rejected: file.rejected, faults: roots.isEmpty ? ["\(path) holds no PEM certificate"] : [])
         } catch let error as UnreadableFile {
             return CertificateIndex([], faults: [error.description])
         } catch {
@@ -80,16 +83,23 @@ private struct RootFolder: IssuerSource {
     let watch: RootWatch
 
     func certificates(named subject: NameHash) -> [PathMember] {
+        files(named: subject).flatMap(\.accepted).compactMap { try? PathMember(der: $0) }
+    }
+
+    func rejects(_ member: PathMember) -> Bool {
+        files(named: member.parsed.subjectHash).contains { $0.rejected.contains(member.value.der) }
+    }
+
+    private func files(named subject: NameHash) -> [CertificateFile] {
         watch.add(path)
-        var found: [PathMember] = []
+        var found: [CertificateFile] = []
         for index in 0..<PathSearch.pathLimit {
             let name = path + "/" + subject.fileName(index)
             // A server chooses the subject, so only names that exist are watched.
             guard access(name, F_OK) == 0 else { break }
             watch.add(name)
             guard let file = try? Data(readingFile: URL(filePath: name)) else { break }
-            let blocks: [PEMBlock] = (try? PEMBlock.blocks(in: file)) ?? []
-            found += blocks.filter { $0.label == "CERTIFICATE" }.compactMap { try? PathMember(der: $0.der) }
+            if let read = try? CertificateFile(file) { found.append(read) }
         }
         return found
     }

@@ -18,9 +18,13 @@ public struct TrustRoots: Sendable {
         watch = nil
     }
 
-    /// The certificates in a DER or PEM file, in place of the machine's.
+    /// The certificates in a DER, PEM or PKCS #7 file, in place of the machine's. No path may have one that the
+    /// file's trust settings reject.
     public init(contentsOf url: URL) throws(CertificateError) {
-        self.init(try X509Certificate.all(contentsOf: url))
+        sources = try CertificateFile.reading(url) { (file) throws(CertificateError) in
+            [CertificateIndex(try file.certificates().map(\.der), rejected: file.rejected)]
+        }
+        watch = nil
     }
 
     /// `interval` is how long a pooled connection may go on before a change is noticed.

@@ -27,6 +27,14 @@ struct TrustedIssuers {
         named(member.parsed.subjectHash).contains { $0.value == member.value }
     }
 
+    func checkTrustSettings(of path: CandidatePath, for host: HostName) throws(Refusal) {
+        for member in path.members where sources.contains(where: { $0.rejects(member) }) {
+            throw path.refusal(
+                .untrustedChain, host, "the roots' trust settings reject \(member.name), in the chain of \(host)",
+                remedy: "The server needs a chain without that certificate.")
+        }
+    }
+
     func issuers(of member: PathMember) -> [PathMember] {
         named(member.parsed.issuerHash).filter { member.parsed.mayBeIssued(by: $0.parsed) }
     }

@@ -28,4 +28,6 @@ package struct ByteCounts: Sendable {
     package var expectedToSend: Int64?
     package var received: Int64 = 0
     package var expectedToReceive: Int64?
+
+    package init() {}
 }

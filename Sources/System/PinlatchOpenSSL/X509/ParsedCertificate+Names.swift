@@ -39,14 +39,25 @@ extension ParsedCertificate {
         discardingErrors { X509_check_ip(pointer, address, address.count, 0) } == 1
     }
 
-    package var alternativeNames: [AlternativeName] {
+    package var alternativeNames: [AlternativeName] { alternativeNames(reading: AlternativeName.init) }
+
+    /// The URIs and e-mail addresses, which name no server.
+    package var otherAlternativeNames: [(kind: String, text: String)] {
+        alternativeNames { name in
+            [GEN_URI: "URI", GEN_EMAIL: "email"][name.pointee.type].map {
+                ($0, String(decoding: Data(asn1: name.pointee.d.ia5), as: UTF8.self))
+            }
+        }
+    }
+
+    private func alternativeNames<Name>(reading read: (UnsafePointer<GENERAL_NAME>) -> Name?) -> [Name] {
         guard let raw = discardingErrors({ X509_get_ext_d2i(pointer, NID_subject_alt_name, nil, nil) }) else {
             return []
         }
         let names = OpaquePointer(raw)
         defer { GENERAL_NAMES_free(names) }
         return (0..<max(0, pinlatch_sk_GENERAL_NAME_num(names))).compactMap { index in
-            pinlatch_sk_GENERAL_NAME_value(names, index).flatMap { AlternativeName($0) }
+            pinlatch_sk_GENERAL_NAME_value(names, index).flatMap { read($0) }
         }
     }
 

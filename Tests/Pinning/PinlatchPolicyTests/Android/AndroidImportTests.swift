@@ -178,7 +178,7 @@ struct AndroidImportTests {
         ("<domain-config>\(pins)</domain-config>", "names no host"), ("<base-config></domain-config>", "is open"),
         ("<domain-config><domain includeSubDomains='true'>a.test</domain></domain-config>", "did you mean"),
         ("<domain-config includeSubdomains='true'><domain>a.test</domain></domain-config>", "on each <domain>"),
-        ("<base-config cleartextTrafficPermitted='@bool/http'/>", "write true or false"),
+        ("<base-config cleartextTrafficPermitted='maybe'/>", "write true or false"),
         (config("a.test", trust("system", "@raw/absent")), "no such file"),
         (config("a.test", trust("@raw/../raw/ca")), "@raw/NAME"), (config("a.test", trust("user")), "no root"),
         (config("a.test", trust()), "no root"), (config("a.test", transparency), "--log-list"),

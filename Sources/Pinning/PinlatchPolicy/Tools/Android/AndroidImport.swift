@@ -14,11 +14,14 @@ public struct AndroidImport: Sendable {
     ///
     /// - Parameters:
     ///   - url: The XML source, not the compiled form in an APK.
-    ///   - rawFolder: The folder of the `@raw` certificates. Without one, `../raw` is tried, then the file's own folder.
+    ///   - rawFolder: The folder of the `@raw` certificates. Without one, the app's source sets are searched.
+    ///   - variant: The build whose resources count, such as `freeRelease`. It is needed only where flavours differ.
     ///   - logList: A log list file, which is needed if some host requires Certificate Transparency.
     ///   - now: The time from which pins that end soon are warned of.
     /// - Throws: The mistakes that could leave the policy weaker than the file's author meant.
-    public init(contentsOf url: URL, rawFolder: URL? = nil, logList: URL? = nil, at now: Date = Date())
+    public init(
+        contentsOf url: URL, rawFolder: URL? = nil, variant: String? = nil, logList: URL? = nil, at now: Date = Date()
+    )
         throws(PolicyError)
     {
         let xml: Data = try Self.read(url, limit: AndroidConversion.fileLimit)
@@ -26,11 +29,13 @@ public struct AndroidImport: Sendable {
         if let logList {
             logs = try Self.read(logList, limit: Data.fileLimit)
         }
-        let folder: URL = url.absoluteURL.deletingLastPathComponent()
-        let resources = RawResources(
-            folders: rawFolder.map { [$0] } ?? [folder.appending(path: "../raw"), folder])
+        let resources: AndroidResources
+        do { resources = try AndroidResources(for: url, variant: variant, rawFolder: rawFolder) } catch {
+            throw PolicyError(file: url.lastPathComponent, message: "\(error)")
+        }
         let conversion = try AndroidConversion(
-            xml: xml, file: url.lastPathComponent, logList: logs, readRaw: resources.certificates)
+            xml: xml, file: url.lastPathComponent, logList: logs, readRaw: resources.certificates,
+            readValue: resources.value)
         plist = conversion.plist
         notes = conversion.notes
         policy = try TransportPolicy(plist: plist, at: now)
@@ -52,12 +57,14 @@ package struct AndroidConversion {
     package let notes: [PolicyFinding]
 
     package init(
-        xml: Data, file: String?, logList: Data?, readRaw: @escaping (_ name: String) throws -> [X509Certificate]
+        xml: Data, file: String?, logList: Data?, readRaw: @escaping (_ name: String) throws -> [X509Certificate],
+        readValue: @escaping (_ reference: String) throws -> String = { $0 }
     ) throws(PolicyError) {
         let log = FindingLog(file: file)
         var policy: PlistValue?
         do {
-            var reader = AndroidReader(xml: try XMLTokenizer([UInt8](xml)), log: log, readRaw: readRaw)
+            var reader = AndroidReader(
+                xml: try XMLTokenizer([UInt8](xml)), log: log, readRaw: readRaw, readValue: readValue)
             let base: AndroidConfig = try reader.document()
             if log.errorCount == 0 { policy = AndroidTranslator(base: base, log: log).policy(logList: logList) }
         } catch {

@@ -1,6 +1,25 @@
 extension AndroidReader {
+    /// Nil if it is absent, or names a resource that can't be found, which is logged.
+    func attribute(_ name: String, of tag: Tag) -> String? {
+        tag.attributes[name].flatMap { lookingUp($0, at: tag.place) }
+    }
+
+    /// The text of the element, which is then closed.
+    mutating func text(of tag: Tag) throws(MalformedDocument) -> String {
+        let text: String = try xml.text().trimmed
+        return lookingUp(text, at: tag.place) ?? text
+    }
+
+    private func lookingUp(_ text: String, at place: Place) -> String? {
+        guard text.trimmed.isAndroidValue else { return text }
+        do { return try readValue(text.trimmed) } catch {
+            log.error(at: place, "\(text.excerpt): \(error)")
+            return nil
+        }
+    }
+
     func boolean(_ name: String, of tag: Tag) -> Bool? {
-        guard let text = tag.attributes[name] else { return nil }
+        guard let text = attribute(name, of: tag) else { return nil }
         if let value = Bool(text.trimmed.lowercased()) { return value }
         log.error(at: tag.place, "\(name) is \(text.quoted); write true or false")
         return nil

@@ -10,7 +10,7 @@ extension AndroidReader {
                 log.error(at: tag.place, "needs digest=\"SHA-256\", the only kind of pin there is")
             }
             // Android's base64 may be broken across lines.
-            let text: String = try xml.text().filter { !$0.isWhitespace }
+            let text: String = try self.text(of: tag).filter { !$0.isWhitespace }
             do { hashes.append(try SPKIHash(text)) } catch { log.error(at: tag.place, error.description) }
         }
         if seen.isEmpty { log.warning(at: element.place, "is empty, so its hosts are not pinned, as on Android") }
@@ -23,7 +23,7 @@ extension AndroidReader {
         while let tag = try child(of: element, among: ["certificates"], seen: &seen) {
             try close(tag)
             if boolean("overridePins", of: tag) == true { trust.pinOverride = tag.place }
-            switch tag.attributes["src"]?.trimmed ?? "" {
+            switch attribute("src", of: tag)?.trimmed ?? "" {
             case "system": trust.hasSystemRoots = true
             case "user":
                 trust.hasUserRoots = true
@@ -42,7 +42,7 @@ extension AndroidReader {
         var urls: [String] = []
         var seen: Set<String> = []
         while let tag = try child(of: element, among: ["report-uri"], seen: &seen) {
-            let text: String = try xml.text().trimmed
+            let text: String = try self.text(of: tag)
             // The text is never shown: it may hold a token.
             if let url = URL(string: text, encodingInvalidCharacters: false), url.scheme?.lowercased() == "https",
                 url.host()?.isEmpty == false, url.user() == nil
@@ -57,7 +57,7 @@ extension AndroidReader {
 
     /// Android also takes a month or a day of one digit.
     private func expiration(of tag: Tag) -> Date? {
-        guard let text = tag.attributes["expiration"] else { return nil }
+        guard let text = attribute("expiration", of: tag) else { return nil }
         let day: String = text.trimmed.split(separator: "-", omittingEmptySubsequences: false)
             .map { $0.count == 1 ? "0" + $0 : String($0) }.joined(separator: "-")
         if day.utf8.count == 10, let date = Date(iso8601: day) { return date }

@@ -8,6 +8,8 @@ struct AndroidReader {
     let log: FindingLog
     /// Reads the certificates of the resource with this name.
     let readRaw: (_ name: String) throws -> [X509Certificate]
+    /// Looks up `@bool/NAME` or `@string/NAME`.
+    let readValue: (_ reference: String) throws -> String
 
     /// The `base-config`, with the outermost `domain-config` elements as its children.
     mutating func document() throws(MalformedDocument) -> AndroidConfig {
@@ -71,7 +73,7 @@ struct AndroidReader {
             case "domain":
                 config.domains.append(
                     AndroidConfig.Domain(
-                        name: try xml.text().trimmed,
+                        name: try text(of: tag),
                         includesSubdomains: boolean("includeSubdomains", of: tag) ?? false, place: tag.place))
             case "domain-config": config.children.append(try self.config(tag))
             case "pin-set": config.pins = try pins(tag)

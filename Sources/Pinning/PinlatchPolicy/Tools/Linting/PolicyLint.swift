@@ -3,7 +3,8 @@ import PinlatchSupport
 
 /// Everything that is wrong or risky in a policy, whether or not it loads.
 ///
-/// It has the findings of loading, and warnings about how far pins reach and when CRLs end, which loading doesn't look for.
+/// It has the findings of loading, and warnings about how far pins reach, when CRLs end and what would strand an app,
+/// which loading doesn't look for.
 public struct PolicyLint: Sendable {
     /// The errors and warnings, in the order of their lines.
     public let findings: [PolicyFinding]
@@ -32,6 +33,8 @@ public struct PolicyLint: Sendable {
         reach.warnOfOneLevelPins(in: builder.log)
         if let suffixes { reach.warn(of: suffixes, in: builder.log) }
         builder.warnOfRevocationLists(in: root)
+        var risks = StrandingRisks(of: builder.tables, log: builder.log, at: now)
+        risks.warn(in: root)
         // The last checks add to the log too, which holds all that the error would.
         _ = try? builder.finish()
         self.init(findings: builder.log.findings, uncheckedDomains: suffixes == nil ? reach.domains : [])

@@ -64,7 +64,7 @@ extension DomainTable {
 
 extension PlistValue {
     /// The keys of the dictionary at the end of the path, in the file's order.
-    fileprivate func hosts(under path: String...) -> [HostName] {
+    func hosts(under path: String...) -> [HostName] {
         path.reduce(entries ?? []) { level, key in level.filter { $0.key == key }.flatMap { $0.value.entries ?? [] } }
             .compactMap { try? HostName($0.key.trimmed) }
     }
