@@ -23,7 +23,12 @@ let system: [Target] = [
         name: "PinlatchTPM",
         dependencies: ["PinlatchDeviceOpenSSL", with("TPM", "CPinlatchTSS"), with("TPM", "CPinlatchTSSLog")]),
     .systemLibrary(name: "CPinlatchSQLite"),
-    .target(name: "PinlatchSQLite", dependencies: ["PinlatchSupport", with("SQLite", "CPinlatchSQLite")]),
+    .systemLibrary(name: "CPinlatchFileLocks"),
+    .target(
+        name: "PinlatchSQLite",
+        dependencies: ["PinlatchSupport", "CPinlatchFileLocks", with("SQLite", "CPinlatchSQLite")]),
+    .systemLibrary(name: "CPinlatchPostgreSQL"),
+    .target(name: "PinlatchPostgreSQL", dependencies: ["PinlatchSupport", with("PostgreSQL", "CPinlatchPostgreSQL")]),
     .systemLibrary(name: "CPinlatchKeyring"),
     .target(name: "PinlatchKeyring", dependencies: ["CPinlatchKeyring", "PinlatchDeviceOpenSSL"]),
 ]
@@ -43,7 +48,7 @@ let device: [Target] = [
         dependencies: ["PinlatchPolicy", "PinlatchDeviceOpenSSL", with("TPM", "PinlatchTPM")]),
     .target(name: "PinlatchKeys", dependencies: ["PinlatchDeviceKeys", "Pinlatch"]),
     .target(name: "PinlatchKeychain", dependencies: ["PinlatchDeviceKeys", "PinlatchKeyring", "PinlatchSQLite"]),
-    .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite"]),
+    .target(name: "PinlatchAttest", dependencies: ["PinlatchKeys", "PinlatchSQLite", "PinlatchPostgreSQL"]),
 ]
 
 let testing: [Target] = [
@@ -125,6 +130,7 @@ let package = Package(
     traits: [
         .trait(name: "TPM", description: "Keys in a TPM 2.0. Needs tpm2-tss (libtss2-dev)."),
         .trait(name: "SQLite", description: "The keychain, and the attestation store. Needs SQLite (libsqlite3-dev)."),
+        .trait(name: "PostgreSQL", description: "The attestation store for many servers. Needs libpq (libpq-dev)."),
     ],
     targets: namingIndirectDependencies(sources + tests + benchmarks + [sessionBenchmark])
 )

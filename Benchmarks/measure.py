@@ -10,6 +10,7 @@ import time
 from statistics import median
 from typing import NamedTuple
 
+import database
 from site_under_test import LARGE, SMALL, Site
 
 
@@ -165,6 +166,20 @@ class Bench:
             ratio = median(samples) / median(rates["openssl"])
             print(f"  {kind:16}{summary(samples, '/s')}", "" if kind == "openssl" else verdict(ratio, least=0.5))
 
+    def postgresql(self):
+        print("\nSigned requests verified on PostgreSQL")
+        with database.running() as server:
+            self.run([f"{self.programs}/Attest", "postgresql", 1, server.connection])
+            for first, keys in [(1, 100_000), (100_001, 1_000_000)]:
+                server.fill(first, keys)
+                rates = {"pgbench": [], "Pinlatch": []}
+                for _ in range(self.rounds):
+                    rates["pgbench"].append(server.pgbench(keys))
+                    rates["Pinlatch"].append(float(self.run([f"{self.programs}/Attest", "postgresql", 20_000, server.connection])))
+                ratio = median(rates["Pinlatch"]) / median(rates["pgbench"])
+                for name, samples in rates.items():
+                    print(f"  {name:9}{keys:10,}{summary(samples, '/s')}", verdict(ratio, least=0.7) if name == "Pinlatch" else "")
+
 
 def children_cpu():
     """Counts only children that have ended, so not nginx."""
@@ -194,11 +209,11 @@ def programs_for(name):
         return ["URLSession"] if WORKS[name].clients == SESSIONS else WORKS[name].clients
     if name == "sockets":
         return ["Pinlatch", "Go"]
-    return [{"keychain": "Keychain", "attest": "Attest"}.get(name, "Pinlatch")]
+    return [{"keychain": "Keychain", "attest": "Attest", "postgresql": "Attest"}.get(name, "Pinlatch")]
 
 
 def main():
-    names = [*WORKS, "burst", "sockets", "policy", "keychain", "attest"]
+    names = [*WORKS, "burst", "sockets", "policy", "keychain", "attest", "postgresql"]
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("programs", help=argparse.SUPPRESS)
     parser.add_argument("--only", action="append", choices=names, help="run this work; may repeat")

@@ -1,10 +1,10 @@
 import Foundation
 import PinlatchAttestTesting
 
-/// The rate at which one task verifies proofs that were made beforehand, with the in-memory store.
+/// The rate at which proofs that were made beforehand are verified: by one task in memory, or by 64 on PostgreSQL.
 @main
 struct AttestBench {
-    typealias Proof = (DeviceVerifier) async throws -> EnrolledKey
+    typealias Proof = @Sendable (DeviceVerifier) async throws -> EnrolledKey
 
     struct Failure: Error, CustomStringConvertible {
         let description: String
@@ -18,6 +18,7 @@ struct AttestBench {
     static let body: Data = .init(repeating: 0x61, count: 1024)
     static let target: String = "/orders?page=2"
 
+    let root: URL
     let url: URL
     let verifier: DeviceVerifier
     let apple: FakeAppleDevice
@@ -28,10 +29,15 @@ struct AttestBench {
     /// would go to another thread and back.
     private static func run() async throws {
         let words: [String] = Array(CommandLine.arguments.dropFirst())
-        guard words.count == 2, let count = Int(words[1]), count > 0 else {
-            throw Failure(description: "usage: AttestBench request|apple-request|apple-assertion COUNT")
+        guard words.count == (words.first == "postgresql" ? 3 : 2), let count = Int(words[1]), count > 0 else {
+            throw Failure(
+                description:
+                    "usage: AttestBench request|apple-request|apple-assertion COUNT, or postgresql COUNT CONNECTION")
         }
-        let bench = try Self()
+        guard words.count == 2 else {
+            return try await Self(store: PostgreSQLAttestationStore(connection: words[2])).runFleet(requests: count)
+        }
+        let bench = try Self(store: MemoryAttestationStore())
         let make: () async throws -> Proof = try await bench.maker(of: words[0])
         var proofs: [Proof] = []
         for _ in 0..<count { proofs.append(try await make()) }
@@ -43,16 +49,35 @@ struct AttestBench {
         print(Duration.seconds(count) / time)
     }
 
-    init() throws {
+    /// Each key makes ten of the requests, and no two that follow each other.
+    private func runFleet(requests count: Int) async throws {
+        var makers: [() async throws -> Proof] = []
+        for _ in 0...count / 10 { makers.append(try await maker(of: "request")) }
+        var proofs: [Proof] = []
+        for index in 0..<count { proofs.append(try await makers[index % makers.count]()) }
+        let time: Duration = try await ContinuousClock().measure {
+            try await withThrowingDiscardingTaskGroup { [proofs, verifier] group in
+                for task in 0..<64 {
+                    group.addTask {
+                        for index in stride(from: task, to: count, by: 64) { _ = try await proofs[index](verifier) }
+                    }
+                }
+            }
+        }
+        print(Duration.seconds(count) / time)
+    }
+
+    init(store: any AttestationStore) throws {
         guard let root = URL(string: "https://api.example.com"), let url = URL(string: "\(root)\(Self.target)") else {
             throw Failure(description: "the URL is malformed")
         }
+        self.root = root
         self.url = url
         apple = try FakeAppleDevice()
         let app = try AppAttestVerifier(
             appID: apple.appID, environment: apple.environment, roots: apple.roots)
         verifier = try DeviceVerifier(
-            store: MemoryAttestationStore(), configuration: VerifierConfiguration(publicURL: root, appAttest: app))
+            store: store, configuration: VerifierConfiguration(publicURL: root, appAttest: app))
     }
 
     /// Enrols a key, and returns what makes its proofs.
@@ -61,7 +86,7 @@ struct AttestBench {
         case "request":
             let key = try await DeviceKey.generate(in: .software)
             try await verifier.register(unattested: key.publicKey, account: "ann")
-            let signer = try RequestSigningMiddleware(key: key)
+            let signer = try RequestSigningMiddleware(key: key, origins: [root])
             return { Self.proof(of: try await headers(from: signer)) }
         case "apple-request":
             let id: String = try await enrolApple()

@@ -174,6 +174,7 @@ prepare_tests() {
     want tpm2-tools has tpm2_getcap
     want tpm2-openssl has_tpm2_provider
     want libsqlite3-dev pkg-config --exists sqlite3
+    want libpq-dev pkg-config --exists libpq
     want redis-tools has redis-cli
     if uses_apt; then
         want ca-certificates test -s /etc/ssl/certs/ca-certificates.crt

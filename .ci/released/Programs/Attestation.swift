@@ -45,9 +45,6 @@ func program3(tpm: TPMDevice, keyFile: URL, api: any API, publicURL: URL) async 
     let challenge = try await api.challenge(introduction: service.introduction())
     let attestation = try await service.attestKey(key, challenge: challenge, server: publicURL)
     try await api.enrol(attestation: attestation, challenge: challenge)
-
-    var configuration = ClientConfiguration()
-    configuration.middleware = [try RequestSigningMiddleware(key: key)]
 }
 
 func program4(keyID: String, assertion: Data, verifier: DeviceVerifier, clientData: Data) async throws {

@@ -12,7 +12,10 @@ enum DeviceTool {
             KeychainCommand.command,
             Seal.command,
             Open.command,
+            Enrol.endorsement,
+            Enrol.command,
             Request.command,
+            StoreCommand.command,
             VerifyAttestation.command,
             Demo.command,
         ])

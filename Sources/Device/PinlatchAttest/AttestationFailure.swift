@@ -31,7 +31,7 @@ public struct AttestationFailure: PinlatchError, Hashable {
         public static let appID: Self = .init(rawValue: "app-id")
         /// The key is of the other App Attest environment.
         public static let environment: Self = .init(rawValue: "environment")
-        /// The counter is not 0 in an attestation, or has not risen in an assertion.
+        /// The counter is not 0 in an attestation, or in an assertion is spent or too far behind.
         public static let counter: Self = .init(rawValue: "counter")
         /// The app was signed or distributed in a way that is not allowed.
         public static let validationCategory: Self = .init(rawValue: "validation-category")
@@ -64,7 +64,7 @@ public struct AttestationFailure: PinlatchError, Hashable {
 
         /// No key has this ID.
         public static let unknownKey: Self = .init(rawValue: "unknown-key")
-        /// The key has been revoked.
+        /// The key, or its device, has been revoked.
         public static let revoked: Self = .init(rawValue: "revoked")
         /// The key, or its ID, is enrolled for someone else.
         public static let keyTaken: Self = .init(rawValue: "key-taken")

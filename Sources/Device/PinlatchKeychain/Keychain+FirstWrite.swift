@@ -8,22 +8,25 @@ extension Keychain {
     ) async throws {
         var entry: Entry = try await translating { try await Entry(addition, byDefault: .whenUnlocked, configuration) }
         let keychain = try await Keychain(
-            at: file, passphrase: passphrase, configuration: configuration,
-            toHold: addition.protection.map { [$0] } ?? [])
+            at: file, passphrase: passphrase, configuration: configuration
+        ) { try addition.protection.map($0.checkEnforces) }
         // The default is known only once the group is.
-        entry.item.protection = addition.protection ?? keychain.keeper.record.defaultProtection
+        entry.item.sealedClass = addition.protection ?? keychain.keeper.record.defaultProtection
         try await keychain.insert([entry], replacingExisting: false)
     }
 
     package static func importItems(
-        from export: Data, exportPassphrase: SecretBytes, replacingExisting: Bool, to file: URL,
+        from export: Data, exportPassphrase: SecretBytes, replacingExisting: Bool, fallback: KeychainProtection?,
+        to file: URL,
         passphrase: SecretBytes?, configuration: KeychainConfiguration
     ) async throws {
         let entries: [Entry] = try await translating {
             try await ExportFormat.open(export, passphrase: exportPassphrase)
         }
-        try await Keychain(
-            at: file, passphrase: passphrase, configuration: configuration, toHold: Set(entries.map(\.item.protection))
-        ).insert(entries, replacingExisting: replacingExisting)
+        let keychain = try await Keychain(at: file, passphrase: passphrase, configuration: configuration) {
+            _ = try $0.placing(entries, fallback: fallback)
+        }
+        try await keychain.insert(
+            keychain.keeper.record.placing(entries, fallback: fallback), replacingExisting: replacingExisting)
     }
 }

@@ -86,23 +86,23 @@ extension Keychain {
 
     /// An item as its class's key opens it, and the identity of its row.
     func entry(named name: String, requiring required: KeychainProtection?) async throws -> (id: Data, entry: Entry) {
-        let (row, sealed): (ItemRow, SealedValue) = try await reading { table in
-            let row: ItemRow = try table.requireRow(named: name)
-            if let required, row.item.protection != required {
+        let (row, sealed): (ItemRow, SealedValue) = try await reading { items in
+            guard let row = try items.row(named: name) else { throw KeychainError.noItem }
+            if let required, ![row.item.protection, row.item.sealedClass].contains(required) {
                 throw KeychainError(
                     .wrongProtection,
                     "the item is in the class \(row.item.protection), not \(required); if you did not put it there, delete it"
                 )
             }
-            return (row, try table.sealedValue(of: row))
+            return (row, try items.table.sealedValue(of: row))
         }
-        let classKey: WipedBytes = try await keeper.key(of: row.item.protection)
+        let classKey: WipedBytes = try await keeper.key(of: row.item.sealedClass)
         return (row.id, Entry(item: row.item, payload: try sealed.opened(as: row, classKey: classKey)))
     }
 
-    func reading<Value: Sendable>(_ body: @escaping @Sendable (ItemTable) throws -> Value) async throws -> Value {
-        let keys: MetadataKeys = try await keeper.metadataKeys()
+    func reading<Value: Sendable>(_ body: @escaping @Sendable (VouchedItems) throws -> Value) async throws -> Value {
+        let access: GroupAccess = try await keeper.access()
         let group: Data = keeper.record.id
-        return try await database.read { try body(ItemTable($0, group: group, keys: keys)) }
+        return try await database.read { try body(VouchedItems($0, group: group, access: access)) }
     }
 }

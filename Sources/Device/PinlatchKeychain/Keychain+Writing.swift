@@ -41,38 +41,43 @@ extension Keychain {
         itemPassphrase: SecretBytes? = nil, requiring required: KeychainProtection? = nil
     ) async throws {
         try await translating {
-            // The store is not held locked through scrypt or a TPM's work, so another writer may get in first.
-            for _ in 0..<100 {
-                let (id, old): (Data, Entry) = try await entry(named: name, requiring: required)
-                let kept = KeychainValue(
-                    old.item.kind, try await old.value(passphrase: itemPassphrase, configuration),
-                    holdsTPMKey: old.item.holdsTPMKey)
-                var item: KeychainItem = old.item
-                item.attributes = attributes ?? item.attributes
-                item.protection = protection ?? item.protection
-                item.modified = Date()
-                let control: KeychainAccessControl =
-                    accessControl ?? KeychainAccessControl(method: item.access, secret: itemPassphrase)
-                if try await replace(row: id, with: Entry(item, holding: value ?? kept, control, configuration)) {
-                    return
+            // The store is not held locked through scrypt or a TPM's work, so updates of one item take turns of their own.
+            try await database.editing(subject: name.utf8.reduce(0) { $0 &* 31 &+ $1 }) {
+                // Only a deletion or an import can come between.
+                for _ in 0..<100 {
+                    let (id, old): (Data, Entry) = try await entry(named: name, requiring: required)
+                    let kept = KeychainValue(
+                        old.item.kind, try await old.value(passphrase: itemPassphrase, configuration),
+                        holdsTPMKey: old.item.holdsTPMKey)
+                    var item: KeychainItem = old.item
+                    item.attributes = attributes ?? item.attributes
+                    item.sealedClass = protection ?? item.sealedClass
+                    item.modified = Date()
+                    let control: KeychainAccessControl =
+                        accessControl ?? KeychainAccessControl(method: item.access, secret: itemPassphrase)
+                    if try await replace(row: id, with: Entry(item, holding: value ?? kept, control, configuration)) {
+                        return
+                    }
                 }
+                throw KeychainError(.busy, "others kept replacing the item; try again")
             }
-            throw KeychainError(.busy, "others kept changing the item; try again")
         }
     }
 
-    /// Deletes an item. Any open class is enough for this, and the item's own passphrase is not needed.
+    /// Deletes an item. This needs the passphrase if its class does, but neither the TPM nor the item's own passphrase.
     public func delete(named name: String) async throws {
-        try await translating { try await writing { try $0.remove($0.requireRow(named: name)) } }
+        try await translating {
+            guard try await writing({ try $0.remove(name: name) }) else { throw KeychainError.noItem }
+        }
     }
 
-    /// Deletes the items that match, and returns their number.
+    /// Deletes all of the items that match, or none, and returns their number.
     @discardableResult
     public func delete(matching query: KeychainQuery) async throws -> Int {
         try await translating {
-            try await writing { table in
-                let rows: [ItemRow] = try table.rows(matching: query)
-                for row in rows { try table.remove(row) }
+            try await writing { items in
+                let rows: [ItemRow] = try items.table.rows(matching: query)
+                for row in rows { try items.remove(name: row.item.name) }
                 return rows.count
             }
         }
@@ -81,16 +86,14 @@ extension Keychain {
     func insert(_ entries: [Entry], replacingExisting: Bool) async throws {
         try await translating {
             let classKeys: ClassKeys = try await keeper.keys(of: entries.map(\.item))
-            try await writing { table in
+            try await writing { items in
                 for entry in entries {
-                    if let existing = try table.row(named: entry.item.name) {
-                        guard replacingExisting else {
-                            throw KeychainError(
-                                .duplicate, "an item of that name exists; update it, or delete it first")
-                        }
-                        try table.remove(existing)
+                    if replacingExisting {
+                        try items.remove(name: entry.item.name)
+                    } else if try items.row(named: entry.item.name) != nil {
+                        throw KeychainError(.duplicate, "an item of that name exists; update it, or delete it first")
                     }
-                    try table.insert(entry, classKey: classKeys.key(of: entry.item))
+                    try items.insert(entry, classKey: classKeys.key(of: entry.item))
                 }
             }
         }
@@ -98,20 +101,21 @@ extension Keychain {
 
     /// False if the item is no longer in that row.
     private func replace(row id: Data, with entry: Entry) async throws -> Bool {
-        let classKey: WipedBytes = try await keeper.key(of: entry.item.protection)
-        return try await writing { table in
-            guard let row = try table.row(named: entry.item.name), row.id == id else { return false }
-            try table.remove(row)
-            try table.insert(entry, classKey: classKey)
+        let classKey: WipedBytes = try await keeper.key(of: entry.item.sealedClass)
+        return try await writing { items in
+            guard try items.row(named: entry.item.name)?.id == id else { return false }
+            try items.remove(name: entry.item.name)
+            try items.insert(entry, classKey: classKey)
             return true
         }
     }
 
-    private func writing<Value: Sendable>(_ body: @escaping @Sendable (ItemTable) throws -> Value) async throws -> Value
+    private func writing<Value: Sendable>(_ body: @escaping @Sendable (VouchedItems) throws -> Value) async throws
+        -> Value
     {
-        let keys: MetadataKeys = try await keeper.metadataKeys()
+        let access: GroupAccess = try await keeper.access()
         let group: Data = keeper.record.id
-        return try await database.write { try body(ItemTable($0, group: group, keys: keys)) }
+        return try await database.write { try body(VouchedItems($0, group: group, access: access)) }
     }
 }
 

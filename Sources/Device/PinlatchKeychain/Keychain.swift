@@ -22,19 +22,19 @@ public final class Keychain: Sendable, CustomReflectable {
     public convenience init(
         at file: URL, passphrase: SecretBytes? = nil, configuration: KeychainConfiguration = KeychainConfiguration()
     ) async throws {
-        try await self.init(at: file, passphrase: passphrase, configuration: configuration, toHold: [])
+        try await self.init(at: file, passphrase: passphrase, configuration: configuration) { _ in }
     }
 
-    /// Makes no group, and no file, that could not enforce `classes`.
+    /// Makes no group, and no file, that `check` refuses.
     init(
         at file: URL, passphrase: SecretBytes?, configuration: KeychainConfiguration,
-        toHold classes: Set<KeychainProtection>
+        check: @escaping (GroupRecord) throws -> Void
     ) async throws {
         self.configuration = configuration
         (database, keeper) = try await translating {
             try configuration.check()
             return try await GroupOpening(
-                path: file.localPath(), passphrase: passphrase, configuration: configuration, classes: classes
+                path: file.localPath(), passphrase: passphrase, configuration: configuration, check: check
             ).run()
         }
     }
@@ -44,7 +44,7 @@ public final class Keychain: Sendable, CustomReflectable {
 
     /// Opens every class, until `lock()` or the configuration's `lockTimeout`.
     public func unlock(passphrase: SecretBytes) async throws {
-        try await translating { try await keeper.unlock(with: passphrase, record: currentRecord()) }
+        try await translating { try await keeper.unlock(with: passphrase, record: currentRecord(), in: database) }
     }
 
     /// Wipes this object's key for the classes `whenUnlocked` and `whenPasscodeSet`.
@@ -58,7 +58,8 @@ public final class Keychain: Sendable, CustomReflectable {
     public func changePassphrase(from old: SecretBytes, to new: SecretBytes) async throws {
         try await translating {
             let before: GroupRecord = try await currentRecord()
-            let after: GroupRecord = try await before.changingPassphrase(from: old, to: new, configuration)
+            let after: GroupRecord = try await before.sealing(
+                before.keys(passphrase: old, configuration), with: new, configuration)
             try await database.write { try GroupTable($0).replace(before, with: after) }
         }
     }

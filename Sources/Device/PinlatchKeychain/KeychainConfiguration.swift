@@ -16,7 +16,7 @@ public struct KeychainConfiguration: Sendable {
     public var tpm: TPMDevice?
 
     /// Has the TPM open the class `always` in a new group that has a passphrase. Whoever reaches the TPM and the file
-    /// can then list, delete and replace all of the group's items without that passphrase. Off by default.
+    /// can then list all of the group's items without that passphrase. Off by default.
     public var tpmOpensAlways: Bool = false
 
     /// Has the TPM check the passphrase, as a PIN, in place of scrypt. Guesses are then limited by the TPM's lockout,

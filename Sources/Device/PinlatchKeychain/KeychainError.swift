@@ -19,7 +19,7 @@ public struct KeychainError: PinlatchError, Hashable {
         public static let duplicate: Self = .init(rawValue: "duplicate")
         /// The item is of another kind than was asked for.
         public static let wrongKind: Self = .init(rawValue: "wrong-kind")
-        /// The item is in another class than was required, so someone may have put it in another's place.
+        /// The item was put in another's place by a weaker key, or is in another class than was required.
         public static let wrongProtection: Self = .init(rawValue: "wrong-protection")
         /// The key of the item's class is not at hand.
         public static let locked: Self = .init(rawValue: "locked")
@@ -72,6 +72,8 @@ public struct KeychainError: PinlatchError, Hashable {
         self.code = code
         self.reason = reason.printable
     }
+
+    static let noItem: Self = .init(.notFound, "the access group has no item of that name")
 
     /// The code and the reason.
     public var description: String { "failed (\(code)): \(reason)" }

@@ -16,9 +16,15 @@ extension URLSession {
         _ policy: TransportPolicy = TransportPolicy(), configuration: ClientConfiguration = ClientConfiguration(),
         printsRefusals: Bool = true
     ) throws -> Enforcement {
-        try Enforcement(printsRefusals: printsRefusals) {
-            try PinnedClient(policy: policy, configuration: configuration)
+        // A new client raises events, and their handler may use URLSession, so they wait for enforcement.
+        let early = Locked<[TrustEvent]?>([])
+        var patient: ClientConfiguration = configuration
+        patient.onEvent = { event in if early.withLock({ $0?.append(event) }) == nil { configuration.onEvent(event) } }
+        let enforcement = try Enforcement(printsRefusals: printsRefusals) {
+            try PinnedClient(policy: policy, configuration: patient)
         }
+        for event in early.withLock({ $0.take() }) ?? [] { configuration.onEvent(event) }
+        return enforcement
     }
 
     /// Puts every URLSession in the process under whatever policy a client has, now and later, with that client's
@@ -31,31 +37,25 @@ extension URLSession {
 
 /// The policy over the process's URLSessions. It stays in force whether or not this is kept.
 public struct Enforcement: Sendable {
-    private static let isClaimed: Locked<Bool> = .init(false)
+    private static let isEnforced: Locked<Bool> = .init(false)
 
     /// A client under the same policy and updates, for the app's own requests.
     public let client: PinnedClient
 
     fileprivate init(printsRefusals: Bool, makeClient: () throws -> PinnedClient) throws {
-        let wasClaimed: Bool = Self.isClaimed.withLock { isClaimed in
-            defer { isClaimed = true }
-            return isClaimed
-        }
-        guard !wasClaimed else {
-            throw EnforcementError(
-                .alreadyEnforced,
-                "URLSession.enforce has been called before; call replacePolicy on what that call returned")
-        }
-        do {
+        // All under the lock, so that nobody is told `alreadyEnforced` before that is true.
+        client = try Self.isEnforced.withLock { isEnforced in
+            guard !isEnforced else {
+                throw EnforcementError(
+                    .alreadyEnforced,
+                    "URLSession.enforce has been called before; call replacePolicy on what that call returned")
+            }
             if let fault = CurlLibrary.fault { throw EnforcementError(.unavailable, fault) }
             let foundation: CurlHook.Sample = try HookProof.run()
-            client = try makeClient()
-            CurlHook.oversee(allLike: foundation) { [client] in
-                TaskOverseer(for: client, printsRefusals: printsRefusals)
-            }
-        } catch {
-            Self.isClaimed.withLock { $0 = false }
-            throw error
+            let client: PinnedClient = try makeClient()
+            CurlHook.oversee(allLike: foundation) { TaskOverseer(for: client, printsRefusals: printsRefusals) }
+            isEnforced = true
+            return client
         }
     }
 

@@ -14,13 +14,18 @@ final class TaskOverseer: Overseer {
     private var gate: ConnectionGate?
     private var resending: Resending = .init(isIdempotent: false, hasRepeatableBody: false)
     private var wasSent: Bool = false
+    private var busySince: ContinuousClock.Instant?
 
     init(for client: PinnedClient, printsRefusals: Bool) {
         self.client = client
         self.printsRefusals = printsRefusals
     }
 
-    var isBusy: Bool { handlers.isBusy }
+    /// Not for long: handlers that wait for tasks of their own may have taken every thread.
+    var isBusy: Bool {
+        busySince = handlers.isBusy ? busySince ?? .now : nil
+        return busySince.map { $0 + .seconds(2) > .now } ?? false
+    }
 
     func beginHop(to address: HopAddress?) {
         // A task that was suspended comes back with the same address.
@@ -40,7 +45,7 @@ final class TaskOverseer: Overseer {
             let admission: Admission = try admission ?? client.admission(to: address.start, redirectedBy: visited)
             self.admission = admission
             let gate: ConnectionGate
-            do { gate = try admission.gate(handlers: handlers) } catch {
+            do { gate = try admission.gate(handlers: handlers, isLongLived: address.scheme.hasPrefix("ws")) } catch {
                 throw admission.conclude(error, wasSent: wasSent, on: handlers)
             }
             self.gate = gate

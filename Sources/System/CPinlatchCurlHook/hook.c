@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "hook.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdarg.h>
@@ -29,12 +30,13 @@ void pinlatch_hooks_install(pinlatch_hooks hooks) {
 // Another libcurl's handles are never looked into.
 static const pinlatch_hooks *hooks_for(const libcurl *curl) { return curl == pinlatch_own_libcurl() ? installed : NULL; }
 
-// MARK: Timers
+// MARK: Options
 
 // libcurl has no call that reads an option, and a session may be older than the hooks, so these are always noted.
 struct record {
     CURLM *multi;
     pinlatch_timer timer;
+    long host_limit;
 };
 static void *records;
 static _Thread_local CURLM *newest_multi;
@@ -50,7 +52,7 @@ static struct record *find(CURLM *multi) {
     return node == NULL ? NULL : *node;
 }
 
-static bool note_timer(CURLM *multi, CURLMoption option, void *value) {
+static bool note(CURLM *multi, CURLMoption option, void *value) {
     pthread_mutex_lock(&lock);
     struct record *record = find(multi);
     if (record == NULL && (record = calloc(1, sizeof *record)) != NULL) {
@@ -62,6 +64,7 @@ static bool note_timer(CURLM *multi, CURLMoption option, void *value) {
     }
     if (record != NULL && option == CURLMOPT_TIMERDATA) record->timer.data = value;
     if (record != NULL && option == CURLMOPT_TIMERFUNCTION) record->timer.function = (curl_multi_timer_callback)value;
+    if (record != NULL && option == CURLMOPT_MAX_HOST_CONNECTIONS) record->host_limit = (long)value;
     pthread_mutex_unlock(&lock);
     newest_multi = multi;
     return record != NULL;
@@ -73,6 +76,16 @@ pinlatch_timer pinlatch_timer_of(CURLM *multi) {
     pinlatch_timer timer = record == NULL ? (pinlatch_timer){NULL, NULL} : record->timer;
     pthread_mutex_unlock(&lock);
     return timer;
+}
+
+void pinlatch_allow_more_connections(CURLM *multi, long count) {
+    pthread_mutex_lock(&lock);
+    struct record *record = find(multi);
+    long limit = record == NULL ? 0 : record->host_limit;
+    pthread_mutex_unlock(&lock);
+    if (limit > 0 && limit < LONG_MAX - count) {
+        pinlatch_own_libcurl()->multi_setopt(multi, CURLMOPT_MAX_HOST_CONNECTIONS, limit + count);
+    }
 }
 
 CURLM *pinlatch_take_newest_multi(void) {
@@ -88,14 +101,16 @@ EXPORTED CURLMcode curl_multi_setopt(CURLM *multi, CURLMoption option, ...) {
     CURLMcode code;
     // An option's number gives the type of its value.
     if (option < CURLOPTTYPE_OBJECTPOINT) {
-        code = curl->multi_setopt(multi, option, va_arg(arguments, long));
+        long value = va_arg(arguments, long);
+        code = curl->multi_setopt(multi, option, value);
+        if (option == CURLMOPT_MAX_HOST_CONNECTIONS && curl == pinlatch_own_libcurl()) note(multi, option, (void *)value);
     } else if (option >= CURLOPTTYPE_OFF_T && option < CURLOPTTYPE_BLOB) {
         code = curl->multi_setopt(multi, option, va_arg(arguments, curl_off_t));
     } else {
         void *value = va_arg(arguments, void *);
         code = curl->multi_setopt(multi, option, value);
         bool is_timer = option == CURLMOPT_TIMERFUNCTION || option == CURLMOPT_TIMERDATA;
-        if (code == CURLM_OK && is_timer && curl == pinlatch_own_libcurl() && !note_timer(multi, option, value)) {
+        if (code == CURLM_OK && is_timer && curl == pinlatch_own_libcurl() && !note(multi, option, value)) {
             code = CURLM_OUT_OF_MEMORY;
         }
     }
@@ -135,6 +150,18 @@ EXPORTED CURLMcode curl_multi_socket_action(CURLM *multi, curl_socket_t socket, 
     const pinlatch_hooks *hooks = hooks_for(curl);
     if (hooks != NULL && multi != NULL) hooks->will_move_bytes(multi);
     return curl->multi_socket_action(multi, socket, events, running);
+}
+
+// A WebSocket's messages go out here, and not through the multi handle.
+EXPORTED CURLcode curl_ws_send(CURL *easy, const void *bytes, size_t count, size_t *sent, curl_off_t frame_size,
+                               unsigned int flags) {
+    const libcurl *curl = CALLERS_LIBCURL;
+    const pinlatch_hooks *hooks = hooks_for(curl);
+    if (hooks == NULL || easy == NULL || !hooks->objects(easy)) {
+        return curl->ws_send(easy, bytes, count, sent, frame_size, flags);
+    }
+    if (sent != NULL) *sent = 0;
+    return CURLE_SEND_ERROR;
 }
 
 // Foundation traps if this fails, as it does for a transfer that has been stopped behind its back.

@@ -5,7 +5,7 @@
 
 #define HOOKED(X)                                                                                                      \
     X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) X(multi_socket_action) X(multi_info_read)               \
-    X(multi_cleanup) X(easy_strerror) X(easy_pause) X(easy_cleanup)
+    X(multi_cleanup) X(easy_strerror) X(easy_pause) X(easy_cleanup) X(ws_send)
 
 typedef struct {
 #define FIELD(name) __typeof__(curl_##name) *name;

@@ -66,6 +66,7 @@ package enum CurlHook {
                 },
                 will_move_bytes: { CurlHook.hooked($0)?.catchUp() },
                 knows: { CurlHook.transfer($0) != nil },
+                objects: { CurlHook.transfer($0)?.objection() != nil },
                 free_easy: { easy in
                     // First, since another thread may be given the same address as soon as it is free.
                     let transfer = CurlHook.registry.withLock {

@@ -24,6 +24,8 @@ final class HookedMulti: @unchecked Sendable {
     /// Transfers use only connections of their own generation, and so none from before the hook.
     private var generation: Int = 0
     private var pool: ConnectionPool?
+    /// The running transfers of earlier generations, whose connections must not count against the owner's limit.
+    private var olderCount: Int = 0
 
     init(_ pointer: UnsafeMutableRawPointer, timer: pinlatch_timer, makeOverseer: @escaping CurlHook.MakeOverseer) {
         self.pointer = pointer
@@ -81,7 +83,7 @@ final class HookedMulti: @unchecked Sendable {
         case .stop(let description):
             ended.append((transfer, CURLE_ABORTED_BY_CALLBACK, description))
         case .go(let clearance):
-            if clearance.pool !== pool { generation += 1 }
+            if clearance.pool !== pool { nextGeneration() }
             pool = clearance.pool
             do throws(TransferFailure) {
                 try transfer.prepare(clearance, generation: generation) { [unowned self] in underWay.append($0) }
@@ -99,7 +101,7 @@ final class HookedMulti: @unchecked Sendable {
         takeFromLibcurl(transfer)
         let sequel: Sequel? = transfer.settle(after: failure)
         // A pooled connection that no longer passes must not be offered again.
-        if transfer.wasBarred, transfer.generation == generation { generation += 1 }
+        if transfer.wasBarred, transfer.generation == generation { nextGeneration() }
         switch sequel {
         case nil: ended.append((transfer, code, nil))
         case .again: attempt(transfer)
@@ -112,6 +114,15 @@ final class HookedMulti: @unchecked Sendable {
         guard running.removeValue(forKey: transfer.pointer) != nil else { return }
         underWay.removeAll { $0 === transfer }
         pinlatch_libcurl_remove(pointer, transfer.pointer)
+        guard transfer.generation != generation else { return }
+        olderCount -= 1
+        pinlatch_allow_more_connections(pointer, olderCount)
+    }
+
+    private func nextGeneration() {
+        generation += 1
+        olderCount = running.count
+        pinlatch_allow_more_connections(pointer, olderCount)
     }
 
     /// libcurl knows nothing of what waits here, so it would not ask the owner to call again. This may replace its own

@@ -53,6 +53,8 @@ final class HookedTransfer: EasyOptions, @unchecked Sendable {
         try setConnectionSafeguards()
         try setGeneration(generation)
         try set(CURLOPT_PROXY, clearance.route.proxy ?? "")
+        // Otherwise libcurl asks the proxy for an ftp URL by HTTP, and Foundation traps on the answer.
+        try set(CURLOPT_HTTPPROXYTUNNEL, url?.address?.scheme != "http")
         if !clearance.route.allowsHTTP2 { try set(CURLOPT_HTTP_VERSION, pinlatch_http_1_1) }
         addresses = try StringList(clearance.route.addresses)
         try set(CURLOPT_RESOLVE, list: addresses)

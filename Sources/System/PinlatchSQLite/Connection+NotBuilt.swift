@@ -1,4 +1,6 @@
 #if !SQLite
+    import PinlatchSupport
+
     /// Lets the targets above compile without SQLite. None can be made.
     final class Connection: Sendable {
         let path: String
@@ -12,7 +14,7 @@
         func header() throws(SQLiteError) -> FileHeader { throw Self.notBuilt(path) }
 
         @discardableResult
-        func run(_ sql: String, _ arguments: [SQLiteValue] = []) throws(SQLiteError) -> [[SQLiteValue]] {
+        func run(_ sql: String, _ arguments: [SQLValue] = []) throws(SQLiteError) -> [[SQLValue]] {
             throw Self.notBuilt(path)
         }
 

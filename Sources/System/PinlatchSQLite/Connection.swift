@@ -1,10 +1,11 @@
 #if SQLite
     import CPinlatchSQLite
     import FoundationEssentials
+    import PinlatchSupport
 
     /// The owner of a `sqlite3` and of its prepared statements.
     ///
-    /// `@unchecked Sendable`: it is used only on its database's queue.
+    /// `@unchecked Sendable`: its database uses it from one thread at a time.
     final class Connection: @unchecked Sendable {
         let path: String
         private let handle: OpaquePointer
@@ -50,7 +51,7 @@
         }
 
         @discardableResult
-        func run(_ sql: String, _ arguments: [SQLiteValue] = []) throws(SQLiteError) -> [[SQLiteValue]] {
+        func run(_ sql: String, _ arguments: [SQLValue] = []) throws(SQLiteError) -> [[SQLValue]] {
             var statement: OpaquePointer? = statements[sql]
             if statement == nil {
                 try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
@@ -61,7 +62,7 @@
                 sqlite3_clear_bindings(statement)
             }
             for (index, value) in zip(Int32(1)..., arguments) { try check(bind(value, at: index, in: statement)) }
-            var rows: [[SQLiteValue]] = []
+            var rows: [[SQLValue]] = []
             while true {
                 let status: Int32 = sqlite3_step(statement)
                 if status == SQLITE_DONE { return rows }
@@ -70,7 +71,7 @@
             }
         }
 
-        private func bind(_ value: SQLiteValue, at index: Int32, in statement: OpaquePointer?) -> Int32 {
+        private func bind(_ value: SQLValue, at index: Int32, in statement: OpaquePointer?) -> Int32 {
             switch value {
             case .null: sqlite3_bind_null(statement, index)
             case .integer(let number): sqlite3_bind_int64(statement, index, number)
@@ -81,7 +82,7 @@
             }
         }
 
-        private func column(_ index: Int32, of statement: OpaquePointer?) -> SQLiteValue {
+        private func column(_ index: Int32, of statement: OpaquePointer?) -> SQLValue {
             let type: Int32 = sqlite3_column_type(statement, index)
             if type == SQLITE_NULL { return .null }
             if type == SQLITE_INTEGER { return .integer(sqlite3_column_int64(statement, index)) }

@@ -52,10 +52,10 @@ struct DatabaseFile {
 
     private func fill(_ draft: String, as format: SQLiteFormat) throws(SQLiteError) {
         let connection = try Connection(draft, busyTimeout: .zero)
-        let marks: [String] = [
-            "PRAGMA application_id = \(format.applicationID)", "PRAGMA user_version = \(format.version)",
+        let start: [String] = [
+            "PRAGMA journal_mode = MEMORY", "BEGIN", "PRAGMA application_id = \(format.applicationID)",
         ]
-        for sql in ["PRAGMA journal_mode = MEMORY", "BEGIN"] + marks + format.schema + ["COMMIT"] {
+        for sql in start + format.upgrade(from: 0) + ["COMMIT"] {
             try connection.run(sql)
         }
     }

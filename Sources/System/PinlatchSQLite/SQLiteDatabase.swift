@@ -9,6 +9,8 @@ package final class SQLiteDatabase: Sendable {
     private let queue: BlockingQueue = .init()
     private let connection: Connection
     private let format: SQLiteFormat
+    private let writers: WaitingLine
+    private let editors: WaitingLine
 
     /// Opens the file, if it is whole, of this format, and `owner`'s alone. An empty file is not a missing one.
     package init(
@@ -17,8 +19,10 @@ package final class SQLiteDatabase: Sendable {
     ) async throws {
         try Connection.requireSQLite(for: path)
         self.format = format
+        let file = DatabaseFile(path, owner: owner)
+        writers = WaitingLine(besideDatabase: file.path, owner: owner, patience: busyTimeout)
+        editors = WaitingLine(besideDatabase: file.path, owner: owner, patience: busyTimeout)
         connection = try await queue.run {
-            let file = DatabaseFile(path, owner: owner)
             if createsIfMissing { try file.createIfMissing(as: format) }
             try file.checkAccess()
             let connection = try Connection(file.path, busyTimeout: busyTimeout)
@@ -36,7 +40,12 @@ package final class SQLiteDatabase: Sendable {
     package func read<Value: Sendable>(_ body: @escaping @Sendable (SQLiteTransaction) throws -> Value) async throws
         -> Value
     {
-        try await queue.run { try self.transaction(startingWith: ["BEGIN", "PRAGMA schema_version"], body) }
+        try await queue.run { try self.transaction(isWrite: false, body) }
+    }
+
+    /// The same on the caller's own thread, for one that is alone with this object.
+    package func readBlocking<Value>(_ body: (SQLiteTransaction) throws -> Value) throws -> Value {
+        try transaction(isWrite: false, body)
     }
 
     /// If this returns, all is on the disk; if `body` throws, nothing is. Once begun, it is not cancelled.
@@ -44,23 +53,33 @@ package final class SQLiteDatabase: Sendable {
         -> Value
     {
         try Task.checkCancellation()
-        return try await queue.runToEnd { try self.transaction(startingWith: ["BEGIN IMMEDIATE"], body) }
+        return try await writers.inTurn(lane: 0) {
+            try await queue.runToEnd { try self.transaction(isWrite: true, body) }
+        }
     }
 
-    /// `opening` takes the lock. The file is judged each time, since another process may have upgraded or cut it.
-    private func transaction<Value>(startingWith opening: [String], _ body: (SQLiteTransaction) throws -> Value) throws
-        -> Value
-    {
+    /// Runs work that reads, thinks and then writes, in turn with all others on that subject. Other writes go on.
+    package func editing<Value>(subject: UInt8, _ body: () async throws -> Value) async throws -> Value {
+        try await editors.inTurn(lane: 1 + Int(subject), body)
+    }
+
+    /// The file is judged each time, since another process may have upgraded or cut it.
+    private func transaction<Value>(isWrite: Bool, _ body: (SQLiteTransaction) throws -> Value) throws -> Value {
         guard !connection.hasMoved else {
             throw SQLiteError(.file, connection.path, "was moved, replaced or removed while open; open it again")
         }
         try format.check(connection.header(), of: connection.path)
         do {
-            for sql in opening { try Self.run(sql, on: connection) }
+            for sql in isWrite ? ["BEGIN IMMEDIATE"] : ["BEGIN", "PRAGMA schema_version"] {
+                try Self.run(sql, on: connection)
+            }
             let header: FileHeader = try connection.header()
             try format.check(header, of: connection.path)
             guard !header.isCut else { throw header.cut(connection.path) }
-            let value: Value = try body(SQLiteTransaction(connection: connection))
+            let upgrade: [String] = isWrite ? format.upgrade(from: Int(header.userVersion)) : []
+            for sql in upgrade { try connection.run(sql) }
+            let version: Int = upgrade.isEmpty ? Int(header.userVersion) : format.version
+            let value: Value = try body(SQLiteTransaction(connection: connection, version: version))
             try connection.run("COMMIT")
             return value
         } catch {
@@ -82,15 +101,17 @@ package final class SQLiteDatabase: Sendable {
 /// Runs statements inside `SQLiteDatabase.read` or `write`. Each text is prepared once, so values go in `arguments`.
 package struct SQLiteTransaction {
     let connection: Connection
+    /// The version of the file's format. In a write it is the newest.
+    package let version: Int
 
     /// Every row of a query. Each has all of the query's columns, of whatever type the file holds.
-    package func rows(_ sql: String, _ arguments: [SQLiteValue] = []) throws(SQLiteError) -> [[SQLiteValue]] {
+    package func rows(_ sql: String, _ arguments: [SQLValue] = []) throws(SQLiteError) -> [[SQLValue]] {
         try connection.run(sql, arguments)
     }
 
     /// Returns the number of rows that were inserted, changed or deleted.
     @discardableResult
-    package func change(_ sql: String, _ arguments: [SQLiteValue] = []) throws(SQLiteError) -> Int {
+    package func change(_ sql: String, _ arguments: [SQLValue] = []) throws(SQLiteError) -> Int {
         try connection.run(sql, arguments)
         return connection.changes
     }
@@ -98,16 +119,3 @@ package struct SQLiteTransaction {
 
 @available(*, unavailable)
 extension SQLiteTransaction: Sendable {}
-
-/// A statement's argument, or a column of its result.
-package enum SQLiteValue: Hashable, Sendable {
-    case null
-    case integer(Int64)
-    case real(Double)
-    case text(String)
-    case blob(Data)
-
-    package var integer: Int64? { if case .integer(let value) = self { value } else { nil } }
-    package var text: String? { if case .text(let value) = self { value } else { nil } }
-    package var blob: Data? { if case .blob(let value) = self { value } else { nil } }
-}

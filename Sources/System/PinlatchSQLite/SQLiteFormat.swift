@@ -1,19 +1,26 @@
 import FoundationEssentials
 
-/// One kind of database, at the version that this code reads and writes.
+/// One kind of database. A file of an earlier version is read as it is, and its first write brings it up to date.
 package struct SQLiteFormat: Sendable {
     /// What errors call it, such as `keychain`.
     let name: String
     let applicationID: Int32
-    let version: Int32
-    /// The statements that make a new file's tables.
-    let schema: [String]
+    /// For each version from 1 on, the statements that make it from the one before.
+    private let steps: [[String]]
 
-    package init(name: String, applicationID: Int32, version: Int32, schema: [String]) {
+    package init(name: String, applicationID: Int32, steps: [[String]]) {
         self.name = name
         self.applicationID = applicationID
-        self.version = version
-        self.schema = schema
+        self.steps = steps
+    }
+
+    var version: Int { steps.count }
+
+    package func schema(ofVersion version: Int) -> [String] { Array(steps.prefix(version).joined()) }
+
+    /// The statements that bring a file up to date. An empty one has the version 0.
+    func upgrade(from old: Int) -> [String] {
+        old < version ? steps[old...].joined() + ["PRAGMA user_version = \(version)"] : []
     }
 
     /// Judges a file by its header alone, so that SQLite never gets to repair or convert one that is refused.
@@ -24,9 +31,10 @@ package struct SQLiteFormat: Sendable {
         guard header.applicationID == applicationID else { throw foreign }
         guard header.userVersion <= version else {
             throw SQLiteError(
-                .newer, path, "has format \(header.userVersion), and this release reads \(version); upgrade Pinlatch")
+                .newer, path,
+                "has format \(header.userVersion), and this release reads up to \(version); upgrade Pinlatch")
         }
-        guard header.userVersion == version else {
+        guard header.userVersion > 0 else {
             throw SQLiteError(.damaged, path, "has the unknown format \(header.userVersion); restore it from a backup")
         }
     }

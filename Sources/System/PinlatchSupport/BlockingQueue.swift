@@ -13,7 +13,7 @@ package struct BlockingQueue: Sendable {
         workers = runsAppCode ? .forApp : .shared
     }
 
-    /// Cancelling throws at once. A call that has begun then runs to its end, and its result is dropped.
+    /// Cancelling throws at once. A call that has begun then runs to its end, and any other is dropped.
     package func run<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
         let waiter = Locked<Handover<Result<Value, any Error>>?>(nil)
         let settle: @Sendable (Result<Value, any Error>) -> Void = { result in
@@ -23,7 +23,7 @@ package struct BlockingQueue: Sendable {
             try await Handover.wait { handover in
                 waiter.withLock { $0 = handover }
                 guard !Task.isCancelled else { return settle(.failure(CancellationError())) }
-                enqueue { settle(Result(catching: work)) }
+                enqueue { if waiter.current != nil { settle(Result(catching: work)) } }
             }.get()
         } onCancel: {
             settle(.failure(CancellationError()))

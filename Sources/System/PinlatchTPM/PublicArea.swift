@@ -72,6 +72,11 @@
             return try PublicArea(template)
         }
 
+        /// The template of the standard primary.
+        static func storage() throws -> PublicArea {
+            try p256([.confined, .userWithAuth, .noDA, .restricted, .decrypt])
+        }
+
         func value() throws -> TPM2B_PUBLIC {
             try unmarshal(encoding, into: TPM2B_PUBLIC(), with: Tss2_MU_TPM2B_PUBLIC_Unmarshal)
         }

@@ -1,6 +1,5 @@
 #if TPM
-    import Glibc
-    import FoundationEssentials
+    import PinlatchDeviceOpenSSL
     import PinlatchSupport
 
     /// This process's one way to the TPM at a TCTI.
@@ -9,7 +8,7 @@
     /// that has restarted needs no recovery.
     package final class TPMChannel: Sendable {
         private let tcti: String
-        private let turns: TurnLock = .init()
+        private let queue: TPMQueue = .init()
         private let savedPrimary: Locked<SavedObject?> = .init(nil)
 
         private static let all: Locked<[String: TPMChannel]> = .init([:])
@@ -33,44 +32,27 @@
         /// Without a resource manager another process may hold the TPM's slots for a moment. `body` is then run again,
         /// which costs no try of a PIN: a wrong one ends it with another error.
         /// Other calls have their turns during the pauses.
-        package func transaction<Result>(isUrgent: Bool = false, _ body: (TPMConnection) throws -> Result) throws
-            -> Result
-        {
-            for _ in 1..<Self.attempts {
-                do { return try turns.withTurn(isUrgent: isUrgent) { try attempt(body) } } catch let error as TPMError
-                    where error.kind == .full
-                {
+        package func transaction<Result: Sendable>(
+            isUrgent: Bool = false, until deadline: ContinuousClock.Instant, passwords: [Hierarchy: WipedBytes] = [:],
+            _ body: @escaping @Sendable (TPMConnection) throws -> Result
+        ) throws -> Result {
+            func attempt() throws -> Result {
+                try queue.run(isUrgent: isUrgent, until: deadline) { [tcti, savedPrimary] in
+                    let connection = TPMConnection(savedPrimary: savedPrimary, passwords: passwords)
+                    defer { connection.close() }
+                    try connection.open(tcti)
+                    return try body(connection)
+                }
+            }
+            for _ in 1..<Self.attempts where deadline > .now + .milliseconds(100) {
+                do { return try attempt() } catch let error as TPMError where error.kind == .full {
                     pauseThread(for: .milliseconds(Int.random(in: 5...100)))
                 }
             }
-            return try turns.withTurn(isUrgent: isUrgent) { try attempt(body) }
+            return try attempt()
         }
 
         /// How many transactions wait for a turn.
-        package var waiting: Int { turns.waiting }
-
-        private func attempt<Result>(_ body: (TPMConnection) throws -> Result) throws -> Result {
-            try Self.withoutPipeSignal {
-                let connection = TPMConnection(savedPrimary: savedPrimary)
-                defer { connection.close() }
-                try connection.open(tcti)
-                return try body(connection)
-            }
-        }
-
-        /// A TCTI writes to its socket with plain `write`, so a TPM that went away would end the process.
-        private static func withoutPipeSignal<Result>(_ body: () throws -> Result) rethrows -> Result {
-            var pipe = sigset_t()
-            var earlier = sigset_t()
-            sigemptyset(&pipe)
-            sigaddset(&pipe, SIGPIPE)
-            pthread_sigmask(SIG_BLOCK, &pipe, &earlier)
-            defer {
-                var noWait = timespec()
-                if sigismember(&earlier, SIGPIPE) == 0 { sigtimedwait(&pipe, nil, &noWait) }
-                pthread_sigmask(SIG_SETMASK, &earlier, nil)
-            }
-            return try body()
-        }
+        package var waiting: Int { queue.waiting }
     }
 #endif

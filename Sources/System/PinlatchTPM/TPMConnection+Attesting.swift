@@ -4,14 +4,6 @@
     import PinlatchDeviceOpenSSL
 
     extension TPMConnection {
-        package func endorsementPrimary(_ template: PublicArea) throws -> Handle {
-            try createPrimary(template, in: ESYS_TR_RH_ENDORSEMENT)
-        }
-
-        package func ownerPrimary(_ template: PublicArea) throws -> Handle {
-            try createPrimary(template, in: ESYS_TR_RH_OWNER)
-        }
-
         /// Opens a credential that was made for `key` and `endorsement`. The session encrypts it on the way out.
         ///
         /// `credential` and `seed` begin with their sizes. An endorsement key without `userWithAuth` needs a policy.
@@ -64,7 +56,7 @@
             return (statement, made.signature.ecdsa.signatureR.data, made.signature.ecdsa.signatureS.data)
         }
 
-        /// A session that has shown the endorsement hierarchy's empty password.
+        /// A session that has shown the endorsement hierarchy's password.
         private func endorsementPolicy() throws -> Handle {
             var cipher = TPMT_SYM_DEF()
             cipher.algorithm = TPM2_ALG_NULL
@@ -76,10 +68,13 @@
             try check(
                 Esys_TRSess_SetAttributes(context, session.value, TPMA_SESSION_CONTINUESESSION, 0xff),
                 "set up a session")
-            try check(
-                Esys_PolicySecret(
-                    context, ESYS_TR_RH_ENDORSEMENT, session.value, ESYS_TR_PASSWORD, ESYS_TR_NONE, ESYS_TR_NONE, nil,
-                    nil, nil, 0, nil, nil), "use the endorsement key")
+            try authorized(by: .endorsement) { hierarchy, proof in
+                try check(
+                    Esys_PolicySecret(
+                        context, hierarchy, session.value, proof, ESYS_TR_NONE, ESYS_TR_NONE, nil, nil, nil, 0, nil, nil
+                    ),
+                    "use the endorsement key")
+            }
             return session
         }
     }

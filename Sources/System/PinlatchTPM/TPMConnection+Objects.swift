@@ -1,6 +1,8 @@
 #if TPM
     import CPinlatchTSS
     import FoundationEssentials
+    import PinlatchDeviceOpenSSL
+    import PinlatchSupport
 
     extension TPMConnection {
         /// The P-256 primary that TSS2 key files name as their parent. A chip is slow to derive it, so it is saved.
@@ -11,14 +13,37 @@
                     if error.kind == .full || error.kind == .unreachable { throw error }
                 }
             }
-            let template: PublicArea = try .p256([.confined, .userWithAuth, .noDA, .restricted, .decrypt])
-            let primary: Handle = try createPrimary(template, in: ESYS_TR_RH_OWNER)
+            let primary: Handle = try primary(.storage(), in: .owner)
             let saved = SavedObject(primary, in: self)
             savedPrimary.withLock { $0 = saved }
             return primary
         }
 
-        /// The hash of a key's public area, after its algorithm's number. ESAPI has checked it against that area.
+        /// The persistent key at this handle, if there is one that can be the parent of a key that never leaves the TPM.
+        package func storageKey(at number: UInt32) throws -> (handle: Handle, countsWrongPasswords: Bool)? {
+            guard try !handles(in: number...number).isEmpty else { return nil }
+            let key: Handle = try stored(at: number)
+            let area: PublicArea = try rememberedArea(of: key)
+            // ESAPI takes a persistent key's name on trust, so an impostor could show the right name with a key of its own.
+            guard area.attributes.isSuperset(of: [.confined, .userWithAuth, .restricted, .decrypt]),
+                try name(of: key) == Data([0, 0x0b]) + area.encoding.dropFirst(2).sha256()
+            else { return nil }
+            return (key, !area.attributes.contains(.noDA))
+        }
+
+        /// The public area that ESAPI will encrypt a salt to. Its record is a handle, the name, a type and then the area.
+        private func rememberedArea(of key: Handle) throws -> PublicArea {
+            var bytes: UnsafeMutablePointer<UInt8>?
+            var count: Int = 0
+            try check(Esys_TR_Serialize(context, key.value, &bytes, &count), "read the storage key")
+            defer { Esys_Free(bytes) }
+            var reader = WireReader(Data(UnsafeBufferPointer(start: bytes, count: count)), of: "the storage key")
+            _ = try (reader.bytes(4), reader.sized(), reader.bytes(4))
+            let area: Data = try reader.sized()
+            return try PublicArea(encoding: Data([UInt8(area.count >> 8), UInt8(area.count & 0xff)]) + area)
+        }
+
+        /// The hash of a key's public area, after its algorithm's number. For a primary, ESAPI has checked it.
         package func name(of object: Handle) throws -> Data {
             try receiving("name a key") {
                 Esys_TR_GetName(context, object.value, &$0)
@@ -60,22 +85,6 @@
             var area: TPM2B_PUBLIC = try key.publicArea.value()
             return try own("load the key") {
                 Esys_Load(context, parent.value, ESYS_TR_PASSWORD, ESYS_TR_NONE, ESYS_TR_NONE, &wrapped, &area, &$0)
-            }
-        }
-
-        func createPrimary(_ template: PublicArea, in hierarchy: ESYS_TR) throws -> Handle {
-            var area: TPM2B_PUBLIC = try template.value()
-            var sensitive = TPM2B_SENSITIVE_CREATE()
-            var outside = TPM2B_DATA()
-            var registers = TPML_PCR_SELECTION()
-            do {
-                return try own("make the primary key") {
-                    Esys_CreatePrimary(
-                        context, hierarchy, ESYS_TR_PASSWORD, ESYS_TR_NONE, ESYS_TR_NONE, &sensitive, &area, &outside,
-                        &registers, &$0, nil, nil, nil, nil)
-                }
-            } catch {
-                throw error.kind == .wrongAuthorization ? TPMError(.hierarchyPassword, error.description) : error
             }
         }
     }

@@ -51,6 +51,8 @@
     package struct Authorization: Sendable {
         let value: WipedBytes
 
+        init(value: WipedBytes) { self.value = value }
+
         /// A longer PIN is hashed, as ESAPI does for other programs. So is one that ends in a zero: the TPM would drop
         /// that, and take a shorter PIN, or none, for the same.
         package init(pin: WipedBytes) throws {

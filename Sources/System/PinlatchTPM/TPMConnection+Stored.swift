@@ -30,19 +30,27 @@
                 reply.nvPublic
             }
             guard about.attributes & TPMA_NV_WRITTEN != 0 else { return Data() }
-            // A wrong password for the owner, unlike one for an index, never counts towards the lockout.
-            let reader: ESYS_TR = about.attributes & TPMA_NV_OWNERREAD != 0 ? ESYS_TR_RH_OWNER : index.value
-            var contents = Data()
-            for offset in stride(from: 0, to: about.dataSize, by: Int(Self.pieceSize)) {
-                let count: UInt16 = min(Self.pieceSize, about.dataSize - offset)
-                contents += try receiving(action) {
-                    Esys_NV_Read(
-                        context, reader, index.value, ESYS_TR_PASSWORD, ESYS_TR_NONE, ESYS_TR_NONE, count, offset, &$0)
-                } read: { (reply: inout TPM2B_MAX_NV_BUFFER) in
-                    reply.data
+            func read(as reader: ESYS_TR, proof: ESYS_TR) throws -> Data {
+                try stride(from: 0, to: about.dataSize, by: Int(Self.pieceSize)).reduce(Data()) { contents, offset in
+                    let count: UInt16 = min(Self.pieceSize, about.dataSize - offset)
+                    return try contents
+                        + receiving(action) {
+                            Esys_NV_Read(
+                                context, reader, index.value, proof, ESYS_TR_NONE, ESYS_TR_NONE, count, offset, &$0)
+                        } read: { (reply: inout TPM2B_MAX_NV_BUFFER) in
+                            reply.data
+                        }
                 }
             }
-            return contents
+            // The owner comes first, since a wrong password for an index may count towards the lockout.
+            let asOwner: Bool =
+                try about.attributes & TPMA_NV_OWNERREAD != 0
+                && (about.attributes & TPMA_NV_AUTHREAD == 0 || canUse(.owner))
+            do {
+                return try asOwner ? authorized(by: .owner, read) : read(as: index.value, proof: ESYS_TR_PASSWORD)
+            } catch let error as TPMError where error.kind == .wrongAuthorization {
+                throw TPMError(.other, "\(error); the index has a password of its own")
+            }
         }
 
         /// Chips give 512 to 2,048 bytes at a time.

@@ -1,5 +1,6 @@
 #if TPM
     import CPinlatchTSS
+    import PinlatchDeviceOpenSSL
     import PinlatchSupport
 
     /// Owns a TCTI, an ESAPI context and all that is loaded through them, for one transaction.
@@ -14,10 +15,15 @@
         /// Nil once closed, which ESAPI answers with an error.
         private(set) var context: OpaquePointer?
         let savedPrimary: Locked<SavedObject?>
+        let passwords: [Hierarchy: WipedBytes]
+        var passwordSession: Session?
         private var tcti: OpaquePointer?
         private var loaded: [ESYS_TR] = []
 
-        init(savedPrimary: Locked<SavedObject?>) { self.savedPrimary = savedPrimary }
+        init(savedPrimary: Locked<SavedObject?>, passwords: [Hierarchy: WipedBytes]) {
+            self.savedPrimary = savedPrimary
+            self.passwords = passwords
+        }
 
         func open(_ name: String) throws(TPMError) {
             let code: TSS2_RC = Tss2_TctiLdr_Initialize(name, &tcti)

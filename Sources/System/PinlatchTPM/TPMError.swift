@@ -3,13 +3,14 @@
 
     /// A call into tpm2-tss that failed.
     package struct TPMError: Error, CustomStringConvertible {
-        package enum Kind {
+        package enum Kind: Equatable, Sendable {
             /// The TCTI can't be opened, or stopped answering.
             case unreachable
             /// The TPM was never sent TPM2_Startup.
             case notStarted
-            /// A hierarchy, such as the owner's, has a password.
-            case hierarchyPassword
+            case timedOut
+            /// The hierarchy's password is missing or wrong.
+            case password(Hierarchy)
             case wrongAuthorization
             case lockedOut
             /// The TPM won't take a parameter: a wrapped key, say, that was changed or is not this parent's.

@@ -17,16 +17,21 @@ struct DeviceBench {
         self.tcti = tcti ?? "swtpm:path=\(folder.url.path)/no-tpm"
     }
 
-    /// Adds `--tpm` unless the arguments have it, or can reach no TPM.
+    /// Adds `--tpm` unless the arguments have it, or can reach no TPM; and `--software` for such a key's file.
     func run(_ arguments: [String], input: Data = Data()) async throws -> Program.Outcome {
         let tpm: [String] =
             arguments.contains { $0.hasPrefix("--tpm") } || needsNoTPM(arguments) ? [] : ["--tpm=\(tcti)"]
-        return try await Program.at(Self.binary).run(arguments + tpm, input: input, in: folder.url)
+        let readsKey =
+            arguments.contains { $0.hasPrefix("--key") || $0 == "public" || $0 == "csr" }
+            && !["store", "keychain"].contains(arguments[0])
+        let isSoftware = readsKey && needsNoTPM(arguments) && !arguments.contains { $0.hasPrefix("--tpm") }
+        return try await Program.at(Self.binary).run(
+            arguments + tpm + (isSoftware ? ["--software"] : []), input: input, in: folder.url)
     }
 
     private func needsNoTPM(_ arguments: [String]) -> Bool {
         guard ["public", "csr", "seal", "open", "request"].contains(where: arguments.prefix(2).contains) else {
-            return arguments.contains("--software")
+            return arguments.contains("--software") || arguments[0] == "store"
         }
         return !arguments.contains { argument in
             let file: Data? = try? contents(of: argument.components(separatedBy: "=").last ?? "")

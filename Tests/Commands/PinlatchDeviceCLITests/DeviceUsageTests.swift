@@ -5,6 +5,7 @@ import Testing
 struct DeviceUsageTests {
     @Test(arguments: [
         "doctor", "key create", "key public", "key csr", "seal", "open", "request", "verify-attestation", "demo",
+        "enrol", "endorsement", "store keys", "store copy",
     ])
     func everyCommandHasHelpWithAnExample(command: String) async throws {
         let help: Program.Outcome = try await DeviceBench().run("\(command) --help")

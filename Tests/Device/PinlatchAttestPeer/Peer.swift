@@ -1,13 +1,13 @@
 import Foundation
 import PinlatchAttest
 
-/// Another server on a test's store: `PinlatchAttestPeer STORE COUNT MODE ARGUMENT...`.
+/// Another server on a test's store: `PinlatchAttestPeer STORE SIGNAL COUNT MODE ARGUMENT...`.
 ///
-/// It prints `ready` and waits for the file `STORE.go`. Then it makes COUNT attempts at once, over several
+/// It prints `ready` and waits for the file SIGNAL. Then it makes COUNT attempts at once, over several
 /// connections, and prints the outcome of each on a line.
 @main
 struct Peer {
-    typealias Attempt = @Sendable (SQLiteAttestationStore) async throws -> String
+    typealias Attempt = @Sendable (any AttestationStore, _ number: UInt32) async throws -> String
 
     static func main() async {
         do { try await run(Array(CommandLine.arguments.dropFirst())) } catch {
@@ -19,15 +19,17 @@ struct Peer {
     private static func attempt(_ mode: String, _ words: [String]) throws -> Attempt {
         switch (mode, words.count) {
         case ("nonce", 1):
-            return { outcome(try await $0.spendNonce(id: Data(words[0].utf8), expiry: .distantFuture)) }
+            return { store, _ in outcome(try await store.spendNonce(id: Data(words[0].utf8), expiry: .distantFuture)) }
         case ("challenge", 1):
-            return { outcome(try await $0.spendChallenge(id: Data(words[0].utf8)) != nil) }
+            return { store, _ in outcome(try await store.spendChallenge(id: Data(words[0].utf8)) != nil) }
         case ("counter", 2):
             guard let counter = UInt32(words[1]) else { throw CocoaError(.featureUnsupported) }
-            return { outcome(try await $0.raiseCounter(ofKey: words[0], to: counter)) }
+            return { store, _ in outcome(try await store.spendCounter(counter, ofKey: words[0])) }
+        case ("counters", 1):
+            return { outcome(try await $0.spendCounter($1, ofKey: words[0])) }
         case ("bind", 1):
             let key = try DevicePublicKey(pemRepresentation: words[0])
-            return { store in
+            return { store, _ in
                 let name: String = UUID().uuidString
                 let enrolled = EnrolledKey(
                     id: name, account: name, kind: .unattested, publicKey: key, enrolledAt: Date())
@@ -47,7 +49,7 @@ struct Peer {
         let headers: [(name: String, value: String)] = stride(from: 5, to: words.count, by: 2).map {
             (words[$0 - 1], words[$0])
         }
-        return { store in
+        return { store, _ in
             do {
                 _ = try await DeviceVerifier(store: store, configuration: configuration)
                     .verify(method: "POST", target: words[2], headers: headers, body: Data(words[3].utf8))
@@ -57,17 +59,21 @@ struct Peer {
     }
 
     private static func run(_ words: [String]) async throws {
-        guard words.count >= 3, let count = UInt16(words[1]) else { throw CocoaError(.featureUnsupported) }
-        let attempt: Attempt = try attempt(words[2], Array(words.dropFirst(3)))
+        guard words.count >= 4, let count = UInt16(words[2]) else { throw CocoaError(.featureUnsupported) }
+        let attempt: Attempt = try attempt(words[3], Array(words.dropFirst(4)))
         // One connection would put this process's attempts in a queue.
-        var stores: [SQLiteAttestationStore] = []
-        for _ in 0..<4 { stores.append(try await SQLiteAttestationStore(at: URL(filePath: words[0]))) }
+        var stores: [any AttestationStore] = []
+        if words[0].hasPrefix("postgresql:") {
+            stores = [try await PostgreSQLAttestationStore(connection: words[0], timeLimit: .seconds(60))]
+        } else {
+            for _ in 0..<4 { stores.append(try await SQLiteAttestationStore(at: URL(filePath: words[0]))) }
+        }
         say("ready")
-        for _ in 0..<60_000 where access(words[0] + ".go", F_OK) != 0 { try await Task.sleep(for: .milliseconds(1)) }
+        for _ in 0..<60_000 where access(words[1], F_OK) != 0 { try await Task.sleep(for: .milliseconds(1)) }
         try await withThrowingTaskGroup(of: String.self) { group in
             for index in 0..<Int(count) {
-                let store: SQLiteAttestationStore = stores[index % stores.count]
-                group.addTask { try await attempt(store) }
+                let store: any AttestationStore = stores[index % stores.count]
+                group.addTask { try await attempt(store, UInt32(index + 1)) }
             }
             for try await line in group { say(line) }
         }

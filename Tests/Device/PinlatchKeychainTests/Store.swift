@@ -1,6 +1,7 @@
 import Foundation
 import PinlatchKeychain
 import PinlatchSQLite
+import PinlatchSupport
 import PinlatchTestSupport
 import Testing
 
@@ -51,7 +52,7 @@ struct Store {
 
     /// Runs statements on the file, behind the keychain's back.
     @discardableResult
-    func sql(_ text: String, _ arguments: [SQLiteValue] = []) async throws -> [[SQLiteValue]] {
+    func sql(_ text: String, _ arguments: [SQLValue] = []) async throws -> [[SQLValue]] {
         try await database().write { transaction in
             try text.split(separator: ";").flatMap { try transaction.rows(String($0), arguments) }
         }

@@ -39,6 +39,8 @@ struct Connect {
     /// When the server last sent something, or nil while that is being printed.
     private let lastHeard: Locked<ContinuousClock.Instant?> = .init(.now)
 
+    private let start: ContinuousClock.Instant = .now
+
     private func run() async throws -> ExitStatus {
         let target: String = arguments.operands.first ?? ""
         let isWebSocket: Bool = target.contains("://")
@@ -122,7 +124,7 @@ struct Connect {
             }
             if let total {
                 group.addTask {
-                    try await Task.sleep(for: total)
+                    try await Task.sleep(until: start + total)
                     throw CommandFailure(
                         "failed (timed-out): the time of \(Option.maxTime) has passed", status: .network)
                 }

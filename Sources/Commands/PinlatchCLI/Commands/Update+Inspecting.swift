@@ -59,6 +59,8 @@ extension Update {
             throw error.failure
         }
         let policy: TransportPolicy = contents.outline.policy
+        // What the update holds may be ignored, and only a warning tells.
+        for warning in policy.warnings { console.note(warning.description) }
         let signers: [String] = contents.signers(among: (bundled?.policy ?? policy).updates?.signingKeys ?? []).map {
             "\($0)"
         }

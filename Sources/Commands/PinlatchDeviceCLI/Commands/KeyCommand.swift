@@ -10,22 +10,20 @@ enum KeyCommand {
         commands: [
             Command(
                 "create", summary: "Make a P-256 key in the TPM, and print its public half",
-                options: [out, software, .tpm, .passphraseFile],
+                options: [out] + Option.ofAKey,
                 example: "pinlatch-device key create --out device.key > device.pub", action: create),
             Command(
                 "public", summary: "Print a key's public half", operands: .one("FILE"),
-                options: [.tpm, .passphraseFile], example: "pinlatch-device key public device.key > device.pub",
+                options: Option.ofAKey, example: "pinlatch-device key public device.key > device.pub",
                 action: printPublicHalf),
             Command(
                 "csr", summary: "Print a certificate request for a key", operands: .one("FILE"),
-                options: [subject, dns, uri, .tpm, .passphraseFile],
+                options: [subject, dns, uri] + Option.ofAKey,
                 example: "pinlatch-device key csr device.key --subject 'CN=till-7,O=Example' > device.csr",
                 action: printRequest),
         ])
 
     private static let out: Option = .init("--out", value: "FILE", help: "A new file for the key").required()
-    private static let software: Option = .init(
-        "--software", help: "Use no TPM; whoever reads the file can copy the key")
     private static let subject: Option = .init(
         "--subject", value: "NAME", help: "As CN=a,O=b or as /O=b/CN=a"
     ).required()
@@ -34,15 +32,12 @@ enum KeyCommand {
 
     private static func create(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let file: URL = try arguments.required(out) { try .file($0) }
-        guard !arguments.has(software) || !arguments.has(.tpm) else {
-            throw CommandFailure("a key is in a TPM or in software; give \(Option.tpm) or \(software), not both")
-        }
-        let storage: KeyStorage = arguments.has(software) ? .software : .tpm(try arguments.device())
+        let storage: KeyStorage = try arguments.storage()
         let key: DeviceKey
         do { key = try await .generate(in: storage, pin: arguments.passphrase()) } catch let error as KeyError
             where error.code == .noTPM
         {
-            let mend: String = "add \(software)" + (arguments.has(.tpm) ? " in place of \(Option.tpm)" : "")
+            let mend: String = "add \(Option.software)" + (arguments.has(.tpm) ? " in place of \(Option.tpm)" : "")
             throw CommandFailure(
                 "\(error)\nFor a key that needs no TPM, but can be copied, \(mend).", status: error.exitStatus)
         }

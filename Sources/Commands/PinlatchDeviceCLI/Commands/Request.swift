@@ -6,7 +6,7 @@ import PinlatchKeys
 enum Request {
     static let command: Command = .init(
         "request", summary: "Request each URL as `pinlatch fetch` does, signed with a device key",
-        operands: .oneOrMore("URL"), options: [key, keyID, cover, .tpm, .passphraseFile] + Fetch.options,
+        operands: .oneOrMore("URL"), options: [key, keyID, cover] + Option.ofAKey + Fetch.options,
         example: "pinlatch-device request https://api.example.com/orders --key device.key -d @order.json", action: run)
 
     private static let key: Option = .init("--key", value: "FILE", help: "The key that signs").required()
@@ -17,7 +17,8 @@ enum Request {
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
         let deviceKey: DeviceKey = try await KeyFile(arguments.required(key) { $0 }, arguments).deviceKey()
         let signer = try RequestSigningMiddleware(
-            key: deviceKey, keyID: arguments.value(keyID) { $0 }, covering: arguments.values(cover) { $0 })
+            signingEveryRequestWith: deviceKey, keyID: arguments.value(keyID) { $0 },
+            covering: arguments.values(cover) { $0 })
         return try await Fetch(arguments, console, middleware: [signer]).run()
     }
 }

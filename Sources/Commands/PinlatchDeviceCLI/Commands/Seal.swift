@@ -6,7 +6,7 @@ import PinlatchKeys
 enum Seal {
     static let command: Command = .init(
         "seal", summary: "Encrypt standard input to a public key, with HPKE",
-        options: [recipient, .info, sender, .tpm, .passphraseFile],
+        options: [recipient, .info, sender] + Option.ofAKey,
         example: "pinlatch-device seal --to device.pub --info orders < order.json > order.sealed", action: run)
 
     /// A message is held in memory, since none of it may be released before its tag is checked.
@@ -43,7 +43,7 @@ enum Seal {
 enum Open {
     static let command: Command = .init(
         "open", summary: "Decrypt what `seal` made, from standard input",
-        options: [key, .info, sender, .tpm, .passphraseFile],
+        options: [key, .info, sender] + Option.ofAKey,
         example: "pinlatch-device open --key device.key --info orders < order.sealed > order.json", action: run)
 
     private static let key: Option = .init("--key", value: "FILE", help: "The recipient's private key").required()

@@ -6,7 +6,7 @@ import PinlatchCommandLine
 struct Demo {
     static let command: Command = .init(
         "demo", summary: "On loopback: enrol a device, sign a request, and see a replay and a changed body refused",
-        options: [tpm], example: "pinlatch-device demo", action: run)
+        options: [tpm, .ownerPassword, .endorsementPassword], example: "pinlatch-device demo", action: run)
 
     private static let tpm: Option = .init(
         "--tpm", value: "TCTI", help: "Enrol this TPM in place of a fake Apple device")
@@ -29,7 +29,7 @@ struct Demo {
 
     private func play() async throws {
         let challenge: Data = try await show("Ask for a challenge", post("/challenge", device.introduction))
-        let answer = DemoServer.Enrolment(
+        let answer = Enrol.Answer(
             attestation: try await device.attest(challenge: challenge, server: server.url("/")), challenge: challenge)
         try await show("Enrol the key", post("/enrol", JSONEncoder().encode(answer)))
 

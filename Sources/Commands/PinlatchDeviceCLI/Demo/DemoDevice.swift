@@ -65,6 +65,7 @@ struct DemoTPM: DemoDevice {
     }
 
     func post(_ body: Data, to url: URL, on server: DemoServer) async throws -> PinnedResponse {
-        try await server.pinnedClient(middleware: [RequestSigningMiddleware(key: key)]).post(url, body: body)
+        try await server.pinnedClient(middleware: [RequestSigningMiddleware(key: key, origins: [server.url("/")])])
+            .post(url, body: body)
     }
 }

@@ -5,11 +5,6 @@ import PinlatchTesting
 
 /// An https server on loopback with a verifier behind it. It takes each caller for one signed-in account.
 struct DemoServer {
-    struct Enrolment: Codable {
-        let attestation: Data
-        let challenge: Data
-    }
-
     static let textType: String = "text/plain"
     /// Names the step of a refusal.
     static let stepHeader: String = "Refused-At"
@@ -81,7 +76,7 @@ struct DemoServer {
             let introduction: Data? = request.body.isEmpty ? nil : request.body
             return TestResponse(body: try await verifier.issueChallenge(for: account, introduction: introduction))
         case "/enrol":
-            let answer: Enrolment = try JSONDecoder().decode(Enrolment.self, from: request.body)
+            let answer: Enrol.Answer = try JSONDecoder().decode(Enrol.Answer.self, from: request.body)
             let key: EnrolledKey = try await verifier.enrol(
                 attestation: answer.attestation, challenge: answer.challenge, account: account)
             return text("enrolled the \(key.kind.rawValue) key \(key.id) for \(key.account)")

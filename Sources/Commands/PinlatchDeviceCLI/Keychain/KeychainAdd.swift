@@ -33,7 +33,7 @@ enum KeychainAdd {
         return .success
     }
 
-    private static func value(of kind: KeychainItem.Kind) throws -> KeychainValue {
+    static func value(of kind: KeychainItem.Kind) throws -> KeychainValue {
         let bytes: SecretBytes = try .standardInput(limit: 1 << 20)
         // As when the command before it in a pipeline has failed.
         guard bytes.count > 0 else { throw CommandFailure("standard input is empty; give the value there") }

@@ -8,7 +8,8 @@ enum KeychainCommand {
         "keychain", summary: "Keep secrets in an encrypted store",
         example: "pinlatch-device keychain add api-token --store app.db --passphrase-file passphrase < token",
         commands: [
-            KeychainAdd.command, get, KeychainList.command, delete, KeychainTransfer.export, KeychainTransfer.import,
+            KeychainAdd.command, get, KeychainUpdate.command, KeychainList.command, delete, KeychainTransfer.export,
+            KeychainTransfer.import,
             changePassphrase, lock,
         ])
 

@@ -5,7 +5,7 @@ import PinlatchSupport
 
 /// The options that say which keychain to open, and how.
 enum KeychainOptions {
-    static let opening: [Option] = [store, group, .passphraseFile, keyFile, tpm]
+    static let opening: [Option] = [store, group, .passphraseFile, keyFile, tpm, .ownerPassword]
     /// For the commands that make a store if there is none.
     static let making: [Option] = opening + [pin, always]
 

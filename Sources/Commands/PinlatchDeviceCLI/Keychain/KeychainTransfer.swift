@@ -7,7 +7,7 @@ import PinlatchSupport
 enum KeychainTransfer {
     static let export: Command = .init(
         "export", summary: "Print an encrypted copy of all but the device-only items",
-        options: KeychainOptions.opening + [exportPassphrase, salvage],
+        options: KeychainOptions.opening + [exportPassphrase, portableOnly, salvage],
         example: "pinlatch-device keychain export --store app.db --passphrase-file passphrase > backup"
     ) { arguments, console in
         guard !console.output.isTerminal else { throw CommandFailure("an export is not text; send it to a file") }
@@ -21,19 +21,25 @@ enum KeychainTransfer {
         if arguments.has(salvage) {
             console.note("salvaged: \(made.items.count); damaged or lost: \(made.damagedCount)")
         }
-        return .success
+        if !made.leftOut.isEmpty, !arguments.has(portableOnly) {
+            throw CommandFailure(
+                "the export was written, but is not whole; if that is meant, add \(portableOnly)", status: .refused)
+        }
+        return made.damagedCount == 0 ? .success : .refused
     }
 
     static let `import`: Command = .init(
         "import", summary: "Add the items of an export, from standard input",
-        options: KeychainOptions.making + [exportPassphrase, replace],
+        options: KeychainOptions.making + [exportPassphrase, replace, fallback],
         example: "pinlatch-device keychain import --store new.db --passphrase-file passphrase < backup"
     ) { arguments, _ in
         let given: SecretBytes? = try arguments.passphrase()
         let secret: SecretBytes = try passphrase(arguments, or: given)
         try await Keychain.importItems(
             from: SecretBytes.standardInput(limit: 257 << 20).data, exportPassphrase: secret,
-            replacingExisting: arguments.has(replace), to: KeychainOptions.file(arguments), passphrase: given,
+            replacingExisting: arguments.has(replace),
+            fallback: arguments.value(fallback) { try KeychainOptions.choice($0, among: KeychainProtection.all) },
+            to: KeychainOptions.file(arguments), passphrase: given,
             configuration: KeychainOptions.configuration(arguments))
         return .success
     }
@@ -41,10 +47,14 @@ enum KeychainTransfer {
     private static let exportPassphrase: Option = .init(
         "--export-passphrase-file", value: "FILE", help: "The export's passphrase, if it is not the store's")
     private static let salvage: Option = .init("--salvage", help: "Skip and count damaged items, in place of failing")
+    private static let portableOnly: Option = .init(
+        "--portable-only", help: "Succeed though device-only items are left out")
+    private static let fallback: Option = .init(
+        "--fallback", value: "CLASS", help: "The class for items that this group can only protect less well")
     private static let replace: Option = .init("--replace", help: "Replace items whose names are taken")
 
-    private static func passphrase(_ arguments: Arguments, or fallback: SecretBytes?) throws -> SecretBytes {
-        guard let secret = try arguments.passphrase(exportPassphrase) ?? fallback else {
+    private static func passphrase(_ arguments: Arguments, or other: SecretBytes?) throws -> SecretBytes {
+        guard let secret = try arguments.passphrase(exportPassphrase) ?? other else {
             throw CommandFailure("give the export's passphrase with \(exportPassphrase) FILE")
         }
         return secret

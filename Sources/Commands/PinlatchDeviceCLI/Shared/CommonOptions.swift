@@ -6,6 +6,14 @@ import PinlatchSupport
 
 extension Option {
     static let tpm: Option = .init("--tpm", value: "TCTI", help: "Use this TPM in place of \(TPMDevice.system.tcti)")
+    static let ownerPassword: Option = .init(
+        "--owner-password-file", value: "FILE", help: "The TPM's owner password, if it has one and no storage key")
+    static let endorsementPassword: Option = .init(
+        "--endorsement-password-file", value: "FILE", help: "The TPM's endorsement password, if it has one")
+    static let ofATPM: [Option] = [tpm, ownerPassword]
+    static let software: Option = .init("--software", help: "The key is in no TPM; whoever reads its file can copy it")
+    /// Those that say how a private key's file is read.
+    static let ofAKey: [Option] = [software, passphraseFile] + ofATPM
     static let passphraseFile: Option = .init(
         "--passphrase-file", value: "FILE", help: "Read the PIN or passphrase from this file")
     static let info: Option = .init("--info", value: "TEXT", help: "What the message is for; both ends give the same")
@@ -14,11 +22,22 @@ extension Option {
 extension Arguments {
     /// The TPM of `--tpm`, or else the machine's.
     func device() throws -> TPMDevice {
-        try value(.tpm) { tcti in
+        let tcti: String? = try value(.tpm) { tcti in
             // Given no name, tpm2-tss would try each TPM and simulator that it knows.
             guard !tcti.isEmpty else { throw CommandFailure("it is empty; write a TCTI such as device:/dev/tpmrm0") }
-            return TPMDevice(tcti: tcti)
-        } ?? .system
+            return tcti
+        }
+        return try TPMDevice(
+            tcti: tcti ?? TPMDevice.system.tcti, ownerPassword: passphrase(.ownerPassword),
+            endorsementPassword: passphrase(.endorsementPassword))
+    }
+
+    /// A software key is used only when it is asked for.
+    func storage() throws -> KeyStorage {
+        guard !has(.software) || !has(.tpm) else {
+            throw CommandFailure("a key is in a TPM or in software; give \(Option.tpm) or \(Option.software), not both")
+        }
+        return has(.software) ? .software : .tpm(try device())
     }
 
     /// The contents of the option's file, less one final line end. Nil if the option was left out.

@@ -3,27 +3,27 @@ import PinlatchCommandLine
 import PinlatchKeys
 import PinlatchSupport
 
-/// A private key's file. Its own label says whether the key is a TPM's or in software; with `--tpm` it must be
-/// a TPM's.
+/// A private key's file. It must be a TPM's, or with `--software` must not.
 struct KeyFile {
     private let pem: SecretBytes
     private let pin: SecretBytes?
-    private let device: TPMDevice
+    private let storage: KeyStorage
 
     init(_ path: String, _ arguments: Arguments) throws {
         pem = try SecretBytes(contentsOf: .file(path))
         pin = try arguments.passphrase()
-        device = try arguments.device()
-        guard pem.holdsTPMKey || !arguments.has(.tpm) else {
+        storage = try arguments.storage()
+        if pem.holdsTPMKey, storage == .software {
+            throw KeyError(.wrongStorage, "\(path) is a TPM's key; leave out \(Option.software)")
+        }
+        guard pem.holdsTPMKey || storage == .software else {
             throw KeyError(
                 .wrongStorage,
-                "\(path) is not a TPM's key; to use a software key, which can be copied, leave out \(Option.tpm)")
+                "\(path) is not a TPM's key; to use a software key, which can be copied, give \(Option.software)")
         }
     }
 
-    func deviceKey() async throws -> DeviceKey {
-        try await DeviceKey(pemRepresentation: pem, in: pem.holdsTPMKey ? .tpm(device) : .software, pin: pin)
-    }
+    func deviceKey() async throws -> DeviceKey { try await DeviceKey(pemRepresentation: pem, in: storage, pin: pin) }
 
     /// Unlike a device key, this may be an X25519 key.
     func hpkeKey() async throws -> HPKE.PrivateKey {

@@ -61,6 +61,9 @@ extension DeviceVerifier {
 
     private func bind(_ key: EnrolledKey) async throws -> EnrolledKey {
         if try await store.bind(key) { return key }
+        if let device = key.device, try await store.isRevoked(device: device) {
+            throw AttestationFailure(.revoked, "this device has been revoked, and can't enrol again")
+        }
         guard let bound = try await store.key(id: key.id), bound.account.utf8.elementsEqual(key.account.utf8),
             bound.publicKey == key.publicKey, bound.kind == key.kind
         else {

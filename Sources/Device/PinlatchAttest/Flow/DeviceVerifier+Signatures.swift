@@ -42,22 +42,29 @@ extension DeviceVerifier {
                 .malformed, "this is not a Linux device's assertion; send what generateAssertion returned, whole")
         }
         try lifetimes.checkAge(created: read.created, at: configuration.now())
-        guard key.publicKey.isValidSignature(read.signature, for: try read.message(for: clientData)) else {
-            throw AttestationFailure(.signature, "the key did not sign this data; pass the same bytes at both ends")
+        guard publicURL != nil || !read.namesServer else {
+            throw AttestationSetupError("an assertion names its server; set `publicURL` in the configuration")
+        }
+        let message: Data = try read.message(for: clientData, server: publicURL?.whole)
+        guard key.publicKey.isValidSignature(read.signature, for: message) else {
+            throw AttestationFailure(
+                .signature, "the key did not sign this data for this server; pass the same bytes and URL at both ends")
         }
         try await spend(nonce: read.nonce, of: key, created: read.created)
         return key
     }
 
-    /// The key, with its counter raised to an App Attest assertion's.
+    /// Spends an App Attest assertion's counter, and returns the key as it then is.
     private func count(_ assertion: Data, by key: EnrolledKey, clientData: Data) async throws -> EnrolledKey {
         var key: EnrolledKey = key
-        key.counter = try appAttest(for: key).verifyAssertion(
-            assertion, publicKey: key.publicKey, clientData: clientData, after: key.counter
+        let counter: UInt32 = try appAttest(for: key).verifyAssertion(
+            assertion, publicKey: key.publicKey, clientData: clientData, after: 0
         ).counter
-        if try await store.raiseCounter(ofKey: key.id, to: key.counter) { return key }
+        key.counter = max(key.counter, counter)
+        if try await store.spendCounter(counter, ofKey: key.id) { return key }
         _ = try await liveKey(id: key.id)
-        throw AttestationFailure(.counter, "the counter \(key.counter) has been passed; make a new assertion")
+        throw AttestationFailure(
+            .counter, "the counter \(counter) is spent, or was overtaken by more than 64; make a new assertion")
     }
 
     private func spend(nonce: some Sequence<UInt8>, of key: EnrolledKey, created: Date) async throws {

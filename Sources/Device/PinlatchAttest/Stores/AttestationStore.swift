@@ -14,7 +14,8 @@ public protocol AttestationStore: Sendable {
     /// Records a nonce until it is pruned. False if it is there already.
     func spendNonce(id: Data, expiry: Date) async throws -> Bool
 
-    /// Adds a key. False, and no change, if its ID or its public key is there already, even revoked.
+    /// Adds a key. False, and no change, if its ID or its public key is there already, even revoked, or its device is
+    /// revoked. All counters up to its `counter` count as spent.
     func bind(_ key: EnrolledKey) async throws -> Bool
 
     /// The key with this ID, revoked or not.
@@ -26,14 +27,21 @@ public protocol AttestationStore: Sendable {
     /// The keys that have this `device`, of any account, revoked or not, in any order.
     func keys(ofDevice device: String) async throws -> [EnrolledKey]
 
-    /// Sets a key's counter if that raises it and the key is not revoked. Says whether it did.
-    func raiseCounter(ofKey id: String, to counter: UInt32) async throws -> Bool
+    /// Spends a counter in the key's `CounterWindow`, whose `highest` is its `counter`. False if the window refuses it,
+    /// or the key is revoked or missing.
+    func spendCounter(_ counter: UInt32, ofKey id: String) async throws -> Bool
 
     /// Replaces a key's receipt. False if there is no such key.
     func setReceipt(ofKey id: String, to receipt: Data) async throws -> Bool
 
     /// Marks a key as revoked, for good. False if there is no such key.
     func revoke(key id: String) async throws -> Bool
+
+    /// Marks a device and all its keys as revoked, for good, whether or not it has any.
+    func revoke(device: String) async throws
+
+    /// Whether a device has been revoked.
+    func isRevoked(device: String) async throws -> Bool
 
     /// A device's bits. Nil if they were never set.
     func bits(ofDevice device: String) async throws -> DeviceBits?

@@ -9,7 +9,9 @@ public struct MemoryAttestationStore: AttestationStore {
         var nonces: [Data: Date] = [:]
         var keys: [[UInt8]: EnrolledKey] = [:]
         var publicKeys: Set<DevicePublicKey> = []
+        var windows: [[UInt8]: CounterWindow] = [:]
         var bits: [[UInt8]: DeviceBits] = [:]
+        var revokedDevices: Set<[UInt8]> = []
     }
 
     private let tables: Locked<Tables> = .init(Tables())
@@ -39,7 +41,10 @@ public struct MemoryAttestationStore: AttestationStore {
     /// See `AttestationStore`.
     public func bind(_ key: EnrolledKey) -> Bool {
         tables.withLock { tables in
-            guard tables.keys[Array(key.id.utf8)] == nil, tables.publicKeys.insert(key.publicKey).inserted else {
+            guard tables.keys[Array(key.id.utf8)] == nil,
+                key.device.map({ tables.revokedDevices.contains(Array($0.utf8)) }) != true,
+                tables.publicKeys.insert(key.publicKey).inserted
+            else {
                 return false
             }
             tables.keys[Array(key.id.utf8)] = key
@@ -61,8 +66,16 @@ public struct MemoryAttestationStore: AttestationStore {
     }
 
     /// See `AttestationStore`.
-    public func raiseCounter(ofKey id: String, to counter: UInt32) -> Bool {
-        change(id, if: { !$0.isRevoked && $0.counter < counter }, by: { $0.counter = counter })
+    public func spendCounter(_ counter: UInt32, ofKey id: String) -> Bool {
+        let name: [UInt8] = Array(id.utf8)
+        return tables.withLock { tables in
+            guard let key = tables.keys[name], !key.isRevoked else { return false }
+            var window: CounterWindow = tables.windows[name] ?? CounterWindow(highest: key.counter)
+            guard window.spend(counter) else { return false }
+            tables.windows[name] = window
+            tables.keys[name]?.counter = window.highest
+            return true
+        }
     }
 
     /// See `AttestationStore`.
@@ -70,6 +83,19 @@ public struct MemoryAttestationStore: AttestationStore {
 
     /// See `AttestationStore`.
     public func revoke(key id: String) -> Bool { change(id) { $0.isRevoked = true } }
+
+    /// See `AttestationStore`.
+    public func revoke(device: String) {
+        tables.withLock { tables in
+            tables.revokedDevices.insert(Array(device.utf8))
+            for (name, key) in tables.keys where key.device?.utf8.elementsEqual(device.utf8) == true {
+                tables.keys[name]?.isRevoked = true
+            }
+        }
+    }
+
+    /// See `AttestationStore`.
+    public func isRevoked(device: String) -> Bool { tables.withLock { $0.revokedDevices.contains(Array(device.utf8)) } }
 
     /// See `AttestationStore`.
     public func bits(ofDevice device: String) -> DeviceBits? { tables.withLock { $0.bits[Array(device.utf8)] } }
@@ -91,12 +117,10 @@ public struct MemoryAttestationStore: AttestationStore {
         }
     }
 
-    private func change(
-        _ id: String, if allows: (EnrolledKey) -> Bool = { _ in true }, by edit: (inout EnrolledKey) -> Void
-    ) -> Bool {
+    private func change(_ id: String, by edit: (inout EnrolledKey) -> Void) -> Bool {
         let name: [UInt8] = Array(id.utf8)
         return tables.withLock { tables in
-            guard var key = tables.keys[name], allows(key) else { return false }
+            guard var key = tables.keys[name] else { return false }
             edit(&key)
             tables.keys[name] = key
             return true

@@ -66,7 +66,7 @@ public struct EndorsementTrust: Sendable {
     }
 
     /// A maker's CA also certifies keys that are outside any TPM, whose holders could open every challenge.
-    private static func checkProfile(of leaf: ParsedCertificate) throws(AttestationFailure) {
+    package static func checkProfile(of leaf: ParsedCertificate) throws(AttestationFailure) {
         let start: String = "the certificate is not an EK certificate: "
         guard !leaf.isAuthority, !leaf.claimsCertificateSigning else { throw refusal(start + "it is a CA's") }
         guard leaf.claimsEndorsementKey else { throw refusal(start + "it lacks the purpose 2.23.133.8.1") }

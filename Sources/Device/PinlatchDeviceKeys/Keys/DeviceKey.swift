@@ -8,7 +8,7 @@ import PinlatchSupport
 public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
     /// Where the private half is.
     public let storage: KeyStorage
-    let holder: any KeyHolder
+    package let holder: any KeyHolder
     private let queue: BlockingQueue
 
     /// The public half.
@@ -70,7 +70,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
     package func perform<Value: Sendable>(_ work: @escaping @Sendable (any KeyHolder) throws -> Value) async throws
         -> Value
     {
-        try await queue.run { [holder] in try work(holder) }
+        try await storage.run(on: queue) { [holder] in try work(holder) }
     }
 
     private init(_ storage: KeyStorage, pin: SecretBytes?, make: @escaping @Sendable () throws -> any KeyHolder)
@@ -79,7 +79,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
         try pin?.wiped.checkAsPIN()
         self.storage = storage
         queue = BlockingQueue()
-        holder = try await queue.run(make)
+        holder = try await storage.run(on: queue, make)
     }
 
     private static func holder(pem: SecretBytes, in storage: KeyStorage, pin: SecretBytes?) throws(KeyError)
@@ -121,6 +121,13 @@ public struct KeyStorage: Hashable, Sendable {
 
     /// The process's memory, and the key's file. Whoever can read either can copy the key.
     public static let software: Self = .init(device: nil)
+
+    fileprivate func run<Value: Sendable>(on queue: BlockingQueue, _ work: @escaping @Sendable () throws -> Value)
+        async throws -> Value
+    {
+        guard let device else { return try await queue.run(work) }
+        return try await device.run(on: queue, work)
+    }
 }
 
 /// What keeps a private key and uses it. Its calls may block.
@@ -132,7 +139,7 @@ package protocol KeyHolder: Sendable {
     /// ECDSA, in DER. The digest may be of any hash.
     func signature(ofDigest digest: Data) throws(KeyError) -> Data
     /// The same for a caller that holds up a client's thread, and so goes ahead of others that wait.
-    func urgentSignature(ofDigest digest: Data) throws(KeyError) -> Data
+    func urgentSignature(ofDigest digest: Data, until deadline: ContinuousClock.Instant) throws(KeyError) -> Data
     /// ECDH: the x coordinate, in 32 bytes.
     func sharedSecret(with peer: DevicePublicKey) throws(KeyError) -> WipedBytes
 }

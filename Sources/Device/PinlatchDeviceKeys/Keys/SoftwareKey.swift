@@ -25,7 +25,9 @@ struct SoftwareKey: KeyHolder {
         try failing(as: .unavailable) { try key.signature(ofDigest: digest) }
     }
 
-    func urgentSignature(ofDigest digest: Data) throws(KeyError) -> Data { try signature(ofDigest: digest) }
+    func urgentSignature(ofDigest digest: Data, until deadline: ContinuousClock.Instant) throws(KeyError) -> Data {
+        try signature(ofDigest: digest)
+    }
 
     func sharedSecret(with peer: DevicePublicKey) throws(KeyError) -> WipedBytes {
         try failing(as: .badKey) { try key.sharedSecret(with: peer.key) }

@@ -11,8 +11,11 @@
         private let device: TPMDevice
         package let file: TPMKeyFile
         package let authorization: Authorization?
-        /// The primary's name, from the file or else from the first use. No session is salted by any other key.
+        /// The parent's name, from the file or else from the first use. No session is salted by any other key.
         private let parent: Locked<String?>
+
+        /// Where the TCG's provisioning guidance puts the storage key that all programs share.
+        private static let storageHandle: UInt32 = 0x8100_0001
 
         init(generatingIn device: TPMDevice, pin: WipedBytes?) throws(KeyError) {
             let authorization: Authorization? = try failing(as: .unavailable) { try pin.map(Authorization.init) }
@@ -21,11 +24,23 @@
                 .confined, .userWithAuth, .sign, .decrypt, pin == nil ? .noDA : [],
             ]
             let file: TPMKeyFile = try device.transaction { tpm in
-                let primary: TPMConnection.Handle = try tpm.storagePrimary()
-                let key: WrappedKey = try tpm.create(
-                    .p256(attributes), under: primary, authorization: authorization,
-                    session: tpm.startSession(saltedBy: primary))
-                return TPMKeyFile(key: key, hasPIN: pin != nil, parent: try tpm.name(of: primary).hex)
+                func make(under parent: TPMConnection.Handle, at place: UInt32?) throws -> TPMKeyFile {
+                    let key: WrappedKey = try tpm.create(
+                        .p256(attributes), under: parent, authorization: authorization,
+                        session: tpm.startSession(saltedBy: parent))
+                    return TPMKeyFile(
+                        key: key, hasPIN: pin != nil, parent: try tpm.name(of: parent).hex, parentHandle: place)
+                }
+                // Under the persistent key, a key outlasts the setting of an owner password. But one that counts wrong
+                // passwords would bring the lockout on keys that have no PIN, so it is the last resort.
+                if let stored = try tpm.storageKey(at: Self.storageHandle),
+                    try !stored.countsWrongPasswords || !tpm.canUse(.owner)
+                {
+                    do { return try make(under: stored.handle, at: Self.storageHandle) } catch let error as TPMError
+                        where error.kind == .wrongAuthorization
+                    {}
+                }
+                return try make(under: tpm.storagePrimary(), at: nil)
             }
             try self.init(
                 file, pem: WipedBytes(copying: failing(as: .unavailable) { try file.pem() }), in: device, pin: pin)
@@ -49,14 +64,16 @@
             self.file = file
         }
 
-        package func signature(ofDigest digest: Data) throws(KeyError) -> Data { try sign(digest, isUrgent: false) }
+        package func signature(ofDigest digest: Data) throws(KeyError) -> Data { try sign(digest, urgentUntil: nil) }
 
-        package func urgentSignature(ofDigest digest: Data) throws(KeyError) -> Data {
-            try sign(digest, isUrgent: true)
+        package func urgentSignature(ofDigest digest: Data, until deadline: ContinuousClock.Instant) throws(KeyError)
+            -> Data
+        {
+            try sign(digest, urgentUntil: deadline)
         }
 
-        private func sign(_ digest: Data, isUrgent: Bool) throws(KeyError) -> Data {
-            try device.transaction(isUrgent: isUrgent) { tpm in
+        private func sign(_ digest: Data, urgentUntil deadline: ContinuousClock.Instant?) throws(KeyError) -> Data {
+            try device.transaction(urgentUntil: deadline) { tpm in
                 let (key, session): (TPMConnection.Handle, TPMConnection.Session?) = try load(in: tpm) { primary in
                     authorization == nil ? nil : try tpm.startSession(saltedBy: primary)
                 }
@@ -79,20 +96,39 @@
         package func load<Session>(in tpm: TPMConnection, session: (TPMConnection.Handle) throws -> Session) throws
             -> (TPMConnection.Handle, Session)
         {
-            let primary: TPMConnection.Handle = try tpm.storagePrimary()
-            defer { tpm.flush(primary) }
-            let found: String = try tpm.name(of: primary).hex
             let expected: String? = parent.current
-            guard expected == nil || expected == found else { throw Self.otherTPM("") }
+            let primary: TPMConnection.Handle = try findParent(named: expected, in: tpm)
+            defer { tpm.flush(primary) }
             let key: TPMConnection.Handle
             do { key = try tpm.load(file.key, under: primary) } catch let error as TPMError
                 where error.kind == .badParameter
             {
                 throw expected == nil
                     ? Self.otherTPM(", or its file was changed") : TPMKeyFile.damaged("the TPM that made it refuses it")
+            } catch let error as TPMError where error.kind == .wrongAuthorization {
+                throw KeyError(.tpm, "the TPM's storage key has a password; store it again without one")
             }
+            let found: String = try tpm.name(of: primary).hex
             parent.withLock { $0 = found }
             return (key, try session(primary))
+        }
+
+        /// Looks where the file says, and then in the other place: the persistent key may be the standard primary.
+        private func findParent(named name: String?, in tpm: TPMConnection) throws -> TPMConnection.Handle {
+            var failure: any Error = Self.otherTPM(
+                file.parentHandle.map { ", or the storage key 0x\(String($0, radix: 16)) is gone" } ?? "")
+            let other: UInt32? = file.parentHandle == nil ? Self.storageHandle : nil
+            for place in name == nil ? [file.parentHandle] : [file.parentHandle, other] {
+                do {
+                    guard let found = try place.map({ try tpm.storageKey(at: $0)?.handle }) ?? tpm.storagePrimary()
+                    else { continue }
+                    if try name == nil || name == tpm.name(of: found).hex { return found }
+                    tpm.flush(found)
+                } catch let error as TPMError where error.kind == .password(.owner) {
+                    if file.parentHandle == nil { failure = error }
+                }
+            }
+            throw failure
         }
 
         private static func otherTPM(_ alternative: String) -> KeyError {

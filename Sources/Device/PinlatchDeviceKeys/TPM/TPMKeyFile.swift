@@ -12,10 +12,13 @@
     package struct TPMKeyFile: Sendable {
         package let key: WrappedKey
         package let hasPIN: Bool
-        /// The name of the primary that wrapped the key, in hex. Nil in another program's file.
+        /// The name of the parent that wrapped the key, in hex. Nil in another program's file.
         package let parent: String?
+        /// Where a persistent parent is. Nil for the owner hierarchy's standard primary.
+        package let parentHandle: UInt32?
 
-        package init(key: WrappedKey, hasPIN: Bool, parent: String?) {
+        package init(key: WrappedKey, hasPIN: Bool, parent: String?, parentHandle: UInt32? = nil) {
+            self.parentHandle = parentHandle
             self.key = key
             self.hasPIN = hasPIN
             self.parent = parent
@@ -39,9 +42,12 @@
                 hasPIN = true
             }
             guard fields.count == 3 else { throw Self.unsupported("it has a policy, or other optional fields") }
-            guard fields[0].encoding == Self.owner else {
-                throw Self.unsupported("its parent is not the standard primary")
+            // Some programs write a persistent handle as a negative number.
+            let handle: Data = fields[0].contents.drop { $0 == 0 }
+            guard fields[0].encoding.first == 2, handle.count == 4, handle == Self.owner || handle.first == 0x81 else {
+                throw Self.unsupported("its parent is neither the standard primary nor a persistent key")
             }
+            parentHandle = handle == Self.owner ? nil : handle.reduce(0) { $0 << 8 | UInt32($1) }
             guard fields[1].encoding.first == 4, fields[2].encoding.first == 4,
                 let area = try? PublicArea(encoding: fields[1].contents),
                 let key = try? WrappedKey(publicArea: area, privateArea: fields[2].contents)
@@ -52,9 +58,12 @@
         package func pem() throws -> Data {
             // The flag is written even when false, since some readers take its absence for true.
             let der: Data = TPMEncoding.sequence(
-                Self.loadableKey, Self.emptyAuth + [hasPIN ? 0 : 0xff], Self.owner,
+                Self.loadableKey, Self.emptyAuth + [hasPIN ? 0 : 0xff],
+                TPMEncoding.integer(parentHandle.map { withUnsafeBytes(of: $0.bigEndian) { Data($0) } } ?? Self.owner),
                 TPMEncoding.octets(key.publicArea.encoding), TPMEncoding.octets(key.privateArea))
-            let note: String = try parent.map { try Self.note(parent: $0, der: der) + "\n" } ?? ""
+            let note: String =
+                try parent.map { try Self.note(version: parentHandle == nil ? 1 : 2, parent: $0, der: der) + "\n" }
+                ?? ""
             return Data((PEMBlock(label: Self.label, der: der).text + note).utf8)
         }
 
@@ -66,7 +75,7 @@
             KeyError(.badKey, "this TPM key can't be used: \(fault); make one with `pinlatch-device key create`")
         }
 
-        private static func note(parent: String, der: Data) throws(KeyError) -> String {
+        private static func note(version: Int, parent: String, der: Data) throws(KeyError) -> String {
             let check: Data = try failing(as: .unavailable) { try (der + Data(parent.utf8)).sha256() }
             return "\(noteTag) \(version) \(parent) \(check.hex)"
         }
@@ -75,10 +84,13 @@
             let lines: [[Substring]] = String(decoding: pem, as: UTF8.self).split(whereSeparator: \.isNewline)
                 .map { $0.split(whereSeparator: \.isWhitespace) }
             guard let words = lines.first(where: { $0.first == noteTag[...] }) else { return nil }
-            if let found = words.dropFirst().first.flatMap({ Int($0) }), found > version {
+            let found: Int = words.dropFirst().first.flatMap { Int($0) } ?? 0
+            if found > version {
                 throw KeyError(.badKey, "the key's file is in version \(found) of the format; upgrade Pinlatch")
             }
-            guard words.count == 4, try note(parent: String(words[2]), der: der) == words.joined(separator: " ") else {
+            guard words.count == 4, found > 0,
+                try note(version: found, parent: String(words[2]), der: der) == words.joined(separator: " ")
+            else {
                 throw damaged("its checksum is wrong")
             }
             return String(words[2])
@@ -86,15 +98,16 @@
 
         private static let label: String = "TSS2 PRIVATE KEY"
         private static let noteTag: String = "Pinlatch-Key:"
-        private static let version: Int = 1
+        /// Only a key with a persistent parent is written as version 2.
+        private static let version: Int = 2
         /// A key takes under 1 KiB. The rest is room for certificates in the same file.
         private static let sizeLimit: Int = 64 << 10
         /// The OID 2.23.133.10.1.3.
         private static let loadableKey: Data = .init([0x06, 0x06, 0x67, 0x81, 0x05, 0x0a, 0x01, 0x03])
         /// `[0] EXPLICIT BOOLEAN`, up to its value.
         private static let emptyAuth: Data = .init([0xa0, 0x03, 0x01, 0x01])
-        /// The INTEGER `TPM_RH_OWNER`, which stands for that hierarchy's P-256 primary.
-        private static let owner: Data = .init([0x02, 0x04, 0x40, 0x00, 0x00, 0x01])
+        /// `TPM_RH_OWNER`, which stands for that hierarchy's P-256 primary.
+        private static let owner: Data = .init([0x40, 0x00, 0x00, 0x01])
     }
 
     /// The DER around what a TPM returns.

@@ -58,7 +58,7 @@ extension Entry {
         let now = Date()
         let item = KeychainItem(
             name: addition.name, kind: addition.value.kind, attributes: addition.attributes,
-            protection: addition.protection ?? protection, created: now, modified: now)
+            sealedClass: addition.protection ?? protection, created: now, modified: now)
         try await self.init(item, holding: addition.value, addition.accessControl, configuration)
     }
 

@@ -28,8 +28,8 @@ public struct KeychainItem: Hashable, Sendable {
     public let kind: Kind
     /// What it can be found by.
     public internal(set) var attributes: [String: String]
-    /// Its class.
-    public internal(set) var protection: KeychainProtection
+    /// The class whose key it is under.
+    var sealedClass: KeychainProtection
     /// When it was added.
     public let created: Date
     /// When it was last changed.
@@ -37,11 +37,14 @@ public struct KeychainItem: Hashable, Sendable {
     var access: KeychainAccessControl.Method = .unrestricted
     var holdsTPMKey: Bool = false
 
+    /// Its class. That of an item with a PIN or a TPM's key is always device-only.
+    public var protection: KeychainProtection { access == .pin || holdsTPMKey ? sealedClass.deviceOnly : sealedClass }
+
     /// Whether it has a passphrase or PIN of its own.
     public var hasAccessControl: Bool { access != .unrestricted }
 
     /// Whether its class, its PIN or the key in it ties it to this machine's TPM. Exports leave such items out.
-    public var isDeviceOnly: Bool { protection.isDeviceOnly || access == .pin || holdsTPMKey }
+    public var isDeviceOnly: Bool { protection.isDeviceOnly }
 
     static let textLimit: Int = 1024
     static let attributeLimit: Int = 64
@@ -70,7 +73,7 @@ public struct KeychainItem: Hashable, Sendable {
 
 extension KeychainItem {
     var encoded: WipedBytes {
-        let texts: [any ContiguousBytes] = [name, kind.description, protection.description].map { Data($0.utf8) }
+        let texts: [any ContiguousBytes] = [name, kind.description, sealedClass.description].map { Data($0.utf8) }
         let numbers: [any ContiguousBytes] = [
             created.timeIntervalSinceReferenceDate.bitPattern, modified.timeIntervalSinceReferenceDate.bitPattern,
             UInt64(access.rawValue), holdsTPMKey ? 1 : 0,
@@ -83,7 +86,7 @@ extension KeychainItem {
         var fields = Fields(bytes)
         name = try fields.text()
         kind = try fields.choice(among: Kind.all)
-        protection = try fields.choice(among: KeychainProtection.all)
+        sealedClass = try fields.choice(among: KeychainProtection.all)
         created = Date(timeIntervalSinceReferenceDate: Double(bitPattern: try fields.number()))
         modified = Date(timeIntervalSinceReferenceDate: Double(bitPattern: try fields.number()))
         access = try fields.code()

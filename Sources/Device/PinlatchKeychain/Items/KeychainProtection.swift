@@ -3,10 +3,12 @@ import PinlatchDeviceKeys
 /// A protection class: when an item's value can be read. A class that the group can't enforce is refused.
 public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
     /// The raw value is the key's place among the group's.
-    enum Tier: Int, Sendable {
+    enum Tier: Int, Comparable, Sendable {
         case always = 1
         case afterFirstUnlock = 2
         case whenUnlocked = 3
+
+        static func < (left: Self, right: Self) -> Bool { left.rawValue < right.rawValue }
     }
 
     /// Its name, such as `when-unlocked`.
@@ -41,7 +43,7 @@ public struct KeychainProtection: Hashable, Sendable, CustomStringConvertible {
         self.isDeviceOnly = isDeviceOnly
     }
 
-    private var deviceOnly: Self { Self(description + "-this-device-only", tier, isDeviceOnly: true) }
+    var deviceOnly: Self { isDeviceOnly ? self : Self(description + "-this-device-only", tier, isDeviceOnly: true) }
 }
 
 /// A secret of an item's own, which each read or change of it needs, on top of its class.

@@ -12,13 +12,24 @@ struct MetadataKeys: Sendable {
 struct GroupKeys: Sendable {
     let bytes: WipedBytes
     let metadata: MetadataKeys
+    /// Whether these keys came with the word that the group has rosters, which no weaker key can take back.
+    var hasRosters: Bool = false
 
     static func size(upTo tier: KeychainProtection.Tier) -> Int { 32 * (tier.rawValue + 1) }
 
     func reaches(_ tier: KeychainProtection.Tier) -> Bool { bytes.count >= Self.size(upTo: tier) }
 
     func limited(to tier: KeychainProtection.Tier) -> GroupKeys {
-        GroupKeys(bytes: bytes[0..<Self.size(upTo: tier)], metadata: metadata)
+        GroupKeys(bytes: bytes[0..<Self.size(upTo: tier)], metadata: metadata, hasRosters: hasRosters)
+    }
+
+    /// Those of the open tiers that need the passphrase.
+    func rosterKeys() throws -> [KeychainProtection.Tier: Roster.Key] {
+        var keys: [KeychainProtection.Tier: Roster.Key] = [:]
+        for tier in [KeychainProtection.Tier.afterFirstUnlock, .whenUnlocked] where reaches(tier) {
+            keys[tier] = try Roster.Key(ofTier: bytes[Self.size(upTo: tier) - 32..<Self.size(upTo: tier)])
+        }
+        return keys
     }
 
     /// A device-only class's key is made from its tier's and from the secret that the TPM holds.
@@ -41,12 +52,20 @@ extension GroupKeys {
     }
 }
 
+/// What a transaction may read, change and check.
+struct GroupAccess: Sendable {
+    let metadata: MetadataKeys
+    let openTier: KeychainProtection.Tier
+    let rosterKeys: [KeychainProtection.Tier: Roster.Key]
+    let demandsRosters: Bool
+}
+
 /// The keys of the classes that some items are in.
 struct ClassKeys: Sendable {
     var keys: [KeychainProtection: WipedBytes] = [:]
 
     func key(of item: KeychainItem) throws(KeychainError) -> WipedBytes {
-        guard let key = keys[item.protection] else { throw KeyKeeper.locked(item.protection.tier) }
+        guard let key = keys[item.sealedClass] else { throw KeyKeeper.locked(item.sealedClass.tier) }
         return key
     }
 }

@@ -9,8 +9,8 @@ struct GroupOpening {
     let path: String
     let passphrase: SecretBytes?
     let configuration: KeychainConfiguration
-    /// A group that could not enforce these is not made.
-    let classes: Set<KeychainProtection>
+    /// Sees a new group before it is stored, and refuses it by throwing.
+    let check: (GroupRecord) throws -> Void
 
     func run() async throws -> (SQLiteDatabase, KeyKeeper) {
         let id: Data = try Fields.join(texts: ["access group", configuration.accessGroup]).sha256().prefix(16)
@@ -19,7 +19,7 @@ struct GroupOpening {
             guard error.kind == .missing, configuration.createsIfMissing else { throw error }
         }
         if let found, let record = try await found.read({ try GroupTable($0).record(of: id) }) {
-            return (found, try await open(record))
+            return (found, try await open(record, in: found))
         }
         guard configuration.createsIfMissing else {
             throw KeychainError(.noStore, "\(path) has no access group of that name")
@@ -27,18 +27,18 @@ struct GroupOpening {
         // The keys come first, so that a missing TPM or key file leaves no file behind.
         let (new, keys): (GroupRecord, GroupKeys) = try await GroupRecord.make(
             id: id, passphrase: passphrase, configuration)
-        for protection in classes { try new.checkEnforces(protection) }
+        try check(new)
         let store: SQLiteDatabase = if let found { found } else { try await database(creating: true) }
         let standing: GroupRecord = try await store.write {
-            try GroupTable($0).insertIfAbsent(new, keys: keys.metadata)
+            try GroupTable($0).insertIfAbsent(new, keys: keys)
         }
-        guard standing == new else { return (store, try await open(standing)) }
+        guard standing == new else { return (store, try await open(standing, in: store)) }
         let keeper: KeyKeeper = try keeper(of: new)
-        keeper.take(passphrase == nil ? keys.limited(to: .always) : keys)
+        try keeper.take(passphrase == nil ? keys.limited(to: .always) : keys)
         return (store, keeper)
     }
 
-    private func open(_ record: GroupRecord) async throws -> KeyKeeper {
+    private func open(_ record: GroupRecord, in database: SQLiteDatabase) async throws -> KeyKeeper {
         guard !configuration.passphraseIsTPMPIN || record.attended?.method == .tpmWithPIN else {
             throw KeychainError(.unenforceable, "the access group was made without a TPM's PIN; make a new group")
         }
@@ -49,9 +49,9 @@ struct GroupOpening {
         // Given the passphrase, the TPM is not asked: on another machine, all but device-only items still open.
         if configuration.keyFile != nil || passphrase == nil, let keys = try await record.unattendedKeys(configuration)
         {
-            keeper.take(keys)
+            try keeper.take(keys)
         }
-        if let passphrase { try await keeper.unlock(with: passphrase, record: record) }
+        if let passphrase { try await keeper.unlock(with: passphrase, record: record, in: database) }
         return keeper
     }
 

@@ -7,9 +7,9 @@ extension GroupRecord {
     static func make(id: Data, passphrase: SecretBytes?, _ configuration: KeychainConfiguration) async throws
         -> (record: GroupRecord, keys: GroupKeys)
     {
-        let keys = try GroupKeys(.random(count: GroupKeys.size(upTo: .whenUnlocked)), upTo: .whenUnlocked)
+        var keys = try GroupKeys(.random(count: GroupKeys.size(upTo: .whenUnlocked)), upTo: .whenUnlocked)
         var record = GroupRecord(id: id, salt: try WipedBytes.random(count: 16).data)
-        record.cacheCheck = try cacheCheck(of: keys.limited(to: .afterFirstUnlock).bytes)
+        keys.hasRosters = passphrase != nil
         let keyFile: SecretBytes? = try await KeyFile.read(configuration.keyFile)
         // This slot gives the metadata's keys too, so beside a passphrase a TPM gets it only on request.
         if keyFile != nil || (configuration.tpm != nil && (passphrase == nil || configuration.tpmOpensAlways)) {
@@ -18,9 +18,8 @@ extension GroupRecord {
                 context: record.context(of: "unattended"), configuration)
         }
         if let passphrase {
-            record.attended = try await SealedSecret(
-                keys.bytes, by: configuration.passphraseIsTPMPIN ? .tpmWithPIN : .passphrase, with: passphrase,
-                context: record.context(of: "attended"), configuration)
+            record = try await record.sealing(
+                keys, by: configuration.passphraseIsTPMPIN ? .tpmWithPIN : .passphrase, with: passphrase, configuration)
         }
         if configuration.tpm != nil {
             record.device = try await SealedSecret(
@@ -36,15 +35,27 @@ extension GroupRecord {
         return (try record.signed(with: keys), keys)
     }
 
-    static func cacheCheck(of cached: WipedBytes) throws -> Data { try cached.subkey(for: "cache check").data }
+    /// Nil if the bytes are not this group's keys.
+    func keys(cached bytes: WipedBytes) throws -> GroupKeys? {
+        for hasRosters in [true, false]
+        where try Self.cacheCheck(of: bytes, hasRosters).equalsInConstantTime(cacheCheck) {
+            var keys: GroupKeys = try verified(bytes, upTo: .afterFirstUnlock)
+            keys.hasRosters = hasRosters
+            return keys
+        }
+        return nil
+    }
 
     func keys(passphrase: SecretBytes, _ configuration: KeychainConfiguration) async throws -> GroupKeys {
         guard let attended else {
             throw KeychainError(.wrongPassphrase, "the access group was made without a passphrase; give none")
         }
-        return try await verified(
-            attended.open(with: passphrase, of: "the access group", context: context(of: "attended"), configuration),
-            upTo: .whenUnlocked)
+        let secret: WipedBytes = try await attended.open(
+            with: passphrase, of: "the access group", context: context(of: "attended"), configuration)
+        let size: Int = min(secret.count, GroupKeys.size(upTo: .whenUnlocked))
+        var keys: GroupKeys = try verified(secret[0..<size], upTo: .whenUnlocked)
+        keys.hasRosters = secret.count > size
+        return keys
     }
 
     /// Nil if the configuration has nothing to open them with. A key file that is given is always checked.
@@ -66,13 +77,21 @@ extension GroupRecord {
         return try await device.open(with: nil, of: "the access group", context: context(of: "device"), configuration)
     }
 
-    func changingPassphrase(from old: SecretBytes, to new: SecretBytes, _ configuration: KeychainConfiguration)
-        async throws -> GroupRecord
-    {
-        let keys: GroupKeys = try await keys(passphrase: old, configuration)
+    /// The record with all keys under this passphrase. In a group that has rosters, the byte 2 follows them.
+    func sealing(
+        _ keys: GroupKeys, by method: SealedSecret.Method? = nil, with passphrase: SecretBytes,
+        _ configuration: KeychainConfiguration
+    ) async throws -> GroupRecord {
         var changed: GroupRecord = self
+        changed.cacheCheck = try Self.cacheCheck(of: keys.limited(to: .afterFirstUnlock).bytes, keys.hasRosters)
         changed.attended = try await SealedSecret(
-            keys.bytes, by: attended?.method ?? .passphrase, with: new, context: context(of: "attended"), configuration)
+            WipedBytes(joining: [keys.bytes, Data(keys.hasRosters ? [2] : [])]),
+            by: method ?? attended?.method ?? .passphrase,
+            with: passphrase, context: context(of: "attended"), configuration)
         return try changed.signed(with: keys)
+    }
+
+    private static func cacheCheck(of cached: WipedBytes, _ hasRosters: Bool) throws -> Data {
+        try cached.subkey(for: hasRosters ? "cache check 2" : "cache check").data
     }
 }

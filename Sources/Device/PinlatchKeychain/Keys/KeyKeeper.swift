@@ -1,6 +1,7 @@
 import FoundationEssentials
 import PinlatchDeviceKeys
 import PinlatchDeviceOpenSSL
+import PinlatchSQLite
 import PinlatchSupport
 
 /// Holds the keys that are open, and fetches those that need no passphrase when they are wanted.
@@ -9,6 +10,15 @@ final class KeyKeeper: Sendable {
         var keys: GroupKeys?
         var deviceSecret: WipedBytes?
         var timer: Expiry?
+        /// They open nothing, and outlast a lock, so that a planted item doesn't pass once the time is up.
+        var rosterKeys: [KeychainProtection.Tier: Roster.Key] = [:]
+        var demandsRosters: Bool = false
+
+        mutating func take(_ new: GroupKeys) throws {
+            if new.bytes.count >= keys?.bytes.count ?? 0 { keys = new }
+            try rosterKeys.merge(new.rosterKeys()) { $1 }
+            demandsRosters = demandsRosters || new.hasRosters
+        }
 
         mutating func lock() {
             keys = keys?.limited(to: .afterFirstUnlock)
@@ -35,14 +45,34 @@ final class KeyKeeper: Sendable {
         }
     }
 
-    func unlock(with passphrase: SecretBytes, record current: GroupRecord) async throws {
-        take(try await current.keys(passphrase: passphrase, configuration))
+    func unlock(with passphrase: SecretBytes, record current: GroupRecord, in database: SQLiteDatabase) async throws {
+        var keys: GroupKeys = try await current.keys(passphrase: passphrase, configuration)
+        if !keys.hasRosters { keys.hasRosters = try await upgrade(current, keys, passphrase, in: database) }
+        try take(keys)
+    }
+
+    /// Gives a group of format 1 its rosters. A store that is damaged or can't be written is left as it is, and so is
+    /// one in which another process has been quicker.
+    private func upgrade(_ old: GroupRecord, _ keys: GroupKeys, _ passphrase: SecretBytes, in database: SQLiteDatabase)
+        async throws -> Bool
+    {
+        let keys = GroupKeys(bytes: keys.bytes, metadata: keys.metadata, hasRosters: true)
+        let new: GroupRecord = try await old.sealing(keys, with: passphrase, configuration)
+        do {
+            try await database.write {
+                try GroupTable($0).replace(old, with: new)
+                try VouchedItems.startRosters($0, group: old.id, keys: keys)
+            }
+            return true
+        } catch  where [.file, .busy, .damaged, .changedItem, .changedIndex].contains(KeychainError(error).code) {
+            return false
+        }
     }
 
     /// Keeps the keys, unless more are held already. To take all of them is to unlock.
-    func take(_ keys: GroupKeys) {
-        state.withLock { state in
-            if keys.bytes.count >= state.keys?.bytes.count ?? 0 { state.keys = keys }
+    func take(_ keys: GroupKeys) throws {
+        try state.withLock { state in
+            try state.take(keys)
             guard keys.reaches(.whenUnlocked) else { return }
             state.timer = Expiry(after: configuration.lockTimeout, now: configuration.now) { [weak self] in
                 _ = self?.held
@@ -60,7 +90,16 @@ final class KeyKeeper: Sendable {
         }
     }
 
-    func metadataKeys() async throws -> MetadataKeys { try await keys(upTo: .always).metadata }
+    /// All that the open classes allow.
+    func access() async throws -> GroupAccess {
+        if record.attended != nil, held?.reaches(.afterFirstUnlock) != true { _ = try takeCached() }
+        let keys: GroupKeys = try await keys(upTo: .always)
+        let open: KeychainProtection.Tier = [.whenUnlocked, .afterFirstUnlock].first(where: keys.reaches) ?? .always
+        return state.withLock {
+            GroupAccess(
+                metadata: keys.metadata, openTier: open, rosterKeys: $0.rosterKeys, demandsRosters: $0.demandsRosters)
+        }
+    }
 
     func key(of protection: KeychainProtection) async throws -> WipedBytes {
         try record.checkEnforces(protection)
@@ -70,7 +109,7 @@ final class KeyKeeper: Sendable {
 
     func keys(of items: [KeychainItem]) async throws -> ClassKeys {
         var found = ClassKeys()
-        for protection in Set(items.map(\.protection)) { found.keys[protection] = try await key(of: protection) }
+        for protection in Set(items.map(\.sealedClass)) { found.keys[protection] = try await key(of: protection) }
         return found
     }
 
@@ -85,18 +124,15 @@ final class KeyKeeper: Sendable {
         guard tier == .always, let keys = try await record.unattendedKeys(configuration) else {
             throw Self.locked(tier)
         }
-        take(keys)
+        try take(keys)
         return keys
     }
 
     /// All under the lock, so that it can't undo a `forget` that comes meanwhile.
     private func takeCached() throws -> GroupKeys? {
         try state.withLock { state -> GroupKeys? in
-            guard let bytes = cache.load(),
-                try GroupRecord.cacheCheck(of: bytes).equalsInConstantTime(record.cacheCheck)
-            else { return nil }
-            let keys: GroupKeys = try record.verified(bytes, upTo: .afterFirstUnlock)
-            if state.keys?.reaches(.afterFirstUnlock) != true { state.keys = keys }
+            guard let keys = try cache.load().flatMap(record.keys(cached:)) else { return nil }
+            try state.take(keys)
             return keys
         }
     }

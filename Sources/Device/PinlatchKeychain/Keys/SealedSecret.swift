@@ -53,7 +53,7 @@ struct SealedSecret: Equatable, Sendable {
             let cost: Data = method == .passphrase ? Data([configuration.scryptCost]) : Data()
             let chosen: Data = try cost + WipedBytes.random(count: 32).data
             parameters = chosen
-            sealed = try await BlockingQueue().run {
+            sealed = try await Derivation.run {
                 try Self.key(from: credential, by: method, parameters: chosen).encrypt(secret, context: context)
             }
         case .tpm, .tpmWithPIN:
@@ -69,7 +69,7 @@ struct SealedSecret: Equatable, Sendable {
     {
         switch method {
         case .keyFile, .passphrase:
-            let secret: WipedBytes? = try await BlockingQueue().run {
+            let secret: WipedBytes? = try await Derivation.run {
                 try Self.key(from: credential, by: method, parameters: parameters).decrypt(sealed, context: context)
             }
             if let secret { return secret }
@@ -96,4 +96,21 @@ struct SealedSecret: Equatable, Sendable {
         let passphrase: WipedBytes = endsInZero ? try credential.wiped.sha256() : credential.wiped
         return try KeyDerivation.scrypt(passphrase, salt: parameters.dropFirst(), cost: cost)
     }
+}
+
+/// One of the two derivations that a process runs at once, since scrypt takes 128 MiB for each. A cancelled one keeps
+/// its place until it has ended.
+package final class Derivation: Sendable {
+    private static let free: Awaited<Int> = .init(2)
+
+    package static func run<Value: Sendable>(_ work: @escaping @Sendable () throws -> Value) async throws -> Value {
+        let place: Derivation = try await free.take { free in
+            guard free > 0 else { return nil }
+            free -= 1
+            return Derivation()
+        }
+        return try await BlockingQueue().run { try withExtendedLifetime(place, work) }
+    }
+
+    deinit { Self.free.update { $0 += 1 } }
 }

@@ -19,10 +19,11 @@ struct GroupTable {
     }
 
     /// Returns the record that stands, which is another process's if that was quicker.
-    func insertIfAbsent(_ new: GroupRecord, keys: MetadataKeys) throws -> GroupRecord {
+    func insertIfAbsent(_ new: GroupRecord, keys: GroupKeys) throws -> GroupRecord {
         if let existing = try record(of: new.id) { return existing }
         try transaction.change("INSERT INTO access_groups VALUES (?, ?)", [.blob(new.id), .blob(new.stored())])
-        try KeyedIndex(transaction: transaction, key: keys.index).start()
+        try KeyedIndex(transaction: transaction, key: keys.metadata.index).start()
+        if keys.hasRosters { try VouchedItems.startRosters(transaction, group: new.id, keys: keys) }
         return new
     }
 
@@ -38,12 +39,18 @@ struct GroupTable {
 extension SQLiteFormat {
     /// The application id is `PLKC` in ASCII. docs/keychain.md describes the tables.
     package static let keychain: SQLiteFormat = .init(
-        name: "keychain", applicationID: 0x504c_4b43, version: 1,
-        schema: [
-            "CREATE TABLE access_groups (id BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID",
-            "CREATE TABLE items (id BLOB NOT NULL UNIQUE, access_group BLOB NOT NULL, attributes BLOB NOT NULL, "
-                + "row_key BLOB NOT NULL, value BLOB NOT NULL)",
-            "CREATE TABLE lookup (token BLOB, item BLOB, PRIMARY KEY (token, item)) WITHOUT ROWID",
-            "CREATE TABLE tallies (token BLOB PRIMARY KEY, count INTEGER NOT NULL, tag BLOB NOT NULL) WITHOUT ROWID",
-        ])
+        name: "keychain", applicationID: 0x504c_4b43, steps: [keychain1, keychain2])
+
+    private static let keychain1: [String] = [
+        "CREATE TABLE access_groups (id BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE items (id BLOB NOT NULL UNIQUE, access_group BLOB NOT NULL, attributes BLOB NOT NULL, "
+            + "row_key BLOB NOT NULL, value BLOB NOT NULL)",
+        "CREATE TABLE lookup (token BLOB, item BLOB, PRIMARY KEY (token, item)) WITHOUT ROWID",
+        "CREATE TABLE tallies (token BLOB PRIMARY KEY, count INTEGER NOT NULL, tag BLOB NOT NULL) WITHOUT ROWID",
+    ]
+
+    private static let keychain2: [String] = [
+        "CREATE TABLE rosters (roster BLOB, token BLOB, next BLOB NOT NULL, item BLOB NOT NULL, tag BLOB NOT NULL, "
+            + "PRIMARY KEY (roster, token)) WITHOUT ROWID"
+    ]
 }

@@ -1,6 +1,7 @@
 import FoundationEssentials
 import PinlatchDeviceOpenSSL
 import PinlatchSQLite
+import PinlatchSupport
 
 /// One access group's items, within a transaction.
 struct ItemTable {
@@ -35,13 +36,6 @@ struct ItemTable {
 
     func row(named name: String) throws -> ItemRow? { try rows(matching: KeychainQuery(name: name)).first }
 
-    func requireRow(named name: String) throws -> ItemRow {
-        guard let row = try row(named: name) else {
-            throw KeychainError(.notFound, "the access group has no item of that name")
-        }
-        return row
-    }
-
     /// The rows that can be read without the index, and how many there should be. Of one name, only the newest.
     func salvagedRows() throws -> (rows: [(row: ItemRow, sealed: SealedValue)], expected: Int) {
         let ids: [Data] = try storedIDs()
@@ -58,20 +52,22 @@ struct ItemTable {
     }
 
     func sealedValue(of row: ItemRow) throws -> SealedValue {
-        let found: [[SQLiteValue]] = try transaction.rows(
+        let found: [[SQLValue]] = try transaction.rows(
             "SELECT row_key, value FROM items WHERE id = ?", [.blob(row.id)])
         guard let key = found.first?[0].blob, let value = found.first?[1].blob else { throw ItemRow.changed }
         return SealedValue(rowKey: key, value: value)
     }
 
-    func insert(_ entry: Entry, classKey: WipedBytes) throws {
-        let row = ItemRow(group: group, id: try WipedBytes.random(count: 16).data, item: entry.item)
-        let attributes: Data = try attributeKey.encrypt(entry.item.encoded, context: attributeContext(row.id))
+    func insert(_ entry: Entry, classKey: WipedBytes) throws -> ItemRow {
+        let id: Data = try WipedBytes.random(count: 16).data
+        let attributes: Data = try attributeKey.encrypt(entry.item.encoded, context: attributeContext(id))
+        let row = ItemRow(group: group, id: id, item: entry.item, sealedAttributes: attributes)
         let sealed = try SealedValue(entry.payload, as: row, classKey: classKey)
         try transaction.change(
             "INSERT INTO items VALUES (?, ?, ?, ?, ?)",
-            [row.id, group, attributes, sealed.rowKey, sealed.value].map(SQLiteValue.blob))
+            [row.id, group, attributes, sealed.rowKey, sealed.value].map(SQLValue.blob))
         for token in try index.tokens(for: row.item.terms) { try index.add(row.id, under: token) }
+        return row
     }
 
     func remove(_ row: ItemRow) throws {
@@ -89,7 +85,7 @@ struct ItemTable {
         guard found[0].blob == group, let sealed = found[1].blob,
             let attributes = try attributeKey.decrypt(sealed, context: attributeContext(id))
         else { throw ItemRow.changed }
-        return ItemRow(group: group, id: id, item: try KeychainItem(decoding: attributes))
+        return ItemRow(group: group, id: id, item: try KeychainItem(decoding: attributes), sealedAttributes: sealed)
     }
 
     private func attributeContext(_ id: Data) -> Data { ItemRow.context(of: "attributes", group: group, id: id) }
@@ -104,6 +100,11 @@ struct ItemRow: Sendable {
     let group: Data
     let id: Data
     let item: KeychainItem
+    let sealedAttributes: Data
+
+    var tier: KeychainProtection.Tier { item.sealedClass.tier }
+    /// Covers the name and attributes, which every open class could rewrite, and through the ID the value.
+    var fingerprint: Data { get throws { try Fields.join(plain: [id, sealedAttributes]).sha256() } }
 
     /// The authenticated data of a column, which ties it to its group and its row.
     static func context(of column: String, group: Data, id: Data) -> Data {
@@ -112,6 +113,6 @@ struct ItemRow: Sendable {
 
     /// The same for a column that the class protects, tied to the class too.
     func context(of column: String) -> Data {
-        Self.context(of: "\(column) \(item.protection)", group: group, id: id)
+        Self.context(of: "\(column) \(item.sealedClass)", group: group, id: id)
     }
 }

@@ -14,9 +14,9 @@ extension Keychain {
     public func exportItems(passphrase: SecretBytes, salvaging: Bool = false) async throws -> KeychainExport {
         typealias Rows = [(row: ItemRow, sealed: SealedValue)]
         return try await translating {
-            let (found, expected): (Rows, Int) = try await reading { table -> (Rows, Int) in
-                if salvaging { return try table.salvagedRows() }
-                let rows: Rows = try table.rows(matching: .all).map { ($0, try table.sealedValue(of: $0)) }
+            let (found, expected): (Rows, Int) = try await reading { items -> (Rows, Int) in
+                if salvaging { return try items.salvagedRows() }
+                let rows: Rows = try items.rows(matching: .all).map { ($0, try items.table.sealedValue(of: $0)) }
                 return (rows, rows.count)
             }
             let all: Rows = found.sorted { $0.row.item.name < $1.row.item.name }
@@ -38,19 +38,48 @@ extension Keychain {
         }
     }
 
-    /// Adds all of an export's items, or none, and returns them. They keep their classes, attributes and dates.
+    /// Adds all of an export's items, or none, and returns them. They keep their attributes and dates.
+    ///
+    /// They keep their classes too, but that `always` becomes `afterFirstUnlock` in a group that has only a passphrase.
     ///
     /// - Parameters:
     ///   - export: What `exportItems` made.
     ///   - passphrase: The export's passphrase.
     ///   - replacingExisting: Whether an item takes the place of one with its name. By default that is an error.
+    ///   - fallback: The class for items that this group could only protect less well. By default they are an error.
     @discardableResult
-    public func importItems(from export: Data, passphrase: SecretBytes, replacingExisting: Bool = false) async throws
+    public func importItems(
+        from export: Data, passphrase: SecretBytes, replacingExisting: Bool = false, fallback: KeychainProtection? = nil
+    ) async throws
         -> [KeychainItem]
     {
-        let entries: [Entry] = try await translating { try await ExportFormat.open(export, passphrase: passphrase) }
+        let entries: [Entry] = try await translating {
+            try await keeper.record.placing(ExportFormat.open(export, passphrase: passphrase), fallback: fallback)
+        }
         try await insert(entries, replacingExisting: replacingExisting)
         return entries.map(\.item)
+    }
+}
+
+extension GroupRecord {
+    /// Gives each imported item its own class, or else the next stronger that the group can enforce, or else `fallback`.
+    func placing(_ entries: [Entry], fallback: KeychainProtection?) throws(KeychainError) -> [Entry] {
+        if let fallback { try checkEnforces(fallback) }
+        return try entries.map { entry throws(KeychainError) in
+            let own: KeychainProtection = entry.item.sealedClass
+            let fitting: KeychainProtection? = [own, .afterFirstUnlock].first {
+                $0.tier >= own.tier && (try? checkEnforces($0)) != nil
+            }
+            guard let chosen = fitting ?? fallback else {
+                throw KeychainError(
+                    .unenforceable,
+                    "the export has items of the class \(own), and this group has no passphrase; use a group that has, "
+                        + "or name a weaker class for them (`fallback`, --fallback)")
+            }
+            var placed: Entry = entry
+            placed.item.sealedClass = chosen
+            return placed
+        }
     }
 }
 

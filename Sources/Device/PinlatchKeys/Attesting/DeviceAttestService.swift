@@ -1,5 +1,4 @@
 import FoundationEssentials
-import Glibc
 import PinlatchDeviceOpenSSL
 import PinlatchSupport
 
@@ -33,10 +32,18 @@ public struct DeviceAttestService: Sendable {
     /// What a server needs to make a challenge for this TPM. **It identifies the machine for good.**
     public func introduction() async throws -> Data {
         #if TPM
-            try await BlockingQueue().run { try tpm.transaction(introduction(in:)) }
+            try await slowly { try introduction(in: $0) }
         #else
             throw TPMDevice.notBuilt
         #endif
+    }
+
+    /// The hash by which a server knows this TPM: its entry in `keyHashes`, and in base64 its `EnrolledKey.device`.
+    public func endorsementHash() async throws -> SPKIHash {
+        let introduction: Data = try await introduction()
+        return try failing(as: .unavailable) {
+            try SPKIHash(digest: EnrolmentIntroduction(encoding: introduction).endorsementKey.sha256())
+        }
     }
 
     /// Makes a key in the TPM, as `DeviceKey.generate(in:pin:)` does. Keep it with `write(to:)`.
@@ -52,19 +59,20 @@ public struct DeviceAttestService: Sendable {
         try Self.checkStorage(of: key)
         #if TPM
             let target: RequestTarget = try failing(as: .badArgument) { try RequestTarget(server) }
-            return try await key.perform { holder in
-                guard let held = holder as? TPMKey else { throw Self.softwareKey }
-                return try tpm.transaction { try attestation(of: held, challenge: challenge, server: target, in: $0) }
-            }
+            guard let held = key.holder as? TPMKey else { throw Self.softwareKey }
+            return try await slowly { try attestation(of: held, challenge: challenge, server: target, in: $0) }
         #else
             throw TPMDevice.notBuilt
         #endif
     }
 
     /// Signs `clientData` with an enrolled key, together with the time and a nonce.
-    public func generateAssertion(_ key: DeviceKey, clientData: Data) async throws -> Data {
+    ///
+    /// `server` is as for `attestKey`. No other server takes the assertion, even one that knows the key.
+    public func generateAssertion(_ key: DeviceKey, clientData: Data, server: URL) async throws -> Data {
         try Self.checkStorage(of: key)
-        return try await DeviceAssertion.encoding(by: key, for: clientData)
+        let target: RequestTarget = try failing(as: .badArgument) { try RequestTarget(server) }
+        return try await DeviceAssertion.encoding(by: key, for: clientData, server: target)
     }
 
     private static func checkStorage(of key: DeviceKey) throws(KeyError) {

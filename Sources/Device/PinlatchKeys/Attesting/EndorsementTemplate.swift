@@ -1,28 +1,41 @@
 #if TPM
-    import PinlatchSupport
     import FoundationEssentials
+    import PinlatchSupport
     import PinlatchTPM
 
-    /// A template from the TCG's EK Credential Profile. A TPM always derives the same key from it.
+    /// A template by the TCG's EK Credential Profile. A TPM always derives the same key from it.
     struct EndorsementTemplate {
         let kind: EndorsementKind
         /// The NV index of the key's certificate.
         let index: UInt32
+        /// A `TPMT_PUBLIC` up to its `unique` field, and that field.
+        private var head: Data
+        private var unique: Data
 
         /// L-1, H-1, L-2, H-2 and H-3, in the order of preference.
-        static let all: [Self] = [
-            Self(kind: .rsa2048, index: 0x01c0_0002), Self(kind: .rsa2048, index: 0x01c0_0012),
-            Self(kind: .p256, index: 0x01c0_000a), Self(kind: .p256, index: 0x01c0_0014),
-            Self(kind: .p384, index: 0x01c0_0016),
+        private static let defaults: [Self] = [
+            Self(.rsa2048, at: 0x01c0_0002), Self(.rsa2048, at: 0x01c0_0012), Self(.p256, at: 0x01c0_000a),
+            Self(.p256, at: 0x01c0_0014), Self(.p384, at: 0x01c0_0016),
         ]
 
-        /// A key of the low range lacks `userWithAuth`.
-        var isLowRange: Bool { index < 0x01c0_0012 }
-
-        func publicArea() throws -> PublicArea {
-            let number = Data(count: isLowRange ? kind.curve?.width ?? 256 : 0).sized
-            return try PublicArea(encoding: (head + (kind == .rsa2048 ? number : number + number)).sized)
+        /// The default templates of a kind, or of all. Each comes after the one that this TPM's maker stored in its place.
+        static func all(of kind: EndorsementKind?, in tpm: TPMConnection, indices: [UInt32]) throws -> [Self] {
+            func contents(_ index: UInt32) throws -> Data {
+                indices.contains(index) ? try tpm.contents(ofIndex: index) : Data()
+            }
+            return try defaults.filter { kind == nil || $0.kind == kind }.flatMap { standard -> [Self] in
+                let nonce: Data = try standard.isLowRange ? contents(standard.index + 1) : Data()
+                let template: Data = try contents(standard.index + (standard.isLowRange ? 2 : 1))
+                guard !nonce.isEmpty || !template.isEmpty, let own = try? standard.changed(to: template, nonce: nonce)
+                else { return [standard] }
+                return [own, standard]
+            }
         }
+
+        /// Whether it lacks `userWithAuth`, as the default templates of the low range do.
+        var needsPolicy: Bool { head[7] & 0x40 == 0 }
+
+        func publicArea() throws -> PublicArea { try PublicArea(encoding: (head + unique).sized) }
 
         /// Nil if the key is not of this template.
         func key(in area: PublicArea) throws -> EndorsementKey? {
@@ -32,18 +45,48 @@
             return try EndorsementKey(kind, number: reader.point(width: curve.width))
         }
 
-        /// A `TPMT_PUBLIC` up to its `unique` field.
-        private var head: Data {
-            let type: UInt16 = kind == .rsa2048 ? 0x01 : 0x23
-            let hash: UInt16 = kind == .p384 ? 0x0c : 0x0b
+        private init(_ kind: EndorsementKind, at index: UInt32) {
+            self.kind = kind
+            self.index = index
+            head = Data()
+            unique = Data()
             // Restricted, decrypts, confined and adminWithPolicy.
             let attributes: [UInt16] = [0x0003, isLowRange ? 0x00b2 : 0x00f2]
             let policy: [UInt16] = isLowRange ? Self.policyA : kind == .p384 ? Self.policyB384 : Self.policyB256
-            // AES in CFB mode, and no scheme.
-            let cipher: [UInt16] = [0x06, kind == .p384 ? 256 : 128, 0x43, 0x10]
-            // The size and the default exponent, or the curve and no KDF.
+            head = algorithms + Data(shorts: attributes) + Data(shorts: policy).sized + parameters
+            unique = uniqueField(from: Data(), width: isLowRange ? width : 0)
+        }
+
+        /// Nil for a template with other algorithms, since a server takes those from the kind.
+        private func changed(to template: Data, nonce: Data) throws -> Self? {
+            var own: Self = self
+            if !template.isEmpty {
+                var reader = WireReader(template, of: "the stored template")
+                guard try reader.bytes(algorithms.count) == algorithms else { return nil }
+                own.head = try algorithms + reader.bytes(4) + reader.sized().sized + parameters
+                guard try reader.bytes(parameters.count) == parameters else { return nil }
+                own.unique = try reader.sized().sized + (kind == .rsa2048 ? Data() : reader.sized().sized)
+            }
+            guard nonce.count <= width else { return nil }
+            if !nonce.isEmpty { own.unique = uniqueField(from: nonce, width: width) }
+            return own
+        }
+
+        private var isLowRange: Bool { index < 0x01c0_0012 }
+        private var width: Int { kind.curve?.width ?? 256 }
+
+        /// The key's type, and the hash of its name.
+        private var algorithms: Data { Data(shorts: [kind == .rsa2048 ? 0x01 : 0x23, kind == .p384 ? 0x0c : 0x0b]) }
+
+        /// AES in CFB mode and no scheme; then the size and the default exponent, or the curve and no KDF.
+        private var parameters: Data {
             let details: [UInt16] = kind == .rsa2048 ? [2048, 0, 0] : [kind == .p384 ? 4 : 3, 0x10]
-            return Data(shorts: [type, hash] + attributes) + Data(shorts: policy).sized + Data(shorts: cipher + details)
+            return Data(shorts: [0x06, kind == .p384 ? 256 : 128, 0x43, 0x10] + details)
+        }
+
+        /// The nonce, filled up with zeros, as the modulus or as x.
+        private func uniqueField(from nonce: Data, width: Int) -> Data {
+            (nonce + Data(count: width - nonce.count)).sized + (kind == .rsa2048 ? Data() : Data(count: width).sized)
         }
 
         private static let policyA: [UInt16] = [

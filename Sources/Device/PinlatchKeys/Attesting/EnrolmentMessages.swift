@@ -76,7 +76,7 @@ package struct EnrolmentAttestation: Sendable {
 
     /// What the TPM is given as qualifying data. It names the server, or another could relay its challenge.
     package static func qualifier(challenge: Data, server: RequestTarget) throws(OpenSSLError) -> Data {
-        try (challenge.sha256() + server.text.utf8.dropLast(server.resource.utf8.count)).sha256()
+        try (challenge.sha256() + server.originBytes).sha256()
     }
 
     package init(key: Data, statement: Data, signature: Data, proof: Data) {
@@ -94,4 +94,9 @@ package struct EnrolmentAttestation: Sendable {
     package func encoding() throws(MalformedBytes) -> Data {
         try Self.format.encoding(of: [key, statement, signature, proof])
     }
+}
+
+extension RequestTarget {
+    /// How a proof names a server, as in `https://api.example.com`.
+    var originBytes: Data { Data(text.utf8.dropLast(resource.utf8.count)) }
 }

@@ -11,7 +11,8 @@
         let certificate: Data?
 
         init(in tpm: TPMConnection, kind: EndorsementKind?, certificate given: X509Certificate?) throws {
-            let templates: [EndorsementTemplate] = EndorsementTemplate.all.filter { kind == nil || $0.kind == kind }
+            let indices: [UInt32] = try tpm.handles(in: 0x01c0_0000...0x01c0_001f)
+            let templates: [EndorsementTemplate] = try EndorsementTemplate.all(of: kind, in: tpm, indices: indices)
             if let given {
                 guard let found = try Self(certifiedBy: ParsedCertificate(der: given.der), among: templates, in: tpm)
                 else {
@@ -24,7 +25,6 @@
                 return
             }
             // A slot may be empty, or hold the certificate of a key that the TPM no longer has.
-            let indices: [UInt32] = try tpm.handles(in: 0x01c0_0000...0x01c0_001f)
             for template in templates where indices.contains(template.index) {
                 guard
                     let stored = ParsedCertificate.leading(in: try tpm.contents(ofIndex: template.index), limit: 1)
@@ -38,7 +38,7 @@
                 throw KeyError(.tpm, "the TPM made no endorsement key of this kind; choose another `endorsement`")
             }
             (handle, key) = found
-            needsPolicy = template.isLowRange
+            needsPolicy = template.needsPolicy
             certificate = nil
         }
 
@@ -52,7 +52,7 @@
             for template in templates where template.kind == wanted.kind {
                 guard let found = try Self.find(template, matching: wanted, in: tpm) else { continue }
                 (handle, key) = found
-                needsPolicy = template.isLowRange
+                needsPolicy = template.needsPolicy
                 certificate = try parsed.der()
                 return
             }
@@ -81,7 +81,7 @@
             for number in try tpm.handles(in: 0x8101_0000...0x8101_003f) {
                 if let found = try match(tpm.stored(at: number)) { return found }
             }
-            return try match(tpm.endorsementPrimary(template.publicArea()))
+            return try match(tpm.primary(template.publicArea(), in: .endorsement))
         }
     }
 #endif

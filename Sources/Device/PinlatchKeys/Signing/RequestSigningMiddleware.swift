@@ -20,17 +20,25 @@ public struct RequestSigningMiddleware: PinnedMiddleware {
     /// - Parameters:
     ///   - key: The key that signs.
     ///   - keyID: The name under which the server knows it. The default is `key.publicKey.keyID`.
-    ///   - origins: The only origins to sign for, such as `https://api.example.com`. By default, the one that each
-    ///     request names. Once a redirect has left them, no later hop is signed: a key's ID tracks its device, and a
-    ///     stranger must not choose what is signed.
+    ///   - origins: The only origins to sign for, such as `https://api.example.com`: a key's ID tracks its device. Once a
+    ///     redirect has left them, no later hop is signed, since a stranger must not choose what is.
     ///   - headers: Further headers to cover, in each request that has them. `Content-Type` and `Content-Encoding`
     ///     always are.
     /// - Throws: `RequestError` for an argument that can't be used.
-    public init(key: DeviceKey, keyID: String? = nil, origins: [URL]? = nil, covering headers: [String] = []) throws {
+    public init(key: DeviceKey, keyID: String? = nil, origins: [URL], covering headers: [String] = []) throws {
+        try self.init(key: key, keyID: keyID, allowed: Self.origins(of: origins), covering: headers)
+    }
+
+    /// Signs for the origin that each request names, for a command whose user has typed every URL.
+    package init(signingEveryRequestWith key: DeviceKey, keyID: String?, covering headers: [String]) throws {
+        try self.init(key: key, keyID: keyID, allowed: nil, covering: headers)
+    }
+
+    private init(key: DeviceKey, keyID: String?, allowed: Set<Origin>?, covering headers: [String]) throws {
         self.key = key
         self.keyID = try keyID ?? key.publicKey.keyID
         _ = try SignatureDraft.quoted(self.keyID, as: "a key's ID")
-        self.origins = try origins.map(Self.origins(of:))
+        origins = allowed
         covered = try Self.names(adding: headers)
     }
 
@@ -79,7 +87,7 @@ public struct RequestSigningMiddleware: PinnedMiddleware {
     private static func origins(of urls: [URL]) throws -> Set<Origin> {
         let targets: [RequestTarget] = try urls.map { try RequestTarget($0) }
         guard !targets.isEmpty else {
-            throw RequestError("with no origins nothing would be signed; name one, or pass nil")
+            throw RequestError("with no origins nothing would be signed; name your server's")
         }
         guard targets.allSatisfy({ $0.resource == "/" }) else {
             throw RequestError("requests are signed for a whole origin; remove the path and query from its URL")

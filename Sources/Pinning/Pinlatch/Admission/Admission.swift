@@ -24,11 +24,14 @@ package struct Admission {
     package func pool(for lane: Lane) -> ConnectionPool { term.pool(for: lane) }
 
     /// Throws if the rules allow no attempt at all. This comes before any look-up in DNS.
-    package func gate(handlers: HandlerQueue?, isLongLived: Bool = false) throws(Refusal) -> ConnectionGate {
+    package func gate(
+        handlers: HandlerQueue?, isLongLived: Bool = false, connectLimit: Duration = TimeLimits().connect,
+        deadline: ContinuousClock.Instant? = nil
+    ) throws(Refusal) -> ConnectionGate {
         try term.check(destination.rules, allow: destination.origin, along: route)
         return ConnectionGate(
             to: destination, along: route, term: term, termInForce: termInForce, handlers: handlers,
-            isLongLived: isLongLived)
+            isLongLived: isLongLived, connectLimit: connectLimit, deadline: deadline)
     }
 
     /// Whether a handshake that was refused may pass if it is made another way. The next gate then makes it so.

@@ -24,11 +24,13 @@ final class CertificateExchange: Sendable {
     func noteRenegotiation() { hasDeclinedRenegotiation.withLock { $0 = true } }
 
     /// Presents the identity, if there is one. False ends the handshake.
-    func answer(with identity: ClientIdentity?, on connection: ClientConnection) -> Bool {
+    func answer(
+        with identity: ClientIdentity?, on connection: ClientConnection, until deadline: ContinuousClock.Instant
+    ) -> Bool {
         state.withLock { $0 = .answered }
         let fail: (String) -> Void = { [state] reason in state.withLock { $0 = .couldNotAnswer(reason) } }
         do {
-            try identity?.credential.present(on: connection, onSigningFailure: fail)
+            try identity?.credential.present(on: connection, until: deadline, onSigningFailure: fail)
             return true
         } catch {
             fail(error.description)

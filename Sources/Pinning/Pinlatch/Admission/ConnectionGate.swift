@@ -38,6 +38,10 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     /// A request's transfer outlives an aged staple or certificate. A connection that may last for good doesn't.
     private let isLongLived: Bool
 
+    /// They bound the wait for a client's key that signs elsewhere, which holds up the engine and its timers.
+    private let connectLimit: Duration
+    private let deadline: ContinuousClock.Instant?
+
     private var findings: Report
     private var stamp: ConnectionStamp?
     /// What an https proxy showed, if this attempt opened the connection to it.
@@ -49,8 +53,11 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
 
     init(
         to destination: Destination, along route: Route, term: PolicyTerm, termInForce: Locked<PolicyTerm>? = nil,
-        handlers: HandlerQueue? = nil, isLongLived: Bool = false
+        handlers: HandlerQueue? = nil, isLongLived: Bool = false, connectLimit: Duration = TimeLimits().connect,
+        deadline: ContinuousClock.Instant? = nil
     ) {
+        self.connectLimit = connectLimit
+        self.deadline = deadline
         self.isLongLived = isLongLived
         self.destination = destination
         self.route = route
@@ -121,7 +128,8 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     /// The identity needs what a request needs: a verdict that is good for this host, now, under the current policy.
     package func answersCertificateRequest(on connection: ClientConnection) -> Bool {
         guard let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else { return false }
-        return exchange.answer(with: destination.rules.clientIdentity, on: connection)
+        let end: ContinuousClock.Instant = .now + connectLimit
+        return exchange.answer(with: destination.rules.clientIdentity, on: connection, until: min(end, deadline ?? end))
     }
 
     package func serverObjected(_ alert: String) { exchange.note(alert: alert) }

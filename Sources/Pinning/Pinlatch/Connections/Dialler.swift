@@ -26,7 +26,10 @@ struct Dialler {
         let handlers = HandlerQueue()
         while true {
             let gate: ConnectionGate
-            do { gate = try admission.gate(handlers: handlers, isLongLived: true) } catch {
+            do {
+                gate = try admission.gate(
+                    handlers: handlers, isLongLived: true, connectLimit: limits.connect, deadline: deadline)
+            } catch {
                 throw admission.conclude(error, wasSent: false)
             }
             do {

@@ -15,6 +15,7 @@ final class Link: Sendable {
         var gate: ConnectionGate?
         var hasFinishedSending: Bool = false
         var steps: Int = 0
+        var writtenCount: Int = 0
     }
 
     private enum State {
@@ -114,7 +115,10 @@ final class Link: Sendable {
                 let step: WireStep = data.withUnsafeBytes {
                     connection.wire.send(UnsafeRawBufferPointer(rebasing: $0[sent...]))
                 }
-                if case .moved(let count) = step { sent += count }
+                if case .moved(let count) = step {
+                    sent += count
+                    connection.writtenCount &+= count
+                }
                 return step
             }
         } while sent < data.count
@@ -154,6 +158,9 @@ final class Link: Sendable {
     }
 
     var hasHungUp: Bool { (try? withConnection { $0.socket.hasHungUp }) ?? true }
+
+    /// About how many bytes the peer has acknowledged.
+    var deliveredCount: Int { (try? withConnection { $0.writtenCount &- $0.socket.unsentCount }) ?? 0 }
 
     /// Throws what has ended the link, if the policy has.
     func checkPolicy() throws {
@@ -211,7 +218,10 @@ final class Link: Sendable {
             case .ended(let error):
                 throw error
             case .open(var connection):
-                if let objection = connection.gate?.objection() { throw Self.end(&state, with: objection) }
+                if let objection = connection.gate?.objection() {
+                    connection.socket.dropUnsentOnClose()
+                    throw Self.end(&state, with: objection)
+                }
                 defer { state = .open(connection) }
                 return try body(&connection)
             }

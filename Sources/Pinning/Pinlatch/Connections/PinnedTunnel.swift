@@ -69,11 +69,15 @@ public final class PinnedTunnel: Sendable {
 
     /// Each side's end is passed on as a half-close. A driver that has gone is no failure.
     private static func carry(_ local: Link, over remote: PinnedStream) async throws {
+        let hasPassedOnAll = Awaited<Bool>(false)
         try await withThrowingTaskGroup(of: Void.self) { group in
             group.addTask {
                 while case .bytes(let bytes)? = try? await local.read(until: nil) {
-                    // The server may have answered and left. Its answer is still to be passed on.
-                    do { try await remote.write(bytes) } catch is NetworkError where !local.hasHungUp { continue }
+                    do { try await remote.write(bytes) } catch let error as NetworkError {
+                        // The server may have answered and left. Its answer is passed on before the driver is cut off.
+                        await hasPassedOnAll.wait(timeLimit: .seconds(5)) { $0 }
+                        throw error
+                    }
                 }
                 try Task.checkCancellation()
                 try? await remote.finishWriting()
@@ -86,6 +90,7 @@ public final class PinnedTunnel: Sendable {
                     }
                 } catch is NetworkError where local.hasHungUp {}
                 try? await local.finishWriting(idleLimit: nil)
+                hasPassedOnAll.update { $0 = true }
                 // The other task ends the connection, once it has passed on all that the driver wrote.
                 while true { try await Task.sleep(for: .seconds(60)) }
             }

@@ -145,7 +145,7 @@ public struct EventStream: AsyncSequence, Sendable {
             var body: ResponseBody.AsyncIterator = body
             do {
                 while true {
-                    if let event = try parser.next() {
+                    if !body.isWithdrawn, let event = try parser.next() {
                         phase = .reading(body, host: host)
                         return event
                     }
@@ -162,6 +162,13 @@ public struct EventStream: AsyncSequence, Sendable {
         }
 
         private mutating func reconnect(after failures: Int) async throws {
+            if let id = parser.lastID?.utf8,
+                id.count > 8192 || id.contains(where: { $0 == 0x7f || ($0 < 0x20 && $0 != 0x09) })
+            {
+                throw NetworkError(
+                    .badResponse, host: try? RequestTarget(source.request.url).origin.host,
+                    "the last event's ID holds a control character or passes 8 KiB, so no header can name it")
+            }
             // The floor keeps a server that says `retry: 0` and hangs up from being hammered.
             let first: Duration = Swift.max(retry, .milliseconds(50))
             let grown: Duration = Swift.min(first * (1 << Swift.min(failures, 12)), .seconds(60))

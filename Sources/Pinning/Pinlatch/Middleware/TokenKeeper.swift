@@ -38,11 +38,13 @@ final class TokenKeeper: Sendable {
 
     /// Waits for a refresh that is under way, rather than send a token that is known to be turned away.
     func current() async throws -> Held {
-        while true {
-            let now: State = state.current
+        var now: State = state.current
+        let user: Int = now.user
+        while now.user == user {
             if !now.isRefreshing, let held = now.held { return held }
-            if let held = try await outcome(after: now.round).held { return held }
+            now = try await outcome(after: now.round)
         }
+        throw RequestError("the app replaced the token while this request waited for one, so it was not sent")
     }
 
     /// The token to send in place of one that got a 401, or nil if the app has replaced that one itself.

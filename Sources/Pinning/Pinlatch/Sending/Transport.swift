@@ -54,7 +54,11 @@ final class Transport: Sendable {
         var wasSent: Bool = false
         while true {
             let gate: ConnectionGate
-            do { gate = try admission.gate(handlers: handlers, isLongLived: plan.isLongLived) } catch {
+            do {
+                gate = try admission.gate(
+                    handlers: handlers, isLongLived: plan.isLongLived, connectLimit: exchange.limits.connect,
+                    deadline: exchange.deadline)
+            } catch {
                 throw admission.conclude(error, wasSent: wasSent)
             }
             exchange.meter?.beginAttempt()

@@ -100,7 +100,8 @@ final class PartialDownload: @unchecked Sendable {
     /// Keeps the part if there is one to go on from, and otherwise removes it. Another download may then have it.
     func release(keeping isWorthKeeping: Bool) {
         defer { flock(descriptor, LOCK_UN) }
-        guard !isOver else { return }
+        // With no record of its own, this call has written nothing, and what is there is another request's.
+        guard !isOver, record != nil || lseek(descriptor, 0, SEEK_END) == 0 else { return }
         if isWorthKeeping, version != nil { return (try? sync()) ?? () }
         unlink(recordFile.path)
         unlink(path)

@@ -108,6 +108,9 @@ public struct ResponseBody: AsyncSequence, Sendable {
             }
         }
 
+        /// Whether the policy has ended the transfer, so that `next` will throw.
+        var isWithdrawn: Bool { if case .coming(let stream, _, _, _) = source { stream.isWithdrawn } else { false } }
+
         private mutating func read() async throws -> Data? {
             let current: Source = source
             source = .ended

@@ -254,7 +254,10 @@ final class PolicyKeeper: Sendable {
     private static func takeStored(into state: inout State, at now: Date) throws(UpdateRejection) -> [TrustEvent] {
         guard let feed = state.feed else { return [] }
         if state.update == nil, feed.store?.holdsOnlyAnothersUpdate == true {
-            let fault = UpdateRejection(.badSignature, "it was signed by none of the bundled policy's SigningKeys")
+            let fault = UpdateRejection(
+                .badSignature,
+                "it was signed by none of the bundled policy's SigningKeys"
+                    + (state.bundled.updates?.threshold ?? 1 > 1 ? ", or by fewer than its Threshold" : ""))
             return [feed.rejection("the stored update was not taken", fault)]
         }
         do throws(UpdateRejection) {

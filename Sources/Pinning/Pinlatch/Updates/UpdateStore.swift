@@ -82,7 +82,7 @@ struct UpdateStore: Sendable {
         // One that names a key of ours and fails its signature is damaged, not another's.
         let isAnothers: Bool =
             source.isSignedByAnother(envelope) && !keyIDs.contains { envelope.range(ofMarker: $0.utf8) != nil }
-        return isAnothers || source.isSignedByTooFew(envelope) ? ownFile : shared
+        return isAnothers || source.isSignedByTooFew(envelope, keyIDs: keyIDs) ? ownFile : shared
     }
 
     private func read(_ file: URL) throws(UpdateRejection) -> ServedUpdate? {

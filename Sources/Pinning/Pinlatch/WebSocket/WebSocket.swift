@@ -97,7 +97,8 @@ public final class WebSocket: AsyncSequence, Sendable {
     /// Pings the server, and returns once it has answered. The idle time limit bounds the wait.
     public func ping() async throws { try await session.ping() }
 
-    /// Closes the socket, and waits up to five seconds for the server to agree. Messages that had come can still be read.
+    /// Closes the socket, and waits five seconds for the server to agree, and then for as long as it is taking bytes, or
+    /// five more. Messages that had come can still be read; those past 256 KiB of unread ones are dropped.
     ///
     /// - Throws: `RequestError` for a code that can't be sent, or a reason past 123 bytes.
     public func close(code: WebSocketCloseCode = .normal, reason: String = "") async throws(RequestError) {

@@ -11,6 +11,7 @@ final class WebSocketSession: Sendable {
         /// Control frames that are still to go out, the one on its way included.
         var controls: ArraySlice<WebSocketFrame> = []
         var isClosing: Bool = false
+        var hasDroppedMessage: Bool = false
         var hasSentClose: Bool = false
         var pings: UInt64 = 0
         var answeredPings: UInt64 = 0
@@ -67,7 +68,10 @@ final class WebSocketSession: Sendable {
         try link.checkPolicy()
         return try await state.take { state -> Result<WebSocketMessage?, any Error>? in
             state.isAppBusy = !state.inbox.isEmpty
-            guard let message = state.inbox.popFirst() else { return state.end?.map { nil } }
+            guard let message = state.inbox.first else { return state.end?.map { nil } }
+            // A slice keeps what lies before its start.
+            state.inbox[state.inbox.startIndex] = .binary(Data())
+            state.inbox.removeFirst()
             state.inboxCost -= message.cost
             if state.inbox.isEmpty { state.inbox = [] }
             return .success(message)
@@ -102,9 +106,11 @@ final class WebSocketSession: Sendable {
         let hasTurn: Bool = (try? await messages.enter()) != nil
         enqueue(frame)
         if hasTurn { messages.leave() }
-        await state.wait(timeLimit: Self.closingTime) { $0.end != nil }
+        // A cancelled task, as one that cleans up often is, still gets its frame out.
+        _ = await Task { await state.wait(timeLimit: .seconds(1)) { $0.controls.isEmpty } }.value
+        await state.wait(timeLimit: Self.closingTime - .seconds(1)) { $0.end != nil }
         state.update { $0.end = $0.end ?? .success(()) }
-        await link.close(idleLimit: idleLimit, with: closedError)
+        await link.close(idleLimit: Self.closingTime, with: closedError)
     }
 
     // MARK: Reading
@@ -139,20 +145,29 @@ final class WebSocketSession: Sendable {
     }
 
     private func nextBytes() async throws -> Data {
-        for hasPinged in [false, true] {
+        var deliveredAtPing: Int?
+        while true {
             switch try await link.read(until: options.keepAlive.map { .now + $0.heldToACentury }) {
             case .bytes(let bytes): return bytes
             case .end: throw NetworkError(.connectionLost, host: host, "the connection ended with no close frame")
-            case .silence: if !hasPinged { enqueue(WebSocketFrame(.ping)) }
+            case .silence:
+                let delivered: Int = link.deliveredCount
+                // On a slow path the ping may still be behind a large message, which is getting through.
+                if let deliveredAtPing, delivered - deliveredAtPing < 4096 { throw silence }
+                if deliveredAtPing == nil { enqueue(WebSocketFrame(.ping)) }
+                deliveredAtPing = delivered
             }
         }
-        throw silence
     }
 
     /// An app that is closing may read no more, and the server's answer lies behind what it has sent.
     private func deliver(_ message: WebSocketMessage) async throws {
         _ = try await state.take { state -> Bool? in
-            guard state.inboxCost < Self.inboxLimit else { return state.isClosing || state.isAbandoned ? false : nil }
+            guard state.inboxCost < Self.inboxLimit, !state.hasDroppedMessage else {
+                // All later ones go too, so that what the app reads has no hole.
+                state.hasDroppedMessage = state.isClosing || state.isAbandoned
+                return state.hasDroppedMessage ? false : nil
+            }
             state.inbox.append(message)
             state.inboxCost += message.cost
             return true

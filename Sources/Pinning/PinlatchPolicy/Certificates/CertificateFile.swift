@@ -61,7 +61,7 @@ package struct CertificateFile {
         throw CertificateError("no certificate found\(seen); give DER (.cer), PEM or PKCS #7 (.p7b)")
     }
 
-    /// Leaving out a root is enough to reject it. One that another certificate issued would still be trusted.
+    /// A list of certificates can only leave one out. That has no effect on one that another of them may have issued.
     func checkThatRejectionsHold() throws(CertificateError) {
         let issued: X509Certificate? = rejected.compactMap { try? X509Certificate(der: $0) }
             .filter { $0.issuer != $0.subject }.min { $0.subject < $1.subject }

@@ -4,7 +4,7 @@ extension ClientIdentity {
     /// An identity whose key is elsewhere, such as in a TPM. The first certificate is the client's, on a NIST curve.
     ///
     /// `sign` is called on the client's own thread, which serves no other connection until it returns.
-    package init(chain: [X509Certificate], sign: @escaping DigestSigner) throws(CertificateError) {
+    package init(chain: [X509Certificate], sign: @escaping ClientCredential.Signer) throws(CertificateError) {
         guard let own = chain.first else { throw CertificateError("an identity needs a certificate") }
         let kind: KeyKind = try own.parsedAgain().keyKind
         guard case .ellipticCurve = kind else {

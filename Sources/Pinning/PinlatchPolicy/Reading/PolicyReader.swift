@@ -41,6 +41,11 @@ final class PolicyReader {
         for entry in entries where !PolicyKeys.root.names.contains(entry.key) && !log.isFull {
             inspectAppKey(Field(entry, in: root), isBesideStrictRule: isStrict)
         }
+        // An app may have a key of that name, so it can't be an error.
+        if let stray = entries.first(where: { $0.key == "Threshold" }), builder.tables.updates != nil {
+            log.warning(
+                at: Field(stray, in: root).place, "has no effect here; for signatures, move it into Pinlatch > Updates")
+        }
         guard ours.isEmpty else { return }
         let lack: String = "found none of NSAppTransportSecurity, TSKConfiguration and Pinlatch"
         if entries.contains(where: { $0.key == "CFBundleIdentifier" }) {

@@ -40,8 +40,13 @@ package struct PolicyOutline {
         let listsHosts: Bool = field.key.hasSuffix("Domains")
         // Of a key that is repeated, the last counts.
         let last = Dictionary(entries.enumerated().map { ($1.key, $0) }, uniquingKeysWith: max)
-        return entries.enumerated().filter { last[$1.key] == $0 && $1.key != "SigningKeys" }.flatMap { _, entry in
-            let key: String = listsHosts ? (try? HostName(entry.key.trimmed))?.description ?? entry.key : entry.key
+        var seen: [String: Int] = [:]
+        return entries.enumerated().filter { last[$1.key] == $0 }.flatMap { _, entry -> [String] in
+            guard path != "Pinlatch > Updates" || entry.key != "SigningKeys" else { return [] }
+            var key: String = (listsHosts ? try? HostName(entry.key.trimmed) : nil)?.description ?? Self.word(entry.key)
+            // Where two keys spell one host, their order decides.
+            seen[key, default: 0] += 1
+            if let count = seen[key], count > 1 { key += " (entry \(count))" }
             return statements(of: Field(entry, in: field), under: path.isEmpty ? key : "\(path) > \(key)")
         }
     }
@@ -53,15 +58,21 @@ package struct PolicyOutline {
             return items.enumerated().flatMap { values(of: Field(item: $1, at: $0, in: field)) }
         case .dictionary(let entries):
             let parts: [String] = entries.sorted { $0.key < $1.key }.map {
-                "\($0.key) \(values(of: Field($0, in: field)).joined(separator: " and "))"
+                "\(Self.word($0.key)) \(values(of: Field($0, in: field)).joined(separator: " and "))"
             }
             return [parts.isEmpty ? "listed" : parts.joined(separator: ", ")]
-        case .string(let text): return [(try? SPKIHash(text))?.description ?? text.trimmed]
+        case .string(let text): return [(try? SPKIHash(text))?.description ?? Self.word(text.trimmed)]
         case .integer(let number): return ["\(number)"]
         case .boolean(let flag): return ["\(flag)"]
         case .date(let date) where date.isInCalendar: return [date.timestamp]
         default: return [field.value.summary]
         }
+    }
+
+    /// Text that could pass for more of the outline than itself is quoted.
+    private static func word(_ text: String) -> String {
+        guard text.isEmpty || text.contains(where: { $0.isWhitespace || $0 == "\"" }) else { return text }
+        return text.debugDescription
     }
 
     private static func values(of reading: PolicyFiles.Reading) -> [String] {

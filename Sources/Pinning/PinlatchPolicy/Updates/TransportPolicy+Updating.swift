@@ -60,11 +60,13 @@ extension UpdateSource {
         (try? UpdateEnvelope(update: update))?.signers(among: signingKeys).isEmpty == true
     }
 
-    /// Whether every signature is good, and they are too few, as for an update from before the threshold was raised.
-    package func isSignedByTooFew(_ update: Data) -> Bool {
+    /// Whether too few of these keys signed it, and every other signature names a key that is not in `keyIDs`. So it is
+    /// not damaged, but from before the threshold was raised or a key was dropped.
+    package func isSignedByTooFew(_ update: Data, keyIDs: [String]) -> Bool {
         guard threshold > 1, let envelope = try? UpdateEnvelope(update: update) else { return false }
-        return (1..<threshold).contains(envelope.signatures.count)
-            && envelope.signers(among: signingKeys).count == envelope.signatures.count
+        let good: Int = envelope.signers(among: signingKeys).count
+        let others: Int = envelope.signatures.count { !$0.keyID.isEmpty && !keyIDs.contains($0.keyID) }
+        return (1..<threshold).contains(good) && good + others >= envelope.signatures.count
     }
 
     /// A client's only way to a payload, so none is parsed before its signatures are known to be good.

@@ -26,6 +26,7 @@ final class CertificateIndex: IssuerSource {
     private let encodings: [NameHash: [Data]]
     private let parsed: Locked<[NameHash: [PathMember]]> = .init([:])
     private let rejected: Set<Data>
+    private let rejectedKeys: Set<SPKIHash>
     let faults: [String]
 
     init(_ certificates: [Data], rejected: Set<Data> = [], faults: [String] = []) {
@@ -35,10 +36,16 @@ final class CertificateIndex: IssuerSource {
         }
         self.encodings = encodings
         self.rejected = rejected
+        rejectedKeys = Set(rejected.compactMap { try? X509Certificate(der: $0).keyHash })
         self.faults = faults
     }
 
-    func rejects(_ member: PathMember) -> Bool { !rejected.isEmpty && rejected.contains(member.value.der) }
+    /// Another certificate for a rejected key, such as a cross-sign, is rejected too, unless that key is also trusted here.
+    func rejects(_ member: PathMember) -> Bool {
+        guard !rejected.isEmpty, rejectedKeys.contains(member.value.keyHash) else { return false }
+        return rejected.contains(member.value.der)
+            || !certificates(named: member.parsed.subjectHash).contains { $0.value.keyHash == member.value.keyHash }
+    }
 
     func certificates(named subject: NameHash) -> [PathMember] {
         guard let filed = encodings[subject] else { return [] }

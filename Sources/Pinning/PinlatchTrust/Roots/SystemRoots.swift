@@ -87,7 +87,9 @@ private struct RootFolder: IssuerSource {
     }
 
     func rejects(_ member: PathMember) -> Bool {
-        files(named: member.parsed.subjectHash).contains { $0.rejected.contains(member.value.der) }
+        let found: [CertificateFile] = files(named: member.parsed.subjectHash)
+        let rejected = Set(found.flatMap(\.rejected))
+        return !rejected.isEmpty && CertificateIndex(found.flatMap(\.accepted), rejected: rejected).rejects(member)
     }
 
     private func files(named subject: NameHash) -> [CertificateFile] {

@@ -21,6 +21,7 @@ typedef struct {
     bool (*_Nonnull next_ending)(CURLM *_Nonnull, pinlatch_ending *_Nonnull);
     void (*_Nonnull will_move_bytes)(CURLM *_Nonnull);
     bool (*_Nonnull knows)(CURL *_Nonnull);
+    bool (*_Nonnull objects)(CURL *_Nonnull);
     void (*_Nonnull free_easy)(CURL *_Nonnull);
     void (*_Nonnull will_free_multi)(CURLM *_Nonnull);
 } pinlatch_hooks;
@@ -35,6 +36,9 @@ typedef struct {
 } pinlatch_timer;
 
 pinlatch_timer pinlatch_timer_of(CURLM *_Nonnull multi);
+
+// Raises the limit of connections to a host, if the owner has set one, by this much over the owner's.
+void pinlatch_allow_more_connections(CURLM *_Nonnull multi, long count);
 
 // The multi handle that this thread last gave a timer, which is then forgotten.
 CURLM *_Nullable pinlatch_take_newest_multi(void);

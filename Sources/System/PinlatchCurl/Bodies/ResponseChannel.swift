@@ -52,6 +52,10 @@ final class ResponseChannel: Sendable {
         }
     }
 
+    var isWithdrawn: Bool {
+        state.withLock { if case .failure(let failure) = $0.end { failure.kind == .withdrawn } else { false } }
+    }
+
     /// All that has come, or nil at the end. What came before a cut is delivered before the failure.
     func take(wakeEngine: () -> Void) async throws(TransferFailure) -> Data? {
         if !state.withLock({ $0.isReadable }) {
@@ -95,6 +99,9 @@ package final class ResponseStream: Sendable {
     deinit { cancel() }
 
     package func cancel() { loop.send(.cancel(transfer)) }
+
+    /// Whether the policy has ended the transfer.
+    package var isWithdrawn: Bool { channel.isWithdrawn }
 
     /// The next bytes, or nil at the end. Cancelling the task ends the transfer.
     package func next() async -> Result<Data?, TransferFailure> {

@@ -61,6 +61,12 @@ package final class OpenSocket: Wire, Sendable {
     /// The bytes that were sent and that the peer has not acknowledged.
     package var unsentCount: Int { Int(pinlatch_unsent_bytes(descriptor)) }
 
+    /// Otherwise the kernel goes on sending what it holds.
+    package func dropUnsentOnClose() {
+        var option = linger(l_onoff: 1, l_linger: 0)
+        setsockopt(descriptor, SOL_SOCKET, SO_LINGER, &option, socklen_t(MemoryLayout<linger>.size))
+    }
+
     /// Whether both directions have ended.
     package var hasHungUp: Bool {
         var watched = pollfd(fd: descriptor, events: 0, revents: 0)

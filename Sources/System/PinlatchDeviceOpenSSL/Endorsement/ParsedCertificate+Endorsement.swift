@@ -2,20 +2,28 @@ import CPinlatchOpenSSL
 import FoundationEssentials
 
 extension ParsedCertificate {
-    /// The certificates with which `bytes` begin, one after another. A TPM pads what it stores.
+    /// The certificates with which `bytes` begin, as a TPM stores them: each perhaps after a header, and before padding.
     package static func leading(in bytes: Data, limit: Int) -> [ParsedCertificate] {
-        bytes.withUnsafeBytes { raw in
-            guard let start = raw.bytes else { return [] }
-            var found: [ParsedCertificate] = []
-            var cursor: UnsafePointer<UInt8>? = start
-            while found.count < limit, let left = cursor.map({ raw.count - ($0 - start) }), left > 0,
-                let read = discardingErrors({ d2i_X509(nil, &cursor, left) })
-            {
+        var rest: Data = bytes
+        var found: [ParsedCertificate] = []
+        while found.count < limit {
+            rest = rest.drop { $0 == 0 || $0 == 0xff }
+            // TCG_PCCLIENT_STORED_CERT, with a size; then perhaps the tag of TCG_FULL_CERT (PC Client specification 1.21).
+            if rest.starts(with: [0x10, 0x01, 0x00]) { rest = rest.dropFirst(5) }
+            if rest.starts(with: [0x10, 0x02]) { rest = rest.dropFirst(2) }
+            let size: Int? = rest.withUnsafeBytes { raw in
+                var cursor: UnsafePointer<UInt8>? = raw.bytes
+                guard let start = cursor, let read = discardingErrors({ d2i_X509(nil, &cursor, raw.count) }) else {
+                    return nil
+                }
                 found.append(ParsedCertificate(retaining: read))
                 X509_free(read)
+                return cursor.map { $0 - start }
             }
-            return found
+            guard let size else { break }
+            rest = rest.dropFirst(size)
         }
+        return found
     }
 
     /// Whether a key usage is absent, or allows the key to receive secrets.
@@ -24,11 +32,13 @@ extension ParsedCertificate {
     }
 
     /// Whether it has the purpose tcg-kp-EKCertificate. The TCG's EK Credential Profile lets a certificate list no
-    /// purposes, and then one of its alternative names must give a TPM's manufacturer.
+    /// purposes, and then one of its alternative names must give a TPM's manufacturer. Google Cloud's have neither, but
+    /// describe a machine; only their key usage tells them from those of its signing keys.
     package var claimsEndorsementKey: Bool {
         if let purposes = elements(ofExtension: NID_ext_key_usage) {
             return purposes.contains { $0.encoding == Self.endorsementPurpose }
         }
+        if isOfGoogleCloudMachine, elements(ofExtension: NID_key_usage) != nil { return true }
         let directories: [DERElement] = (elements(ofExtension: NID_subject_alt_name) ?? []).filter {
             !$0.isUniversal && $0.tag == Int(GEN_DIRNAME)
         }
@@ -50,6 +60,12 @@ extension ParsedCertificate {
             X509_STORE_CTX_set_depth(context, 8)
             return true
         }
+    }
+
+    private var isOfGoogleCloudMachine: Bool {
+        guard let identifier = OBJ_txt2obj("1.3.6.1.4.1.11129.2.1.21", 1) else { return false }
+        defer { ASN1_OBJECT_free(identifier) }
+        return X509_get_ext_by_OBJ(pointer, identifier, -1) >= 0
     }
 
     /// Nil if the extension is absent, and empty if it is not a sequence.

@@ -1,10 +1,14 @@
 import CPinlatchOpenSSL
+import FoundationEssentials
 
 /// A client's certificates and key, ready for a handshake.
 package final class ClientCredential: Sendable {
+    /// A `DigestSigner` that gives up at a deadline.
+    package typealias Signer = @Sendable (_ digest: Data, _ deadline: ContinuousClock.Instant) throws -> Data
+
     package enum Key: Sendable {
         case inMemory(AsymmetricKey)
-        case elsewhere(DigestSigner)
+        case elsewhere(Signer)
     }
 
     private let certificate: ParsedCertificate
@@ -21,17 +25,21 @@ package final class ClientCredential: Sendable {
         SSL_CTX_set_security_level(context, 2)
         let trial: OpaquePointer = try require(SSL_new(context), "make a TLS context")
         defer { SSL_free(trial) }
-        try present(on: ClientConnection(borrowing: trial)) { _ in }
+        try present(on: ClientConnection(borrowing: trial), until: .now) { _ in }
     }
 
     /// Makes this the answer to the server's request for a certificate.
-    package func present(on connection: ClientConnection, onSigningFailure: @escaping (String) -> Void)
+    package func present(
+        on connection: ClientConnection, until deadline: ContinuousClock.Instant,
+        onSigningFailure: @escaping (String) -> Void
+    )
         throws(OpenSSLError)
     {
         let signer: AsymmetricKey =
             switch key {
             case .inMemory(let key): key
-            case .elsewhere(let sign): try .signingElsewhere(for: certificate, by: sign, onFailure: onSigningFailure)
+            case .elsewhere(let sign):
+                try .signingElsewhere(for: certificate, by: { try sign($0, deadline) }, onFailure: onSigningFailure)
             }
         let stack = try CertificateStack(intermediates)
         defer { withExtendedLifetime((signer, stack)) {} }

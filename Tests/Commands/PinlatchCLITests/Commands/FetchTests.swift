@@ -76,7 +76,7 @@ struct FetchTests {
 
     @Test(arguments: [
         (500, [], false), (404, [], false), (300, [], false), (304, [], false), (204, [], false), (206, [], false),
-        (200, [], true),
+        (200, ["-H", "X-A: 1"], true),
     ])
     func onlyTheFileItselfReplacesTheOutputFile(status: Int, flags: [String], isReplaced: Bool) async throws {
         let server = try TestServer(identity: bench.identity) { _ in

@@ -18,6 +18,26 @@ struct DoctorTests {
             try await tpm.stop()
         }
 
+        @Test(.enabled(if: SoftwareTPM.canBeManufactured))
+        func whatTheProductsNeedIsTried() async throws {
+            let tpm = try await SoftwareTPM.manufactured()
+            let bench = try DeviceBench(tcti: tpm.tcti)
+            try bench.folder.write("password", "sesame\n")
+            var line = "doctor"
+            for (hierarchy, check) in [("owner", "Keys"), ("endorsement", "Enrolment")] {
+                #expect(try await bench.run(line).status == 0)
+                try await Program.named("tpm2_changeauth").output(["-T", tpm.tcti, "-c", hierarchy, "sesame"])
+                let report = try await bench.run(line)
+                #expect(
+                    report.status == 1
+                        && report.output.contains("failed   \(check): the TPM has an \(hierarchy) password"))
+                #expect(report.output.contains("--\(hierarchy)-password-file"))
+                line += " --\(hierarchy)-password-file password"
+            }
+            #expect(try await bench.run(line).status == 0)
+            try await tpm.stop()
+        }
+
         @Test(.enabled(if: SoftwareTPM.isUsable && Program.named("tpm2_changeauth").isUsable))
         func theReportFollowsTheTPM() async throws {
             let tpm = try await SoftwareTPM()

@@ -58,6 +58,19 @@ struct KeyCommandTests {
         }
     }
 
+    @Test func aSoftwareKeyIsUsedOnlyWhenAskedFor() async throws {
+        let bench = try DeviceBench()
+        try await bench.output("key create --software --out a.key", into: "a.pub")
+        for line in [
+            "key public a.key", "key csr a.key --subject CN=a", "open --key a.key", "seal --to a.pub --key a.key",
+            "request https://127.0.0.1:1 --key a.key",
+        ] {
+            let outcome = try await Program.at(DeviceBench.binary).run(
+                line.components(separatedBy: " "), in: bench.folder.url)
+            #expect(outcome.status == 2 && outcome.errors.contains("give --software"), "\(line)")
+        }
+    }
+
     @Test func aRequestHasTheNamesThatWereGiven() async throws {
         let bench = try DeviceBench()
         try await bench.output("key create --software --out a.key")

@@ -36,7 +36,7 @@ struct SealTests {
         let shown: Data = try await Program.named("sh").output(
             [
                 "-c",
-                "script -qec '\"$T\" open --key a.key <sealed; \"$T\" seal --to a.pub <sealed' /dev/null; echo =$?",
+                "script -qec '\"$T\" open --key a.key --software <sealed; \"$T\" seal --to a.pub <sealed' /dev/null; echo =$?",
             ],
             environment: ["T": DeviceBench.binary.path, "SHELL": "/bin/sh"], in: bench.folder.url)
         let text = String(decoding: shown, as: UTF8.self)

@@ -52,12 +52,22 @@
             let export: Data = try await output("export --store a.db --key-file key --export-passphrase-file key")
             let importing: String = "import --store b.db --key-file key --passphrase-file"
             try await fails("\(importing) other", 1, "(wrong-passphrase)", input: export)
-            try await fails("import --store b.db --passphrase-file key", 2, "(unenforceable)", input: export)
+            try await fails(
+                "import --store b.db --passphrase-file key --fallback always", 2, "(unenforceable)", input: export)
             #expect(!bench.has("b.db"))
             try await lockingAfterwards("b.db") {
                 try await output("\(importing) key", input: export)
                 try await output("change-passphrase --store b.db --passphrase-file key --new-passphrase-file other")
                 #expect(try await output("get a --store b.db --passphrase-file other") == value)
+                try await output("update a --store b.db --key-file key --attribute k=v", input: Data("new".utf8))
+                try await output(
+                    "update a --store b.db --passphrase-file other --keep-value --protection when-unlocked")
+                #expect(
+                    try await output("get a --store b.db --passphrase-file other --protection when-unlocked")
+                        == Data("new".utf8))
+                #expect(try await output("list --store b.db --key-file key --attribute k=v") == Data("a\n".utf8))
+                try await fails("delete a --store b.db --key-file key", 1, "(locked)")
+                try await fails("update z --store b.db --key-file key", 2, "(not-found)", input: value)
             }
             try await fails("list --store b.db", 1, "(locked)")
         }
@@ -72,7 +82,7 @@
             try file.write(contentsOf: Data(count: 16))
             try await fails("export \(store) --export-passphrase-file key", 1, "(changed-item)")
             let export: Program.Outcome = try await run("export \(store) --export-passphrase-file key --salvage")
-            #expect(export.status == 0 && export.errors.hasSuffix("salvaged: 1; damaged or lost: 1\n"))
+            #expect(export.status == 1 && export.errors.hasSuffix("salvaged: 1; damaged or lost: 1\n"))
         }
 
         #if TPM
@@ -86,7 +96,8 @@
                     #expect(try await output("get a \(store)") == Data([65]))
                     try await fails("export \(store)", 2, "--export-passphrase-file")
                     let export: Program.Outcome = try await run("export \(store) --export-passphrase-file other")
-                    #expect(export.status == 0 && export.errors.hasSuffix("device-only: a\n"))
+                    #expect(export.status == 1 && export.errors.contains("device-only: a\n"))
+                    try await output("export \(store) --export-passphrase-file other --portable-only")
                 }
             }
         #endif

@@ -67,13 +67,13 @@ struct AttestationExamples {
             try await api.enrol(attestation: attestation, challenge: challenge)
 
             var configuration = ClientConfiguration()
-            configuration.middleware = [try RequestSigningMiddleware(key: key)]
+            configuration.middleware = [try RequestSigningMiddleware(key: key, origins: [publicURL])]
 
             let request: FlowStage.Request = try await FlowStage().request(by: key)
             for status in [200, 401] {
                 #expect(try await api.answer(request.method, request.target, request.headers, request.body).0 == status)
             }
-            let assertion: Data = try await service.generateAssertion(key, clientData: Data())
+            let assertion: Data = try await service.generateAssertion(key, clientData: Data(), server: publicURL)
             #expect(try await api.account(of: assertion, keyID: key.publicKey.keyID, clientData: Data()) == "ann")
             try await chip.stop()
             withExtendedLifetime(file) {}

@@ -63,7 +63,7 @@ struct FlowStage {
     /// What the middleware passes on.
     func request(by key: DeviceKey, keyID: String? = nil, age: TimeInterval = 0) async throws -> Request {
         var request = Request()
-        var signer = try RequestSigningMiddleware(key: key, keyID: keyID)
+        var signer = try RequestSigningMiddleware(key: key, keyID: keyID, origins: [Self.publicURL])
         signer.now = { [created = now - age] in created }
         let unsigned = PinnedRequest(try Self.url(of: request), method: .post, body: request.body)
         let passed: Passed? = await #expect(throws: Passed.self) {

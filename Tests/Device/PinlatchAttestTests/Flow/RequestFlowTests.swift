@@ -105,7 +105,10 @@ struct RequestFlowTests {
             assertion = try await stage.apple.generateAssertion(id, clientData: data)
         } else {
             let key: DeviceKey = try await stage.registeredKey()
-            (id, assertion) = (try key.publicKey.keyID, try await DeviceAssertion.encoding(by: key, for: data))
+            (id, assertion) = (
+                try key.publicKey.keyID,
+                try await DeviceAssertion.encoding(by: key, for: data, server: RequestTarget(FlowStage.root))
+            )
         }
         #expect(try await step(of: assertion, id, Data("pay!".utf8)) == .signature)
         #expect(try await step(of: assertion.prefix(20), id, data) == .malformed)
@@ -117,8 +120,37 @@ struct RequestFlowTests {
     @Test(arguments: [(300, nil), (301, .age), (-61, .age)] as [(TimeInterval, AttestationFailure.Step?)])
     func aLinuxAssertionIsDated(age: TimeInterval, expected: AttestationFailure.Step?) async throws {
         let key: DeviceKey = try await stage.registeredKey()
-        let assertion: Data = try await DeviceAssertion.encoding(by: key, for: Data(), at: stage.now - age)
+        let assertion: Data = try await DeviceAssertion.encoding(
+            by: key, for: Data(), server: RequestTarget(FlowStage.root), at: stage.now - age)
         #expect(try await step(of: assertion, key.publicKey.keyID, Data()) == expected)
+    }
+
+    @Test func aLinuxAssertionPassesOnlyAtItsServer() async throws {
+        let key = try await stage.registeredKey()
+        let id = try key.publicKey.keyID
+        var foreign = try await DeviceAssertion.encoding(
+            by: key, for: Data(), server: RequestTarget("https://other.example.com"))
+        #expect(try await step(of: foreign, id, Data()) == .signature)
+        let other = try stage.other { $0.publicURL = URL(string: "https://other.example.com/v1") }
+        #expect(try await other.verify(assertion: foreign, keyID: id, clientData: Data()).id == id)
+        await #expect(throws: AttestationSetupError.self) {
+            try await stage.other { $0.publicURL = nil }.verify(assertion: foreign, keyID: id, clientData: Data())
+        }
+        foreign[3] = 1
+        #expect(try await step(of: foreign, id, Data()) == .signature)
+
+        // A device that has not been updated is not stranded.
+        let head = foreign.prefix(9) + Data(count: 16)
+        #expect(try await step(of: head + key.signature(for: head + Data().sha256()), id, Data()) == nil)
+    }
+
+    @Test func appleRequestsMayOvertakeEachOther() async throws {
+        let id = try await stage.enrolApple().id
+        var requests: [FlowStage.Request] = []
+        for _ in 0..<66 { requests.append(try await stage.request(byApple: id)) }
+        var steps: [AttestationFailure.Step?] = []
+        for index in [65, 1, 1, 0, 64, 65] { steps.append(try await stage.step(of: requests[index])) }
+        #expect(steps == [nil, nil, .counter, .counter, nil, .counter])
     }
 
     private func signed(isApple: Bool) async throws -> FlowStage.Request {

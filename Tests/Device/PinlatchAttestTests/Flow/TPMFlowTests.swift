@@ -36,7 +36,8 @@
                 #expect(refusal == step)
             }
             #expect(try await verifier.verify(stage.request(by: key)) == enrolled)
-            let assertion: Data = try await service.generateAssertion(key, clientData: answer)
+            let assertion: Data = try await service.generateAssertion(
+                key, clientData: answer, server: FlowStage.publicURL)
             #expect(try await verifier.verify(assertion: assertion, keyID: enrolled.id, clientData: answer) == enrolled)
             try await tpm.stop()
         }

@@ -10,7 +10,9 @@ struct OutsideSignatureTests {
     @Test func thePeerVerifiesWhatTheMiddlewareSent() async throws {
         let stage = try await SigningStage()
         let server: TestServer = try stage.server()
-        let client: PinnedClient = try stage.client([RequestSigningMiddleware(key: stage.key, keyID: "k")])
+        let client: PinnedClient = try stage.client([
+            RequestSigningMiddleware(signingEveryRequestWith: stage.key, keyID: "k", covering: [])
+        ])
         _ = try await client.get(server.api())
         _ = try await client.post(server.api("/a?b=%20"), body: .data(Data("{}".utf8), contentType: "application/json"))
         var messages: [SignaturePeer.Message] = try server.requests.map { request in

@@ -62,7 +62,8 @@ struct RequestSigningTests {
         let stage = try await SigningStage()
         let server: TestServer = try stage.server()
         var signer = try RequestSigningMiddleware(
-            key: stage.key, keyID: #"a"\b"#, covering: ["X-Twice", "X-Empty", "X-Absent", "Content-Type"])
+            key: stage.key, keyID: #"a"\b"#, origins: [server.api()],
+            covering: ["X-Twice", "X-Empty", "X-Absent", "Content-Type"])
         signer.now = { Date(timeIntervalSince1970: 1000.9) }
         let client: PinnedClient = try stage.client([signer])
         _ = try await client.get(server.api(), headers: ["x-twice": " a ", "X-Empty": "", "X-TWICE": "b"])
@@ -87,8 +88,9 @@ struct RequestSigningTests {
         }
         try back.withLock { $0 = try home.api("/c").absoluteString }
         let urls: [URL] = try [home.api(), away.api()]
-        let signer = try RequestSigningMiddleware(
-            key: stage.key, origins: origins?.map { urls[$0] })
+        let signer =
+            try origins.map { try RequestSigningMiddleware(key: stage.key, origins: $0.map { urls[$0] }) }
+            ?? RequestSigningMiddleware(signingEveryRequestWith: stage.key, keyID: nil, covering: [])
         _ = try await stage.client([signer]).post(home.api(), body: Data([1]))
         #expect(home.requests.map { $0.header("Signature") != nil } == [true, true, isSignedBack])
         #expect(away.requests.map { $0.header("Signature-Input") != nil } == [isSignedAway])
@@ -107,7 +109,7 @@ struct RequestSigningTests {
         let stage = try await SigningStage()
         let server: TestServer = try stage.server { _ in TestResponse(status: 503) }
         let both: [any PinnedMiddleware] = [
-            RetryMiddleware(initialDelay: .zero), try RequestSigningMiddleware(key: stage.key),
+            RetryMiddleware(initialDelay: .zero), try RequestSigningMiddleware(key: stage.key, origins: [server.api()]),
         ]
         _ = try await stage.client(retriesFirst ? both : both.reversed()).get(server.api())
         #expect(try Set(stage.verified(at: server).map(\.nonce)).count == count && server.requests.count == count)
@@ -134,11 +136,12 @@ struct RequestSigningTests {
         ]
         for (keyID, origins, header, reason) in cases {
             let error: RequestError = try #require(throws: RequestError.self) {
-                try RequestSigningMiddleware(key: stage.key, keyID: keyID, origins: origins, covering: [header])
+                try RequestSigningMiddleware(
+                    key: stage.key, keyID: keyID, origins: origins ?? [server.api()], covering: [header])
             }
             #expect(error.description.contains(reason))
         }
-        let signer = try RequestSigningMiddleware(key: stage.key)
+        let signer = try RequestSigningMiddleware(key: stage.key, origins: [server.api()])
         let error: RequestError = try await #require(throws: RequestError.self) {
             try await stage.client([signer, signer]).get(server.api())
         }

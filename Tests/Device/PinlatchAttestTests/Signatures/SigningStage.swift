@@ -25,7 +25,8 @@ struct SigningStage {
         configuration.roots = TrustRoots([authority.certificate])
         configuration.proxy = .direct
         configuration.addressOverrides = [try AddressOverride(host: Self.host, address: "127.0.0.1")]
-        configuration.middleware = try middleware ?? [RequestSigningMiddleware(key: key)]
+        configuration.middleware =
+            try middleware ?? [RequestSigningMiddleware(signingEveryRequestWith: key, keyID: nil, covering: [])]
         return try PinnedClient(configuration: configuration)
     }
 

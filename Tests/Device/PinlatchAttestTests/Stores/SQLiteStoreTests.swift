@@ -36,6 +36,24 @@ struct SQLiteStoreTests {
             #expect(try file.bytes == fixture())
             let kept: (state: Data, expiry: Date)? = try await store.spendChallenge(id: Data("challenge".utf8))
             #expect(kept?.state == Data("state".utf8) && kept?.expiry == time)
+
+            // That write has upgraded the file. All counters up to the stored one count as spent.
+            #expect(try file.bytes[63] == 2)
+            #expect(try await file.open().keys(ofAccount: "ann").sorted { $0.id < $1.id } == keys)
+            for (counter, passes) in [(6, false), (7, false), (9, true), (8, true), (6, false)] as [(UInt32, Bool)] {
+                #expect(try await store.spendCounter(counter, ofKey: "phone") == passes)
+            }
+        }
+
+        /// It is format 1's file, after the counter 10 was spent and the device revoked.
+        @Test func formatTwoOpensWhole() async throws {
+            try file.put(Data(contentsOf: Locations.package.appending(path: "Tests/Fixtures/Format2/attestation.db")))
+            let store = try await file.open()
+            #expect(try await store.keys(after: nil).map(\.counter) == [10, 0])
+            #expect(try await store.isRevoked(device: "chip"))
+            for (counter, passes) in [(7, false), (10, false), (9, true)] as [(UInt32, Bool)] {
+                #expect(try await store.spendCounter(counter, ofKey: "phone") == passes)
+            }
         }
 
         @Test(arguments: ["nonce", "challenge", "counter", "bind"])
@@ -59,7 +77,7 @@ struct SQLiteStoreTests {
             func changed(_ offset: Int, to byte: UInt8) -> Data { good.prefix(offset) + [byte] + good[(offset + 1)...] }
             let indexed: Int = try #require(good.range(of: Data("phone".utf8), options: .backwards)).lowerBound
             let cases: [(Data, SQLiteStoreError.Code?)] = [
-                (good, nil), (changed(63, to: 2), .newerFormat), (changed(63, to: 0), .damaged),
+                (good, nil), (changed(63, to: 3), .newerFormat), (changed(63, to: 0), .damaged),
                 (try fixture("keychain.db"), .unknownFormat), (Data("notes".utf8), .unknownFormat),
                 (Data(), .truncated), (good.prefix(50), .truncated), (good.prefix(8192), .truncated),
                 (good.dropLast(), .truncated), (changed(4096, to: 0xff), .damaged),
@@ -92,7 +110,7 @@ struct SQLiteStoreTests {
                 let (store, before): (SQLiteAttestationStore, Data) = (try await file.open(), try file.bytes)
                 let calls: [(table: String, call: () async throws -> Void)] = [
                     ("keys", { _ = try await store.key(id: "server") }),
-                    ("keys", { _ = try await store.raiseCounter(ofKey: "server", to: 9) }),
+                    ("keys", { _ = try await store.spendCounter(9, ofKey: "server") }),
                     ("keys", { _ = try await store.setReceipt(ofKey: "server", to: Data()) }),
                     ("devices", { _ = try await store.bits(ofDevice: "chip") }),
                     ("devices", { try await store.setBits(ofDevice: "chip", bit0: nil, bit1: true, month: "") }),

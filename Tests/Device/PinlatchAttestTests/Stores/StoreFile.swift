@@ -26,11 +26,13 @@ struct StoreFile {
         _ = try await database.write { try $0.rows(sql) }
     }
 
-    /// Counts the outcomes of 100 attempts from two processes. Tests/Device/PinlatchAttestPeer has the modes.
-    func race(_ mode: [String]) async throws -> [String: Int] {
+    /// Counts the outcomes of 50 attempts from each process. Tests/Device/PinlatchAttestPeer has the modes.
+    func race(_ mode: [String], on database: String? = nil, peers count: Int = 2) async throws -> [String: Int] {
         let program = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
             .appending(path: "PinlatchAttestPeer")
-        let peers: [ChildProcess] = try (0..<2).map { _ in try ChildProcess(.at(program), [url.path, "50"] + mode) }
+        let peers: [ChildProcess] = try (0..<count).map { _ in
+            try ChildProcess(.at(program), [database ?? url.path, url.path + ".go", "50"] + mode)
+        }
         for peer in peers { try await peer.wait(for: "its start") { peer.output.isEmpty ? nil : true } }
         let signal: URL = try folder.write("attestation.db.go", "")
         var counts: [String: Int] = [:]

@@ -55,7 +55,7 @@
             _ given: WrappedKey? = nil, with attributes: PublicArea.Attributes = [.confined, .sign],
             in chip: SoftwareTPM, challenge: Data, proof: Data
         ) throws -> EnrolmentAttestation {
-            try #require(TPMChannel.named(chip.tcti)).transaction { tpm in
+            try #require(TPMChannel.named(chip.tcti)).transaction(until: .now + .seconds(60)) { tpm in
                 let parent: TPMConnection.Handle = try tpm.storagePrimary()
                 let session: TPMConnection.Session = try tpm.startSession(saltedBy: parent)
                 var area: Data = try PublicArea.p256(attributes.union(.userWithAuth)).encoding.dropFirst(2)

@@ -39,6 +39,22 @@ struct IntroductionTests {
         }
     }
 
+    /// Google Cloud's have no purposes and no alternative name. Its signing keys' differ only in their key usage.
+    @Test(
+        arguments: [("critical,digitalSignature", "forbids decryption"), (nil, "lacks the purpose")]
+            as [(String?, String)])
+    func ofACloudMachinesCertificatesOnlyTheEndorsementKeysPasses(usage: String?, words: String) async throws {
+        var extensions = [
+            "basicConstraints": "critical,CA:FALSE", "keyUsage": "critical,keyAgreement",
+            "1.3.6.1.4.1.11129.2.1.21": "DER:30030c0178",
+        ]
+        try await accept(maker.introduction(extensions: extensions).encoding())
+        extensions["keyUsage"] = usage
+        await expectEnrolmentRefusal(at: .endorsement, saying: words) {
+            try await accept(maker.introduction(extensions: extensions).encoding())
+        }
+    }
+
     @Test func aCertificateMustBeCurrentAndForThisKey() async throws {
         let dated: Data = try maker.introduction(validity: DateInterval(start: stage.now, duration: 60)).encoding()
         try await accept(dated)

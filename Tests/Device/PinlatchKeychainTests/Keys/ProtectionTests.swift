@@ -100,7 +100,7 @@
         @Test func changingThePassphraseRewritesNoItem() async throws {
             let store = try Store()
             let (keychain, other): (Keychain, Keychain) = try await (store.filled(), store.open())
-            let rows: [[SQLiteValue]] = try await store.sql("SELECT * FROM items; SELECT * FROM lookup")
+            let rows: [[SQLValue]] = try await store.sql("SELECT * FROM items; SELECT * FROM lookup")
             let record: Data = try #require(await store.sql("SELECT record FROM access_groups").first?[0].blob)
             let (old, new): (SecretBytes, SecretBytes) = (SecretBytes("sesame"), SecretBytes("new"))
             await expect(.wrongPassphrase) { try await keychain.changePassphrase(from: new, to: new) }
@@ -113,7 +113,7 @@
             #expect(try await store.open("new").text("a") == "A")
         }
 
-        @Test func anItemReplacedInAWeakerClassIsRefused() async throws {
+        @Test func anItemInAnotherClassThanRequiredIsRefused() async throws {
             var store = try Store()
             defer { withExtendedLifetime(store) {} }
             store.configuration.keyFile = try store.keyFile()
@@ -121,7 +121,7 @@
             try await keychain.update(named: "a", value: .password("new"), requiring: .whenUnlocked)
             #expect(try await keychain.secret(named: "a", requiring: .whenUnlocked) == SecretBytes("new"))
             let weaker: Keychain = try await store.open(nil)
-            try await weaker.delete(named: "a")
+            try await keychain.delete(named: "a")
             try await weaker.add(.password("planted"), named: "a", protection: .always)
             await expect(.wrongProtection) { try await keychain.secret(named: "a", requiring: .whenUnlocked) }
             await expect(.wrongProtection) { try await keychain.certificate(named: "a", requiring: .whenUnlocked) }

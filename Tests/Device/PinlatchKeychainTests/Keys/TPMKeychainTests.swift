@@ -63,6 +63,15 @@
             #expect(try await store.open("2222").text("a") == "A")
             #expect(try await keychain.text("c", own: "9999") == "C")
             #expect(try await keychain.exportItems(passphrase: SecretBytes("x")).leftOut.map(\.name) == ["a", "c"])
+            try await keychain.add(
+                .deviceKey(.generate(in: .tpm(TPMDevice(tcti: tpm.tcti)))), named: "d", protection: .always)
+            #expect(
+                try await keychain.items().map(\.protection) == [
+                    .whenPasscodeSet, .always, .whenUnlockedThisDeviceOnly, .alwaysThisDeviceOnly,
+                ])
+            for required in [KeychainProtection.always, .alwaysThisDeviceOnly] {
+                _ = try await keychain.deviceKey(named: "d", requiring: required)
+            }
 
             let before: Data = try store.bytes
             await expect(.wrongPIN) { try await store.open("1111") }

@@ -3,6 +3,7 @@
     import PinlatchKeychain
     import PinlatchDeviceOpenSSL
     import PinlatchSQLite
+    import PinlatchSupport
     import PinlatchTestSupport
     import Testing
 
@@ -113,7 +114,7 @@
             let store = try Store()
             defer { withExtendedLifetime(store) {} }
             #expect(try await store.open().names().isEmpty)
-            let zero: [SQLiteValue] = try #require(await store.sql("SELECT * FROM tallies").first)
+            let zero: [SQLValue] = try #require(await store.sql("SELECT * FROM tallies").first)
             let keychain: Keychain = try await store.filled()
             try await store.sql("DELETE FROM lookup; DELETE FROM tallies")
             try await store.sql("INSERT INTO tallies VALUES (?, ?, ?)", zero)

@@ -12,12 +12,41 @@
         @Test func theStoreOpensWhole() async throws {
             var store = try Store()
             try store.put(fixture("keychain.db"))
+            #expect(try await store.open(nil) { $0.keyFile = try? store.put(keyBytes, as: "key") }.names().count == 6)
+            #expect(try store.bytes == fixture("keychain.db"))
             let other: Keychain = try await store.open("second") { $0.accessGroup = "second" }
             #expect(try await other.text("password") == "theirs")
             store.configuration.keyFile = try store.put(keyBytes, as: "key")
             #expect(try await store.open(nil).secret(named: "key").data == keyBytes)
             try await check(store.open("format 1"))
-            #expect(try store.bytes == fixture("keychain.db"))
+            // The unlock has upgraded it.
+            #expect(try store.bytes[63] == 2)
+            try await check(store.open("format 1"))
+        }
+
+        /// It is format 1's file, after an unlock of its first group.
+        @Test func formatTwoOpensWhole() async throws {
+            let store = try Store()
+            try store.put(fixture("../Format2/keychain.db"))
+            try await check(store.open("format 1"))
+            #expect(try store.bytes == fixture("../Format2/keychain.db"))
+        }
+
+        @Test func anExportFitsAGroupWithOtherProtectors() async throws {
+            let (export, secret) = (try fixture("keychain.export"), SecretBytes("export 1"))
+            let (guarded, unattended) = (try Store(), try Store())
+            let classes = try await guarded.open().importItems(from: export, passphrase: secret).map(\.protection)
+            #expect(
+                classes == [
+                    .afterFirstUnlock, .whenUnlocked, .whenUnlocked, .whenUnlocked, .afterFirstUnlock, .whenUnlocked,
+                ])
+            let keyFile = try unattended.keyFile()
+            let keychain = try await unattended.open(nil) { $0.keyFile = keyFile }
+            await expect(.unenforceable) { try await keychain.importItems(from: export, passphrase: secret) }
+            try await keychain.importItems(from: export, passphrase: secret, fallback: .always)
+            #expect(
+                try await [keychain.text("password"), keychain.text("guarded", own: "own")] == ["pässword", "guarded"])
+            withExtendedLifetime((guarded, unattended)) {}
         }
 
         @Test func theExportOpensWhole() async throws {
@@ -46,7 +75,11 @@
                     #expect(value == SecretBytes("\(protection)"))
                 }
                 #expect(try await keychain.text("guarded", own: "9999") == "guarded")
-                #expect(try store.bytes == fixture("keychain-tpm.db"))
+                #expect(try await store.open("1234").names() == keychain.names())
+
+                // Once the TPM is cleared, its items can still be deleted.
+                try await Program.named("tpm2_clear").output(["-T", tpm.tcti, "-c", "platform"])
+                for item in try await keychain.items() { try await keychain.delete(named: item.name) }
             }
         #endif
 

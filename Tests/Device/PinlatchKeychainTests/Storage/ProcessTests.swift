@@ -1,6 +1,7 @@
 #if SQLite
     import Foundation
     import PinlatchKeychain
+    import PinlatchSupport
     import PinlatchTestSupport
     import Testing
 
@@ -53,6 +54,49 @@
             #expect(try await keychain.names().count == 17, "\(outputs)")
             #expect(try await keychain.text("a") == "9")
             #expect(try await keychain.text("p-9").hasPrefix("p-9p-9"))
+        }
+
+        @Test func aWriterGetsItsTurnBehindBusyOnes() async throws {
+            let store = try Store()
+            let keychain = try await store.filled()
+            let hogs = try ["p", "q", "r"].map { try store.peer("open:sesame add:\($0):5000") }
+            for hog in hogs { try await hog.wait(for: "a write") { hog.output.isEmpty ? nil : true } }
+            func written() async throws -> Int64 {
+                try await store.sql("SELECT count(*) FROM items")[0][0].integer ?? 0
+            }
+            let before = try await written()
+            for index in 0..<20 { try await keychain.add(.password("x"), named: "\(index)") }
+            // In turn, each of the three gets about one write for each of ours.
+            #expect(try await written() - before < 1000)
+            for hog in hogs { hog.stop() }
+        }
+
+        @Test func manyUpdatesOfOneItemAllSucceed() async throws {
+            let store = try Store()
+            let keychain = try await store.filled()
+            async let outputs = race(Array(repeating: "open:sesame meet update:a:25 get:b", count: 3), on: store)
+            try await withThrowingDiscardingTaskGroup { group in
+                for index in 0..<150 {
+                    group.addTask { try await keychain.update(named: "a", value: .password("\(index)")) }
+                }
+            }
+            #expect(try await outputs == Array(repeating: "ready\nB\n", count: 3))
+        }
+
+        @Test func twoDerivationsRunAtOnce() async throws {
+            let counts = Locked((now: 0, most: 0))
+            try await withThrowingDiscardingTaskGroup { group in
+                for _ in 0..<12 {
+                    group.addTask {
+                        try await Derivation.run {
+                            counts.withLock { $0 = ($0.now + 1, max($0.most, $0.now + 1)) }
+                            pauseThread(for: .milliseconds(50))
+                            counts.withLock { $0.now -= 1 }
+                        }
+                    }
+                }
+            }
+            #expect((1...2).contains(counts.current.most))
         }
 
         private func race(_ steps: [String], on store: Store) async throws -> [String] {

@@ -81,7 +81,7 @@
                 (usual.subtracting(.userWithAuth), "policy"), (usual.union(.noDA), "would not count"), (usual, nil),
             ]
             for (attributes, fault) in cases {
-                let key: WrappedKey = try channel.transaction { tpm in
+                let key: WrappedKey = try channel.transaction(until: .now + .seconds(60)) { tpm in
                     let primary: TPMConnection.Handle = try tpm.storagePrimary()
                     return try tpm.create(
                         .p256(attributes), under: primary, authorization: Authorization(pin: SecretBytes("1").wiped),

@@ -92,6 +92,23 @@
             withExtendedLifetime(plain) {}
         }
 
+        @Test(arguments: [TimeLimits(connect: .seconds(2)), TimeLimits(connect: .seconds(100), total: .seconds(2))])
+        func aRequestsLimitCoversASilentTPM(limits: TimeLimits) async throws {
+            let site = try await Site(.tls13)
+            let client = try site.client()
+            var request = PinnedRequest(try site.nginx.url())
+            request.timeouts = limits
+            site.stage.tpm.signal(SIGSTOP)
+            let start = ContinuousClock.now
+            let error = await #expect(throws: NetworkError.self) { try await client.send(request) }
+            #expect(error?.code == .timedOut || error?.reason.contains("did not answer in time") == true)
+            // The engine is free again, well before the TPM's own limit.
+            await withTaskExecutorPreference(client.taskExecutor) { await Task.yield() }
+            #expect(start.duration(to: .now) < .seconds(25))
+            site.stage.tpm.signal(SIGCONT)
+            #expect(try await site.page(by: client) == "TLSv1.3 CN=device")
+        }
+
         @Test func aHandshakeGoesAheadOfOtherKeysCalls() async throws {
             let site = try await Site(.tls13)
             let channel: TPMChannel = try #require(TPMChannel.named(site.stage.device.tcti))

@@ -12,6 +12,7 @@
             case agree = 0x154
             case sign = 0x15d
             case loadContext = 0x161
+            case readPublic = 0x173
             case startSession = 0x176
         }
 

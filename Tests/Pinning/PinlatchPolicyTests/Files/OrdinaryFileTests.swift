@@ -36,6 +36,43 @@ struct OrdinaryFileTests {
                 .contains("cut") == true)
     }
 
+    @Test func anOutlineCannotBeMadeToHideAChange() throws {
+        func outline(_ security: String) throws -> PolicyOutline {
+            let own = "<key>Serial</key><integer>1</integer>"
+            let plist =
+                "<dict><key>Pinlatch</key><dict>\(own)</dict><key>NSAppTransportSecurity</key><dict>\(security)</dict></dict>"
+            return try PolicyOutline(contentsOf: scratch.write("p.plist", plist), at: Date())
+        }
+        func exceptions(_ hosts: [(String, Bool)]) throws -> PolicyOutline {
+            let entries = hosts.map {
+                "<key>\($0)</key><dict><key>NSExceptionAllowsInsecureHTTPLoads</key><\($1)/></dict>"
+            }
+            return try outline("<key>NSExceptionDomains</key><dict>\(entries.joined())</dict>")
+        }
+        let hosts = [("a.test", true), ("A.test", false)]
+        #expect(try exceptions(hosts).changes(to: exceptions(hosts)).isEmpty)
+        #expect(try !exceptions(hosts).changes(to: exceptions(hosts.reversed())).isEmpty)
+        #expect(
+            try exceptions([]).changes(to: exceptions([("SigningKeys", true)])).contains { $0.contains("signingkeys") })
+        #expect(
+            try outline("<key>A > B</key><string>C</string>").changes(
+                to: outline("<key>A</key><dict><key>B</key><string>C</string></dict>")
+            ).count == 2)
+    }
+
+    @Test func aRejectedRootsCrossSignIsRejected() async throws {
+        let other = try TestAuthority(name: "Other")
+        let chain = try leaf.chain + [other.crossSign(root).certificate]
+        func evaluate(with block: Data) throws {
+            let roots = try TrustRoots(contentsOf: scratch.write("roots", block + other.certificate.pem.utf8))
+            try TrustEvaluator(policy: TransportPolicy(), roots: roots).evaluate(chain, for: HostName("a.test"))
+        }
+        try evaluate(with: Data())
+        let rejection = try await openssl("x509 -trustout -in root -addreject serverAuth")
+        #expect(
+            #expect(throws: Refusal.self) { try evaluate(with: rejection) }?.reason.contains("settings reject") == true)
+    }
+
     @Test(arguments: [
         ("root -addtrust serverAuth", true), ("root", true), ("root -addreject emailProtection", true),
         ("root -addreject serverAuth", false), ("root -addtrust emailProtection", false),
@@ -124,7 +161,16 @@ struct OrdinaryFileTests {
         #expect(try rules(main, variant: "freeRelease") == (false, issuer.certificate))
         #expect(try rules(main, variant: "paidDebug") == (true, root.certificate))
         for wrong in ["fre", "freRelease"] { #expect(throws: PolicyError.self) { try rules(main, variant: wrong) } }
+        try scratch.write("src/latest/res/raw/ca.der", issuer.certificate.der)
+        #expect(try rules(main, variant: "latestRelease") == (false, issuer.certificate))
+        let staging = try scratch.write("src/staging/res/xml/s.xml", config)
+        try scratch.write("src/release/res/raw/ca.der", issuer.certificate.der)
+        #expect(
+            #expect(throws: PolicyError.self) { try rules(staging) }?.description.contains("differs in release") == true
+        )
+        #expect(try rules(staging, variant: "staging") == (false, root.certificate))
         try scratch.write("src/paid/res/xml/c.xml", config)
+        #expect(#expect(throws: PolicyError.self) { try rules(main) }?.description.contains("some builds use") == true)
         #expect(
             #expect(throws: PolicyError.self) { try rules(main, variant: "paidRelease") }?.description.contains(
                 "in its place") == true)

@@ -148,9 +148,9 @@ struct ClientIdentityTests {
         expectError("SHA-256 or stronger") { try ClientIdentity(reading: issuer.issueClient(signature: .sha1)) }
         let many: [X509Certificate] = try (0..<16).map { _ in try TestAuthority().certificate }
         expectError("limit of 16") { try ClientIdentity(reading: device.sending(many)) }
-        expectError("needs a certificate") { try ClientIdentity(chain: []) { $0 } }
+        expectError("needs a certificate") { try ClientIdentity(chain: []) { digest, _ in digest } }
         expectError("this is Ed25519") {
-            try ClientIdentity(chain: issuer.issueClient(key: TestKey(.ed25519)).chain) { $0 }
+            try ClientIdentity(chain: issuer.issueClient(key: TestKey(.ed25519)).chain) { digest, _ in digest }
         }
     }
 

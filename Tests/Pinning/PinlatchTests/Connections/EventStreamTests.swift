@@ -35,6 +35,29 @@ import Testing
         }
     }
 
+    @Test func eventsThatWereHeldFromARefusedPeerAreDropped() async throws {
+        let gate = try ReplyGate()
+        let server = try stage.server { _ in
+            Self.reply("data: a\n\ndata: b\n\n" + String(repeating: "\n", count: 1000)).held(by: gate, afterBytes: 400)
+        }
+        let client = try stage.client(.pinning(stage.pin))
+        var events = try client.events(server.url(host: api), options: quick).makeAsyncIterator()
+        #expect(try await events.next()?.data == "a")
+        try client.replacePolicy(.pinning(.stranger()))
+        // These turns of the engine's thread come after its review of the transfers.
+        for _ in 0..<20 {
+            await withTaskExecutorPreference(client.taskExecutor) { try? await Task.sleep(for: .milliseconds(10)) }
+        }
+        try await expectRefusal(.pinMismatch) { try await events.next() }
+    }
+
+    @Test func anIDThatNoHeaderCanHoldIsTheServersFault() async throws {
+        let server = try stage.server { _ in Self.reply("id: a\u{1}\ndata: a\n\n") }
+        var events = try stage.client().events(server.url(host: api), options: quick).makeAsyncIterator()
+        #expect(try await events.next()?.data == "a")
+        try await expectFailure(.badResponse) { try await events.next() }
+    }
+
     @Test(arguments: [
         ("1500", 1500), ("1.5", nil), ("-1", nil), ("", nil), (String(repeating: "9", count: 40), 86_400_000),
     ])

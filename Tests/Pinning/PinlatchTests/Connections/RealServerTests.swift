@@ -44,14 +44,34 @@ import Testing
             try await String(decoding: asking.read(count: 400), as: UTF8.self).contains("total_net_input_bytes:12\r"))
     }
 
+    @Test(.enabled(if: ProtocolServer.redis.isUsable))
+    func aTunnelCutsOffADriverWhoseServerHasLeft() async throws {
+        let server = try await ProtocolServer.redis(showing: stage.identity)
+        let (scratch, failures) = (try ScratchFolder(), Awaited<[NetworkError.Code?]>([]))
+        let socket = scratch.url.appending(path: "redis.sock")
+        let tunnel = try client.tunnel(at: socket, host: api, port: server.port) { error in
+            failures.update { $0.append((error as? NetworkError)?.code) }
+        }
+        defer { tunnel.stop() }
+        let driver = """
+            import socket, sys, time
+            s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); s.sendall(b"QUIT\\r\\n")
+            for _ in range(600): time.sleep(0.05); s.sendall(b"PING\\r\\n")
+            """
+        #expect(try await Program.named("python3").run(["-c", driver, socket.path]).status == 1)
+        await failures.wait(timeLimit: .seconds(30)) { !$0.isEmpty }
+        #expect(failures.current == [.connectionLost])
+    }
+
     @Test(.enabled(if: ProtocolServer.mosquitto.isUsable))
     func mosquitto() async throws {
         let honest = try await ProtocolServer.mosquitto(showing: stage.identity)
         let rogue = try await ProtocolServer.mosquitto(showing: rogueIdentity)
-        try await expectRefusal(.pinMismatch) { try await client.connect(host: api, port: rogue.port) }
-        let stream = try await client.connect(host: api, port: honest.port)
         // MQTT 3.1.1's CONNECT, and its acceptance.
-        try await stream.write(Data([0x10, 18, 0, 4] + "MQTT".utf8 + [4, 2, 0, 60, 0, 6] + "s3cret".utf8))
+        let hello = Data([0x10, 18, 0, 4] + "MQTT".utf8 + [4, 2, 0, 60, 0, 6] + "s3cret".utf8)
+        try await expectRefusal(.pinMismatch) { try await client.connect(host: api, port: rogue.port).write(hello) }
+        let stream = try await client.connect(host: api, port: honest.port)
+        try await stream.write(hello)
         #expect(try await stream.read(count: 4) == Data([0x20, 2, 0, 0]))
         try await honest.process.wait(for: "its log") { honest.process.errors.contains("as s3cret") ? true : nil }
         try await rogue.process.wait(for: "its log") { rogue.process.errors.contains("alert") ? true : nil }

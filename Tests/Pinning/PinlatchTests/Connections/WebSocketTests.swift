@@ -42,6 +42,22 @@ extension TestServer {
         await #expect(throws: (any Error).self) { try await socket.send("late") }
     }
 
+    @Test func aCancelledTaskStillSendsItsClose() async throws {
+        let code = Awaited<String?>(nil)
+        let (socket, server) = try await open {
+            try TestWebSocket.echo($0)
+            let closure = $0.clientClosure
+            code.update { $0 = closure.map { "\($0.0)" } ?? "none" }
+        }
+        try await Task {
+            withUnsafeCurrentTask { $0?.cancel() }
+            try await socket.close(code: 4001)
+        }.value
+        await code.wait(timeLimit: .seconds(60)) { $0 != nil }
+        #expect(code.current == "4001")
+        withExtendedLifetime(server) {}
+    }
+
     @Test func theUpgradeCarriesHeadersCookiesAndTheToken() async throws {
         let server = try stage.server {
             $0.path == "/login" ? TestResponse(headers: ["Set-Cookie": "id=7; Secure"]) : .webSocket(subprotocol: "b")

@@ -66,6 +66,15 @@ import Testing
                 && stat.of(file.path)?.st_mode == S_IFREG | 0o640)
     }
 
+    @Test func aFailedCallLeavesAnothersPart() async throws {
+        try await begin()
+        await #expect(throws: UnexpectedResponse.self) {
+            try await download(TestResponse(status: 503), path: "/mistyped")
+        }
+        try await download(Self.part(400..<1000))
+        #expect(try Data(contentsOf: file) == Self.first && ranges == [nil, nil, "bytes=400-"])
+    }
+
     @Test(arguments: [
         part(400..<1000, of: second, tag: "\"2\""), part(300..<1000, of: second),
         part(400..<900, of: second.prefix(900)),

@@ -64,6 +64,20 @@ import Testing
         #expect(server.requests.count { $0.header("Authorization") == "Bearer new" && $0.text == "a" } == 40)
     }
 
+    @Test func aRequestThatWaitsForOneUsersTokenNeverGetsAnothers() async throws {
+        let own = Locked<BearerTokenMiddleware?>(nil)
+        defer { own.withLock { $0 = nil } }
+        let bearer = try bearer(from: nil) {
+            try own.current?.replaceToken("new")
+            return "dropped"
+        }
+        own.withLock { $0 = bearer }
+        let client = try client(bearer)
+        let error = await #expect(throws: RequestError.self) { try await client.get(server.url(host: api)) }
+        #expect(error?.description.contains("replaced the token") == true && server.requests.isEmpty)
+        #expect(try await statuses(of: 1, by: client) == [200])
+    }
+
     @Test func aFailureReachesEveryWaiterAndTheNextRequestTriesAgain() async throws {
         let gate = try ReplyGate()
         let slow = try stage.server { _ in TestResponse(status: 401).held(by: gate) }

@@ -38,7 +38,7 @@ import Testing
     func aSignerThatFailsIsNamed(version: TLSProtocolVersion, words: String) async throws {
         let mutual = try MutualStage(version)
         let server = try mutual.server()
-        let identity = try ClientIdentity(chain: mutual.device.chain) { digest in
+        let identity = try ClientIdentity(chain: mutual.device.chain) { digest, _ in
             if words.contains("chip") { throw TestKitError(words) }
             return words.contains("read") ? digest.prefix(3) : try TestKey().material.signature(ofDigest: digest)
         }

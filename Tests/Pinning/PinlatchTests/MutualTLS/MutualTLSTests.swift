@@ -100,7 +100,7 @@ import Testing
     func aKeyMaySignElsewhere(version: TLSProtocolVersion, key: TestKey.Algorithm) async throws {
         let mutual = try MutualStage(version, key: key)
         let signatures = Locked<Int>(0)
-        let identity = try ClientIdentity(chain: mutual.device.chain) { [key = mutual.device.key] digest in
+        let identity = try ClientIdentity(chain: mutual.device.chain) { [key = mutual.device.key] digest, _ in
             signatures.withLock { $0 += 1 }
             return try key.material.signature(ofDigest: digest)
         }
@@ -129,8 +129,8 @@ import Testing
             let response = try await client.get(nginx.url(host: host))
             return "\(response.status) \(response.headers["X-Client"] ?? "")"
         }
-        let elsewhere = try ClientIdentity(chain: mutual.device.chain) { [key = mutual.device.key] in
-            try key.material.signature(ofDigest: $0)
+        let elsewhere = try ClientIdentity(chain: mutual.device.chain) { [key = mutual.device.key] digest, _ in
+            try key.material.signature(ofDigest: digest)
         }
         let stranger = try ClientIdentity(reading: TestAuthority().issueClient())
         let client = try mutual.client()

@@ -54,6 +54,69 @@ import Testing
         #expect(collector.requests.count == 1)
     }
 
+    @Test func theFirstEventsHandlerIsAlreadyUnderThePolicy() async throws {
+        let (fleet, plain, calls) = (try Fleet(), try TestServer(identity: nil), Locked(0))
+        let address = try plain.url()
+        var configuration = ClientConfiguration()
+        configuration.proxy = .direct
+        configuration.updates = UpdateSettings(stateFolder: fleet.scratch.url, interval: nil)
+        configuration.onEvent = { event in
+            guard event.kind == .updateTaken else { return }
+            calls.withLock { $0 += 1 }
+            _ = try? Data(contentsOf: address)
+        }
+        setenv("no_proxy", "*", 1)
+        let bundled = try fleet.client().policy
+        try await fleet.client().install(update: fleet.update(serial: 2))
+        try URLSession.enforce(bundled, configuration: configuration)
+        #expect(calls.current == 1 && plain.connectionCount == 0)
+    }
+
+    @Test func aStreamOfAnEarlierPolicyDoesNotTakeTheLastConnection() async throws {
+        let (stage, gate) = (try Stage(), try ReplyGate())
+        let server = try TestServer(identity: stage.identity, allowsHTTP2: true) {
+            $0.path == "/held" ? .ok.held(by: gate) : .ok
+        }
+        let enforcement = try stage.enforce(.pinning(stage.pin))
+        let settings = URLSessionConfiguration.ephemeral
+        settings.httpMaximumConnectionsPerHost = 1
+        let session = URLSession(configuration: settings)
+        let held = Task { try await session.data(from: server.url(host: api, path: "/held")) }
+        defer { held.cancel() }
+        try await server.waitForRequests(1)
+        try enforcement.replacePolicy(.pinning(stage.pin, .stranger()))
+        try await session.expectReaches(server)
+    }
+
+    /// The policy takes turns at refusing one honest host, whose tasks are then stopped at every stage.
+    @Test func tasksAreWithdrawnUnderLoad() async throws {
+        let stage = try Stage()
+        let servers = try [false, true].map {
+            try TestServer(identity: stage.identity, allowsHTTP2: $0) { TestResponse(body: $0.body) }
+        }
+        let enforcement = try stage.enforce(.pinning(stage.pin)) { $0.onEvent = { _ in } }
+        let outcomes = Locked<Set<Bool>>([])
+        try await withThrowingDiscardingTaskGroup { group in
+            for task in 0..<10 {
+                group.addTask {
+                    for step in 0..<30 {
+                        if task < 2 { try enforcement.replacePolicy(.pinning(step % 4 == 2 ? .stranger() : stage.pin)) }
+                        var request = secretRequest(to: try servers[step % 2].url(host: api))
+                        request.httpBody = Data(repeating: UInt8(step), count: 100_000)
+                        do {
+                            #expect(try await URLSession.shared.data(for: request).0 == request.httpBody)
+                            outcomes.withLock { _ = $0.insert(true) }
+                        } catch {
+                            #expect(Refusal(error)?.code == .pinMismatch, "\(error)")
+                            outcomes.withLock { _ = $0.insert(false) }
+                        }
+                    }
+                }
+            }
+        }
+        #expect(outcomes.current == [true, false])
+    }
+
     @Test func anotherUserOfLibcurlIsLeftAlone() async throws {
         let plain = try TestServer(identity: nil) { _ in TestResponse(status: 204) }
         try Stage().enforce()
@@ -62,7 +125,18 @@ import Testing
         defer { curl_easy_cleanup(easy) }
         pinlatch_set_text(easy, CURLOPT_URL, try plain.url().absoluteString)
         pinlatch_set_text(easy, CURLOPT_PROXY, "")
-        #expect(curl_easy_perform(easy) == CURLE_OK && plain.requests.count == 1)
+        // It has a timer, as Foundation's handles do.
+        let multi = curl_multi_init()
+        defer { curl_multi_cleanup(multi) }
+        _ = pinlatch_multi_set_callbacks(multi, nil, { _, _, _, _, _ in 0 }, { _, _, _ in 0 })
+        curl_multi_add_handle(multi, easy)
+        defer { curl_multi_remove_handle(multi, easy) }
+        var running: Int32 = 1
+        for _ in 0..<3000 where running > 0 {
+            curl_multi_perform(multi, &running)
+            try await Task.sleep(for: .milliseconds(10))
+        }
+        #expect(plain.requests.count == 1)
     }
 
     /// PINLATCH_SESSION_REQUESTS makes it a long trial.

@@ -56,6 +56,14 @@ import Testing
         try await later.expectReaches(fleet.server)
         #expect(later.policy.serial == 0)
         #expect(try await later.install(update: twice).isStored)
+
+        // So does one that drops a key which signed.
+        let folder = try ScratchFolder()
+        let settings = UpdateSettings(stateFolder: folder.url, interval: nil)
+        try await fleet.stage.client(strict) { $0.updates = settings }.install(update: twice)
+        try await fleet.stage.client(policy(2, keys: [second, stranger])) { $0.updates = settings }.expectReaches(
+            fleet.server)
+        withExtendedLifetime(folder) {}
     }
 
     @Test func aClockInThePastIsNamedAndTheUpdateComesOnceItIsSet() async throws {

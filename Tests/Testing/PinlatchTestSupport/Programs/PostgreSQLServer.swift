@@ -41,6 +41,8 @@ package final class PostgreSQLServer: Sendable {
         running = Locked(process)
     }
 
+    package var connection: String { "postgresql://pinlatch@127.0.0.1:\(port)/postgres" }
+
     package var log: String { running.current.errors }
 
     /// Stops it as a crash would, with no checkpoint, and waits until it has recovered.

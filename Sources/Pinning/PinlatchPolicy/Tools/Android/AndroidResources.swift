@@ -27,9 +27,9 @@ struct AndroidResources {
             (merged, flavours) = ([res], [])
             return
         }
-        let sets: [String] = try Self.contents(of: sources).filter { !$0.lowercased().contains("test") || $0 == own }
+        let sets: [String] = try Self.contents(of: sources).filter { !Self.words(of: $0).contains("test") || $0 == own }
         let words: [String] = Self.words(of: variant ?? own).filter { $0 != "main" }
-        let build: [String] = variant != nil || words.contains("debug") ? words : (words + ["release"]).withoutRepeats
+        let build: [String] = variant == nil && own == "main" ? ["release"] : words
         let order: [String] = (Self.precedence(of: sets, in: build) + [own, "main"]).withoutRepeats
         let known: [String] = sets.flatMap(Self.words) + ["debug", "release"]
         if let unknown = words.first(where: { !known.contains($0) }) {
@@ -37,14 +37,21 @@ struct AndroidResources {
                 description: "the variant has \(unknown.quoted), which is in none of the source sets "
                     + "\(sets.joined(separator: ", ").printable); mend it, or leave it out if it has no folder")
         }
-        let isFlavourKnown: Bool = variant != nil || build.count > 1
+        // Nothing says whether another source set than these is a flavour, which `release` overrides, or a build type.
+        let isOpen: (String) -> Bool = { set in
+            guard variant == nil, !order.contains(set), !Self.words(of: set).contains("debug") else { return false }
+            return ["main", "debug", "release"].contains(own)
+                ? set != "release" : set == "release" && !words.contains("debug")
+        }
         merged = order.map { sources.appending(path: "\($0)/res") }
-        flavours = sets.filter { !isFlavourKnown && !order.contains($0) && !Self.words(of: $0).contains("debug") }
-            .map { sources.appending(path: "\($0)/res") }
-        for set in order.prefix(while: { $0 != own }) {
+        flavours = sets.filter(isOpen).map { sources.appending(path: "\($0)/res") }
+        for set in order.prefix(while: { $0 != own }) + sets.filter(isOpen) {
             let other: URL = sources.appending(path: "\(set)/res/xml/\(config.lastPathComponent)")
             guard access(other.path, F_OK) != 0 else {
-                throw Fault(description: "this build uses \(other.path.printable) in its place; import that")
+                throw Fault(
+                    description: isOpen(set)
+                        ? "some builds use \(other.path.printable) in its place; import that, or name the build with --variant"
+                        : "this build uses \(other.path.printable) in its place; import that")
             }
         }
     }

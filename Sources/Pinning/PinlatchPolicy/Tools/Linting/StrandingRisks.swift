@@ -69,7 +69,14 @@ struct StrandingRisks {
                 "covers \(host), which serves the updates, and those are fetched with no client certificate; serve "
                     + "them from a host that asks for none")
         }
-        guard let own = rules.anchors else { return }
+        guard let own = rules.anchors else {
+            // No public CA certifies a local name.
+            guard host.isLocal, Set(tables.additionalAnchors.map(\.keyHash)).count == 1 else { return }
+            return log.warning(
+                at: .root,
+                "\(host) serves the updates, and AdditionalAnchors has one CA for it, so an update that replaces that may be out of reach; add a spare CA"
+            )
+        }
         let lasting: [X509Certificate] = own.anchors.filter { $0.window.notAfter == nil }.map(\.certificate)
         let keys = Set((own.anchors.map(\.certificate) + tables.additionalAnchors).map(\.keyHash))
         guard keys.count == 1 || (lasting.isEmpty && tables.additionalAnchors.isEmpty) else { return }

@@ -46,6 +46,8 @@ public struct SQLiteStoreError: PinlatchError, Hashable {
         switch error {
         case let error as SQLiteStoreError: self = error
         case let error as SQLiteError: self.init(Self.code(for: error.kind), error.description)
+        case RowFault.badArgument(let reason): self.init(.badArgument, reason)
+        case let fault as RowFault: self.init(.damaged, fault.reason)
         case let error as UnreadableFile: self.init(.file, error.description)
         default: self.init(.unavailable, "\(error)")
         }

@@ -7,12 +7,15 @@ import PinlatchSupport
 enum Doctor {
     static let command: Command = .init(
         "doctor", summary: "Say what this machine has for keeping secrets, and what to do about what it lacks",
-        options: [.tpm, strict, .json], example: "pinlatch-device doctor", action: run)
+        options: Option.ofAnEndorsement + [strict, .json], example: "pinlatch-device doctor", action: run)
 
     private static let strict: Option = .init("--strict", help: "Exit with 1 if there is a warning")
 
     private static func run(_ arguments: Arguments, _ console: Console) async throws -> ExitStatus {
-        let checks: [DoctorCheck] = try await DoctorCheck.checks(of: arguments.device()) + [.kernelKeyring()]
+        let checks: [DoctorCheck] =
+            try await DoctorCheck.checks(of: arguments.device(), service: arguments.attestService()) + [
+                .kernelKeyring()
+            ]
         if arguments.has(.json) {
             console.output.line(try JSON.object(["checks": .array(checks.map(\.json))]).text())
         } else {
