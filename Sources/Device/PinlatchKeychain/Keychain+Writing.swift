@@ -64,7 +64,7 @@ extension Keychain {
         }
     }
 
-    /// Deletes an item. This needs the passphrase if its class does, but neither the TPM nor the item's own passphrase.
+    /// Deletes an item. Its class must be open, but this needs neither the TPM nor the item's own passphrase.
     public func delete(named name: String) async throws {
         try await translating {
             guard try await writing({ try $0.remove(name: name) }) else { throw KeychainError.noItem }

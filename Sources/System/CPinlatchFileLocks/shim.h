@@ -12,8 +12,8 @@ static inline int pinlatch_lock_bytes(int file, int type, int64_t start, int64_t
     return fcntl(file, pinlatch_set_lock, &range);
 }
 
-// Where some other lock in the range starts, or -1.
-static inline int64_t pinlatch_locked_byte(int file, int64_t start, int64_t count) {
+// Whether another open file has a lock in the range.
+static inline int pinlatch_is_locked(int file, int64_t start, int64_t count) {
     struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = count};
-    return fcntl(file, pinlatch_get_lock, &range) == 0 && range.l_type != F_UNLCK ? range.l_start : -1;
+    return fcntl(file, pinlatch_get_lock, &range) == 0 && range.l_type != F_UNLCK;
 }

@@ -22,6 +22,15 @@
                 guard let keyword = option.keyword else { break }
                 given[String(cString: keyword)] = option.val.map { String(cString: $0) }
             }
+            // An unescaped `/` or `@` in a URL's password spills it into these, which libpq's errors repeat.
+            let isTorn: Bool =
+                text.hasPrefix("postgres")
+                && ["host", "dbname"].contains { given[$0]?.dropFirst().contains("@") == true }
+            guard !isTorn, given["port"]?.allSatisfy({ $0.isNumber || $0 == "," }) != false else {
+                throw PostgreSQLError(
+                    .badArgument,
+                    "the connection string's host, port or database can't be read; percent-encode a password's / and @")
+            }
             func setting(_ name: String) -> String? { given[name] ?? environment["PG" + name.uppercased()] }
             self.text = text
             hasPassword = given["password"] != nil || given["sslpassword"] != nil

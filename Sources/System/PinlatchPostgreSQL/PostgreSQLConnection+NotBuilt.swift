@@ -19,6 +19,8 @@
             throw .notBuilt
         }
 
+        func run(_ sql: String, each lists: [[SQLValue]]) throws(PostgreSQLError) -> [[[SQLValue]]] { throw .notBuilt }
+
         package func run(script: String) throws(PostgreSQLError) { throw .notBuilt }
     }
 

@@ -47,46 +47,76 @@
         /// False if a call was cut short, or the server has spoken unasked, as it does when it stops.
         var isUsable: Bool {
             var socket = pollfd(fd: PQsocket(handle), events: Int16(POLLIN), revents: 0)
-            return PQtransactionStatus(handle) == PQTRANS_IDLE && poll(&socket, 1, 0) == 0
+            return PQtransactionStatus(handle) == PQTRANS_IDLE && PQpipelineStatus(handle) == PQ_PIPELINE_OFF
+                && poll(&socket, 1, 0) == 0
         }
 
         /// Each text is prepared once, so values go in `arguments`. The server infers their types.
         @discardableResult
         package func run(_ sql: String, _ arguments: [SQLValue] = []) throws(PostgreSQLError) -> [[SQLValue]] {
+            try run(sql, each: [arguments])[0]
+        }
+
+        /// Runs the statement once for each list of arguments, in one round trip and one transaction.
+        func run(_ sql: String, each lists: [[SQLValue]]) throws(PostgreSQLError) -> [[[SQLValue]]] {
             let name: String = prepared[sql] ?? "s\(prepared.count)"
             if prepared[sql] == nil {
-                _ = try exchange(mayCommit: false) { PQsendPrepare(handle, name, sql, 0, nil) }
+                _ = try exchange(mayCommit: false) { PQsendPrepare(handle, name, sql, 0, nil) == 1 }
                 prepared[sql] = name
             }
-            return try exchange(mayCommit: !sql.hasPrefix("SELECT")) {
-                SQLValue.withBinary(of: arguments) { values, sizes, formats in
-                    PQsendQueryPrepared(handle, name, Int32(values.count), values, sizes, formats, 1)
-                }
+            let results: [PostgreSQLResult] = try exchange(mayCommit: !sql.hasPrefix("SELECT")) {
+                PQenterPipelineMode(handle) == 1
+                    && lists.allSatisfy { arguments in
+                        SQLValue.withBinary(of: arguments) { values, sizes, formats in
+                            PQsendQueryPrepared(handle, name, Int32(values.count), values, sizes, formats, 1) == 1
+                        }
+                    } && PQpipelineSync(handle) == 1
             }
+            guard results.count == lists.count else {
+                throw PostgreSQLError(.outcomeUnknown, "the database left out a result")
+            }
+            return results.map(\.rows)
         }
 
         /// Runs statements that have no arguments and no results.
         package func run(script: String) throws(PostgreSQLError) {
-            _ = try exchange(mayCommit: script.hasSuffix("COMMIT")) { PQsendQuery(handle, script) }
+            _ = try exchange(mayCommit: script.hasSuffix("COMMIT")) { PQsendQuery(handle, script) == 1 }
         }
 
         /// A statement's result comes before its commit, so none counts until the server is ready for the next.
-        private func exchange(mayCommit: Bool, send: () -> Int32) throws(PostgreSQLError) -> [[SQLValue]] {
+        private func exchange(mayCommit: Bool, send: () -> Bool) throws(PostgreSQLError) -> [PostgreSQLResult] {
             let end: ContinuousClock.Instant = deadline ?? .now + timeLimit
             guard end > .now else { throw late }
-            var results: [PostgreSQLResult] = []
+            let results: [PostgreSQLResult]
             warning = nil
             do throws(PostgreSQLError) {
-                guard send() == 1 else { throw lost }
-                while let result = try nextResult(by: end) { results.append(result) }
-                guard PQstatus(handle) == CONNECTION_OK else { throw lost }
+                guard send() else { throw lost }
+                results = try self.results(by: end)
                 if let warning, mayCommit { throw PostgreSQLError(.refused, warning) }
             } catch {
                 guard mayCommit else { throw error }
                 throw PostgreSQLError(.outcomeUnknown, "a change may or may not have been committed: \(error.reason)")
             }
             if let error = results.lazy.compactMap(\.error).first { throw error }
-            return results.last?.rows ?? []
+            return results
+        }
+
+        /// In a pipeline, a nil follows each statement's result, and a mark of its own ends them all.
+        private func results(by end: ContinuousClock.Instant) throws(PostgreSQLError) -> [PostgreSQLResult] {
+            var results: [PostgreSQLResult] = []
+            while true {
+                let next: PostgreSQLResult? = try nextResult(by: end)
+                guard PQstatus(handle) == CONNECTION_OK else { throw lost }
+                if let next, !next.endsPipeline {
+                    results.append(next)
+                } else if PQpipelineStatus(handle) == PQ_PIPELINE_OFF
+                    || (next != nil && PQexitPipelineMode(handle) == 1)
+                {
+                    return results
+                } else if end <= .now {
+                    throw late
+                }
+            }
         }
 
         private func nextResult(by end: ContinuousClock.Instant) throws(PostgreSQLError) -> PostgreSQLResult? {

@@ -6,7 +6,7 @@ package final class PostgreSQLPool: Sendable {
     package typealias SetUp = @Sendable (PostgreSQLConnection) throws -> Void
 
     private let calls: Calls
-    private let timeLimit: Duration
+    let timeLimit: Duration
 
     /// `setUp` sees each new connection first, and refuses it by throwing.
     package init(to server: ConnectionString, size: Int, timeLimit: Duration, setUp: @escaping SetUp) {
@@ -32,8 +32,16 @@ package final class PostgreSQLPool: Sendable {
         try Task.checkCancellation()
         let deadline: ContinuousClock.Instant? = isLong ? nil : .now + timeLimit
         return try await Handover<Result<Value, any Error>>.wait { handover in
-            calls.add(Call(deadline: deadline) { link in handover.resume(returning: Result { try body(link.get()) }) })
+            start(by: deadline) { link in handover.resume(returning: Result { try body(link.get()) }) }
         }.get()
+    }
+
+    /// Calls `run` once, on a connection's thread.
+    func start(
+        by deadline: ContinuousClock.Instant?,
+        _ run: @escaping @Sendable (Result<PostgreSQLConnection, any Error>) -> Void
+    ) {
+        calls.add(Call(deadline: deadline, run: run))
     }
 }
 

@@ -7,10 +7,12 @@
     struct PostgreSQLResult {
         let rows: [[SQLValue]]
         let error: PostgreSQLError?
+        let endsPipeline: Bool
 
         /// Frees the result.
         init(_ result: OpaquePointer) {
             defer { PQclear(result) }
+            endsPipeline = PQresultStatus(result) == PGRES_PIPELINE_SYNC
             guard [PGRES_COMMAND_OK, PGRES_TUPLES_OK].contains(PQresultStatus(result)) else {
                 let state: String? = Self.field("C", of: result)
                 let message: String = Self.field("M", of: result) ?? "no reason was given"
@@ -45,7 +47,7 @@
     }
 
     extension SQLValue {
-        /// Lends the values as libpq takes them: as `bigint`, `float8` and `bytea`.
+        /// Lends the values as libpq takes them.
         static func withBinary<Result>(
             of values: [SQLValue], _ body: ([UnsafePointer<CChar>?], _ sizes: [Int32], _ formats: [Int32]) -> Result
         ) -> Result {
@@ -53,13 +55,7 @@
             var bytes: [UInt8] = [0]
             let ranges: [Range<Int>] = values.map { value in
                 let start: Int = bytes.count
-                switch value {
-                case .null: break
-                case .integer(let number): withUnsafeBytes(of: number.bigEndian) { bytes += $0 }
-                case .real(let number): withUnsafeBytes(of: number.bitPattern.bigEndian) { bytes += $0 }
-                case .text(let text): bytes += text.utf8
-                case .blob(let data): bytes += data
-                }
+                bytes += value.bytes
                 return start..<bytes.count
             }
             return bytes.withUnsafeBytes { whole in

@@ -20,7 +20,7 @@ package final class SQLiteDatabase: Sendable {
         try Connection.requireSQLite(for: path)
         self.format = format
         let file = DatabaseFile(path, owner: owner)
-        writers = WaitingLine(besideDatabase: file.path, owner: owner, patience: busyTimeout)
+        writers = WaitingLine(besideDatabase: file.path, owner: owner, patience: min(busyTimeout, .seconds(2)))
         editors = WaitingLine(besideDatabase: file.path, owner: owner, patience: busyTimeout)
         connection = try await queue.run {
             if createsIfMissing { try file.createIfMissing(as: format) }

@@ -14,10 +14,11 @@ final class WaitingLine: Sendable {
     private let patience: Duration
     private let turnstile: Turnstile = .init()
 
-    /// A lane has room for eight years of microseconds since the machine started.
+    /// A lane has room for four years of microseconds since the machine started, and then starts again.
     private static let laneSize: Int64 = 1 << 48
 
-    /// A caller gives up once the line has stood still for `patience`.
+    /// A place that is older than `patience` is passed over, since its process may have been stopped. So the line is
+    /// only for fairness, and `body` needs a lock of its own.
     init(besideDatabase path: String, owner: uid_t, patience: Duration) {
         self.path = path + "-turns"
         self.owner = owner
@@ -41,21 +42,23 @@ final class WaitingLine: Sendable {
     }
 
     private func wait(inLaneAt start: Int64, by descriptor: Int32) async throws {
-        var now = timespec()
-        clock_gettime(CLOCK_MONOTONIC, &now)
-        var place: Int64 = 1 + (Int64(now.tv_sec) * 1_000_000 + Int64(now.tv_nsec) / 1000) % (Self.laneSize / 2)
+        var place: Int64 = Self.now
         while pinlatch_lock_bytes(descriptor, F_WRLCK, start + place, 1) != 0 {
             guard errno == EAGAIN, place < Self.laneSize - 1 else { throw failure() }
             place += 1
         }
-        var last: (ahead: Int64, since: ContinuousClock.Instant) = (-1, .now)
-        while case let ahead = pinlatch_locked_byte(descriptor, start, place), ahead >= 0 {
-            if ahead != last.ahead { last = (ahead, .now) }
-            guard last.since.duration(to: .now) < patience else {
-                throw SQLiteError(.busy, path, "stayed locked by another connection; try again")
-            }
+        while case let oldest = max(0, Self.now - Int64(patience / .microseconds(1))), oldest < place,
+            place - oldest < Self.laneSize / 4,
+            pinlatch_is_locked(descriptor, start + oldest, place - oldest) != 0
+        {
             try await Task.sleep(for: .milliseconds(1))
         }
+    }
+
+    private static var now: Int64 {
+        var time = timespec()
+        clock_gettime(CLOCK_MONOTONIC, &time)
+        return (Int64(time.tv_sec) * 1_000_000 + Int64(time.tv_nsec) / 1000) % (laneSize / 2)
     }
 
     private func failure() -> SQLiteError {

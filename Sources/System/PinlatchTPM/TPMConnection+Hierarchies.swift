@@ -47,6 +47,8 @@
             throws -> Result
         {
             var proof: ESYS_TR = ESYS_TR_PASSWORD
+            // Left with ESAPI, it would go in the clear once a forged reply said that there is no password.
+            defer { Esys_TR_SetAuth(context, hierarchy.handle, nil) }
             // One configuration may serve machines with and without a password.
             if let password = passwords[hierarchy], try hasPassword(hierarchy) {
                 let session: Session = try sessionForPasswords()

@@ -16,6 +16,7 @@ enum StoreCommand {
         "--postgresql", value: "CONNECTION", help: "A PostgreSQL store, by a connection string with no password")
     private static let account: Option = .init("--account", value: "NAME", help: "Only this account's")
     private static let device: Option = .init("--device", value: "HASH", help: "A TPM, by its endorsement hash")
+    private static let unknown: Option = .init("--not-enrolled", help: "Revoke the device though it has no key yet")
     private static let key: Option = .init("--key", value: "ID", help: "A key, by its ID")
 
     private static let keys: Command = .init(
@@ -51,7 +52,7 @@ enum StoreCommand {
 
     private static let revoke: Command = .init(
         "revoke", summary: "Refuse a key for good; or a TPM, with all its keys and enrolments",
-        options: [sqlite, postgreSQL, key, device],
+        options: [sqlite, postgreSQL, key, device, unknown],
         example: "pinlatch-device store revoke --sqlite attestation.db --device \"$HASH\""
     ) { arguments, console in
         guard arguments.has(key) != arguments.has(device) else {
@@ -67,7 +68,10 @@ enum StoreCommand {
             let hash: String = try arguments.required(device) { try SPKIHash($0).base64 }
             // Otherwise a slip in the hash would pass for a revocation.
             let count: Int = try await store.keys(ofDevice: hash).count
-            guard count > 0 else { throw CommandFailure("no key is of this device; `store devices` lists them") }
+            guard count > 0 || arguments.has(unknown) else {
+                throw CommandFailure(
+                    "no key is of this device; `store devices` lists them, and \(unknown) revokes one that has none")
+            }
             try await store.revoke(device: hash)
             console.note("revoked the device; its keys: \(count)")
         }

@@ -18,6 +18,7 @@ enum KeychainTransfer {
         let made: KeychainExport = try await keychain.exportItems(passphrase: secret, salvaging: arguments.has(salvage))
         console.output.write(made.data)
         for item in made.leftOut { console.note("left out, as it is device-only: \(item.name.printable)") }
+        for item in made.unverified { console.note("check it, as it may have been planted: \(item.name.printable)") }
         if arguments.has(salvage) {
             console.note("salvaged: \(made.items.count); damaged or lost: \(made.damagedCount)")
         }
@@ -25,7 +26,7 @@ enum KeychainTransfer {
             throw CommandFailure(
                 "the export was written, but is not whole; if that is meant, add \(portableOnly)", status: .refused)
         }
-        return made.damagedCount == 0 ? .success : .refused
+        return made.damagedCount == 0 && made.unverified.isEmpty ? .success : .refused
     }
 
     static let `import`: Command = .init(

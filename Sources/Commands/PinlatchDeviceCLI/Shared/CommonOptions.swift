@@ -1,6 +1,7 @@
 import Foundation
 import PinlatchCommandLine
 import PinlatchDeviceOpenSSL
+import PinlatchFetch
 import PinlatchKeys
 import PinlatchSupport
 
@@ -29,7 +30,8 @@ extension Arguments {
         }
         return try TPMDevice(
             tcti: tcti ?? TPMDevice.system.tcti, ownerPassword: passphrase(.ownerPassword),
-            endorsementPassword: passphrase(.endorsementPassword))
+            endorsementPassword: passphrase(.endorsementPassword),
+            timeLimit: min(timeLimits()?.total ?? TPMDevice.system.timeLimit, .seconds(86_400)))
     }
 
     /// A software key is used only when it is asked for.

@@ -45,7 +45,10 @@
             case .timedOut:
                 silence
             case .password(let hierarchy) where (hierarchy == .owner ? ownerPassword : endorsementPassword) != nil:
-                KeyError(.tpm, "that is not the TPM's \(hierarchy) password; give the one that `tpm2_changeauth` set")
+                KeyError(
+                    .tpm,
+                    "that is not the TPM's \(hierarchy) password; give the one that `tpm2_changeauth` set, which keeps a file's final line end, so such a file needs a second here"
+                )
             case .password(.owner):
                 KeyError(
                     .tpm,

@@ -47,11 +47,13 @@ final class KeyKeeper: Sendable {
 
     func unlock(with passphrase: SecretBytes, record current: GroupRecord, in database: SQLiteDatabase) async throws {
         var keys: GroupKeys = try await current.keys(passphrase: passphrase, configuration)
-        if !keys.hasRosters { keys.hasRosters = try await upgrade(current, keys, passphrase, in: database) }
+        if !keys.hasRosters, !state.current.demandsRosters {
+            keys.hasRosters = try await upgrade(current, keys, passphrase, in: database)
+        }
         try take(keys)
     }
 
-    /// Gives a group of format 1 its rosters. A store that is damaged or can't be written is left as it is, and so is
+    /// Gives a group of format 1 its rosters. A store that can't be written is left as it is, and so is
     /// one in which another process has been quicker.
     private func upgrade(_ old: GroupRecord, _ keys: GroupKeys, _ passphrase: SecretBytes, in database: SQLiteDatabase)
         async throws -> Bool
@@ -64,7 +66,7 @@ final class KeyKeeper: Sendable {
                 try VouchedItems.startRosters($0, group: old.id, keys: keys)
             }
             return true
-        } catch  where [.file, .busy, .damaged, .changedItem, .changedIndex].contains(KeychainError(error).code) {
+        } catch  where [.file, .busy, .damaged, .changedIndex].contains(KeychainError(error).code) {
             return false
         }
     }

@@ -36,19 +36,13 @@ struct ItemTable {
 
     func row(named name: String) throws -> ItemRow? { try rows(matching: KeychainQuery(name: name)).first }
 
-    /// The rows that can be read without the index, and how many there should be. Of one name, only the newest.
-    func salvagedRows() throws -> (rows: [(row: ItemRow, sealed: SealedValue)], expected: Int) {
+    /// The rows that can be read without the index, and how many there should be.
+    func readableRows() throws -> (rows: [ItemRow], expected: Int) {
         let ids: [Data] = try storedIDs()
-        var newest: [Data: (row: ItemRow, sealed: SealedValue)] = [:]
-        for id in ids {
-            guard let found = try unlessDamaged({ try row(id) }),
-                let sealed = try unlessDamaged({ try sealedValue(of: found) })
-            else { continue }
-            let name = Data(found.item.name.utf8)
-            if let other = newest[name], other.row.item.modified > found.item.modified { continue }
-            newest[name] = (found, sealed)
-        }
-        return (Array(newest.values), max(ids.count, try unlessDamaged(index.total) ?? 0))
+        return (
+            try ids.compactMap { id in try unlessDamaged { try row(id) } },
+            max(ids.count, try unlessDamaged(index.total) ?? 0)
+        )
     }
 
     func sealedValue(of row: ItemRow) throws -> SealedValue {

@@ -38,7 +38,6 @@ struct Roster {
     init?(_ transaction: SQLiteTransaction, key: Key, isDemanded: Bool) throws {
         self.transaction = transaction
         self.key = key
-        guard transaction.version >= 2 else { if isDemanded { throw Self.broken } else { return nil } }
         guard try isDemanded || !links("LIMIT 1", []).isEmpty else { return nil }
     }
 
@@ -46,7 +45,6 @@ struct Roster {
     init(starting transaction: SQLiteTransaction, key: Key) throws {
         self.transaction = transaction
         self.key = key
-        try transaction.change("DELETE FROM rosters WHERE roster = ?", [.blob(key.id)])
         try put(Link(token: Data(), next: Self.end, item: Data()))
     }
 
@@ -98,7 +96,8 @@ struct Roster {
     }
 
     private func links(_ clause: String, _ arguments: [SQLValue]) throws -> [Link] {
-        try transaction.rows(
+        guard transaction.version >= 2 else { return [] }
+        return try transaction.rows(
             "SELECT token, next, item, tag FROM rosters WHERE roster = ? \(clause)", [.blob(key.id)] + arguments
         )
         .map { row in

@@ -24,10 +24,15 @@ struct VouchedItems {
         }
     }
 
-    /// Gives a new group, or one of format 1, its rosters. Any damage is an error.
+    /// Gives a new group, or one of format 1, its rosters. Those that are there stay, or putting an old record back
+    /// would have them made anew from what was planted. A damaged row is left out, and stops nothing.
     static func startRosters(_ transaction: SQLiteTransaction, group: Data, keys: GroupKeys) throws {
-        let rows: [ItemRow] = try ItemTable(transaction, group: group, keys: keys.metadata).rows(matching: .all)
-        for (tier, key) in try keys.rosterKeys() {
+        let table = try ItemTable(transaction, group: group, keys: keys.metadata)
+        // A deleted row that was put back is not in the index.
+        let rows: [ItemRow] = try table.readableRows().rows.filter { row in
+            try unlessDamaged { try table.row(named: row.item.name)?.id == row.id } ?? true
+        }
+        for (tier, key) in try keys.rosterKeys() where try Roster(transaction, key: key, isDemanded: false) == nil {
             let roster = try Roster(starting: transaction, key: key)
             for row in rows where row.tier == tier { try roster.add(row) }
         }
@@ -49,15 +54,22 @@ struct VouchedItems {
 
     func row(named name: String) throws -> ItemRow? { try rows(matching: KeychainQuery(name: name)).first }
 
-    /// The rows that can be read without the index, less those that a roster shows to be planted, and how many there
-    /// should be.
-    func salvagedRows() throws -> (rows: [(row: ItemRow, sealed: SealedValue)], expected: Int) {
-        let (found, stored) = try table.salvagedRows()
-        let kept = try found.filter { candidate in try unlessDamaged { try isVouchedFor(candidate.row) } != false }
-        let lost: [Int] = try rosters.map { tier, roster in
-            max(0, (try unlessDamaged(roster.count) ?? 0) - kept.count { $0.row.tier == tier })
+    /// The rows that can be read without the index, less those that a roster shows to be planted. Of one name, the newest.
+    func salvage() throws -> Salvage {
+        let (found, stored): ([ItemRow], Int) = try table.readableRows()
+        var newest: [Data: (row: ItemRow, sealed: SealedValue)] = [:]
+        var unverified: Set<Data> = []
+        for row in found.sorted(by: { $0.item.modified < $1.item.modified }) {
+            let verdict: Bool? = try unlessDamaged { try isVouchedFor(row) }
+            guard verdict != false, let sealed = try unlessDamaged({ try table.sealedValue(of: row) }) else { continue }
+            newest[Data(row.item.name.utf8)] = (row, sealed)
+            if verdict == nil { unverified.insert(row.id) }
         }
-        return (kept, max(stored, kept.count + lost.reduce(0, +)))
+        let lost: [Int] = try rosters.map { tier, roster in
+            max(0, (try unlessDamaged(roster.count) ?? 0) - newest.values.count { $0.row.tier == tier })
+        }
+        return Salvage(
+            rows: Array(newest.values), expected: max(stored, newest.count + lost.reduce(0, +)), unverified: unverified)
     }
 
     private func isVouchedFor(_ row: ItemRow) throws -> Bool {
@@ -82,4 +94,13 @@ struct VouchedItems {
         let found: [Bool] = try rosters.filter { $0.key <= openTier }.map { try $0.value.remove(name: name) }
         return row != nil || found.contains(true)
     }
+}
+
+/// The rows for an export.
+struct Salvage: Sendable {
+    let rows: [(row: ItemRow, sealed: SealedValue)]
+    /// How many there should be.
+    let expected: Int
+    /// The IDs of those whose roster is broken.
+    var unverified: Set<Data> = []
 }

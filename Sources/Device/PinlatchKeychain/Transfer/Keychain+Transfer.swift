@@ -14,12 +14,12 @@ extension Keychain {
     public func exportItems(passphrase: SecretBytes, salvaging: Bool = false) async throws -> KeychainExport {
         typealias Rows = [(row: ItemRow, sealed: SealedValue)]
         return try await translating {
-            let (found, expected): (Rows, Int) = try await reading { items -> (Rows, Int) in
-                if salvaging { return try items.salvagedRows() }
+            let found: Salvage = try await reading { items in
+                if salvaging { return try items.salvage() }
                 let rows: Rows = try items.rows(matching: .all).map { ($0, try items.table.sealedValue(of: $0)) }
-                return (rows, rows.count)
+                return Salvage(rows: rows, expected: rows.count)
             }
-            let all: Rows = found.sorted { $0.row.item.name < $1.row.item.name }
+            let all: Rows = found.rows.sorted { $0.row.item.name < $1.row.item.name }
             let portable: Rows = all.filter { !$0.row.item.isDeviceOnly }
             let classKeys: ClassKeys = try await keeper.keys(of: portable.map(\.row.item))
             let entries: [Entry] = try await BlockingQueue().run {
@@ -34,7 +34,9 @@ extension Keychain {
             let leftOut: [KeychainItem] = all.map(\.row.item).filter(\.isDeviceOnly)
             return KeychainExport(
                 data: try await ExportFormat.seal(entries, passphrase: passphrase, configuration),
-                items: entries.map(\.item), leftOut: leftOut, damagedCount: expected - entries.count - leftOut.count)
+                items: entries.map(\.item), leftOut: leftOut,
+                damagedCount: found.expected - entries.count - leftOut.count,
+                unverified: portable.filter { found.unverified.contains($0.row.id) }.map(\.row.item))
         }
     }
 
@@ -93,4 +95,6 @@ public struct KeychainExport: Sendable {
     public let leftOut: [KeychainItem]
     /// How many rows a salvage skipped as damaged, or knows to be lost. Zero for any other export.
     public let damagedCount: Int
+    /// The salvaged items that a weaker key may have planted or renamed, since the record that would tell is broken.
+    public let unverified: [KeychainItem]
 }

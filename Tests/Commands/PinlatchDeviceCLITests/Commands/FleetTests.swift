@@ -50,6 +50,7 @@
             #expect(try await text("store devices \(store)") == "\(hash)\tactive")
             try await bench.expectFailure(
                 "store revoke \(store) --device \(first)", status: 2, saying: "no key is of this device")
+            try await bench.output("store revoke \(store) --device \(first) --not-enrolled")
             try await bench.output("store revoke \(store) --device \(hash)")
             let listed = try JSONDecoder().decode(
                 [String: String].self, from: await bench.output("store devices \(store) --json"))

@@ -73,12 +73,25 @@ struct AttestationExamples {
             for status in [200, 401] {
                 #expect(try await api.answer(request.method, request.target, request.headers, request.body).0 == status)
             }
-            let assertion: Data = try await service.generateAssertion(key, clientData: Data(), server: publicURL)
+            let clientData = Data()
+            let assertion = try await service.generateAssertion(key, clientData: clientData, server: publicURL)
             #expect(try await api.account(of: assertion, keyID: key.publicKey.keyID, clientData: Data()) == "ann")
             try await chip.stop()
             withExtendedLifetime(file) {}
         }
     #endif
+
+    func manyServers() async throws -> some AttestationStore {
+        let store = try await PostgreSQLAttestationStore(
+            connection: "postgresql://api@db.example.com/devices?sslrootcert=/etc/api/db-ca.pem")
+        return store
+    }
+
+    func emptyStore() async throws -> some AttestationStore { MemoryAttestationStore() }
+
+    @Test(arguments: StoreContract.all) func myStoreKeeps(rule: StoreContract) async throws {
+        try await rule.check(emptyStore())
+    }
 
     @Test func aFakeAppleDeviceEnrols() async throws {
         let api: URL = try #require(URL(string: "https://api.example.com"))

@@ -142,6 +142,12 @@
             await expect(.badArgument, saying: "can't be read") {
                 try await PostgreSQLAttestationStore(connection: "postgresql://a:s3cret@[x")
             }
+            for password in ["s3cret/a", "1/s3cret", "a@s3cret"] {
+                #expect(throws: PostgreSQLError.self) {
+                    try ConnectionString("postgresql://a:\(password)@127.0.0.1/db")
+                }
+            }
+            #expect(try ConnectionString("postgresql://a:a%40s3cret@127.0.0.1/db").hasPassword)
             await expect(.badArgument) { try await server.open(timeLimit: .zero) }
             let store = try await server.open()
             await expect(.badArgument, saying: "not a number") {
@@ -157,6 +163,28 @@
             await expect(.refused, saying: "no attestation store") {
                 try await store.spendNonce(id: Data(), expiry: Date())
             }
+        }
+
+        /// Calls that wait together share a transaction, and two servers meet the same nonces in opposite orders.
+        @Test func batchesNeitherDeadlockNorOutliveAFailedCommit() async throws {
+            let server = try await PostgreSQLServer()
+            let stores = try await [server.open(), server.open()]
+            let wins = try await withThrowingTaskGroup(of: Bool.self) { group in
+                for index in 0..<2000 {
+                    let number = index % 2 == 0 ? index / 2 : index / 100 * 50 + 49 - index % 100 / 2
+                    group.addTask { try await stores[index % 2].spendNonce(id: Data("\(number)".utf8), expiry: Date()) }
+                }
+                return try await group.reduce(0) { $0 + ($1 ? 1 : 0) }
+            }
+            #expect(wins == 1000)
+            // This constraint is checked at the commit, after the statement has given its row.
+            try server.run("CREATE TABLE allowed (id bytea PRIMARY KEY)")
+            try server.run(
+                "ALTER TABLE pinlatch.nonces ADD CONSTRAINT late FOREIGN KEY (id) REFERENCES allowed DEFERRABLE INITIALLY DEFERRED NOT VALID"
+            )
+            await expect(.refused, saying: "foreign key") { try await stores[0].spendNonce(id: Data(), expiry: Date()) }
+            try server.run("ALTER TABLE pinlatch.nonces DROP CONSTRAINT late")
+            #expect(try await stores[0].spendNonce(id: Data(), expiry: Date()))
         }
 
         @Test func pruningGoesOnPastOneBatch() async throws {

@@ -32,12 +32,13 @@ struct SQLiteStoreTests {
             ]
             #expect(try await store.keys(ofAccount: "ann").sorted { $0.id < $1.id } == keys)
             #expect(try await store.bits(ofDevice: "chip") == DeviceBits(bit0: true, bit1: false, month: "2027-01"))
-            #expect(try await !store.spendNonce(id: Data("nonce".utf8), expiry: time))
+            #expect(try await !store.isRevoked(device: "chip"))
             #expect(try file.bytes == fixture())
+            #expect(try await !store.spendNonce(id: Data("nonce".utf8), expiry: time))
             let kept: (state: Data, expiry: Date)? = try await store.spendChallenge(id: Data("challenge".utf8))
             #expect(kept?.state == Data("state".utf8) && kept?.expiry == time)
 
-            // That write has upgraded the file. All counters up to the stored one count as spent.
+            // A write has upgraded the file. All counters up to the stored one count as spent.
             #expect(try file.bytes[63] == 2)
             #expect(try await file.open().keys(ofAccount: "ann").sorted { $0.id < $1.id } == keys)
             for (counter, passes) in [(6, false), (7, false), (9, true), (8, true), (6, false)] as [(UInt32, Bool)] {

@@ -59,10 +59,13 @@
                 await expect(code) { try await reader.items(matching: KeychainQuery(attributes: ["account": "a"])) }
                 await expect(code) { try await reader.update(named: "a", value: .password("secret")) }
             }
-            guard cover.isEmpty else { return }
             let reader = try await store.open()
             let salvage = try await reader.exportItems(passphrase: SecretBytes("x"), salvaging: true)
-            #expect(salvage.items.map(\.name) == ["b"] && salvage.damagedCount == 1)
+            guard cover.isEmpty else {
+                #expect(salvage.unverified.map(\.name).contains("a"))
+                return
+            }
+            #expect(salvage.items.map(\.name) == ["b"] && salvage.damagedCount == 1 && salvage.unverified.isEmpty)
             try await reader.delete(named: "a")
             try await reader.add(.password("new"), named: "a", protection: .always)
             #expect(try await reader.names() == ["a", "b"])
@@ -102,20 +105,42 @@
             try old.put(Data(contentsOf: Locations.package.appending(path: "Tests/Fixtures/Format1/keychain.db")))
             old.configuration.keyFile = try old.put(Data(0..<32), as: "key")
             let early = try await old.open(nil)
+            let records = try await old.sql("SELECT record, id FROM access_groups")
+            try await old.sql(
+                "INSERT INTO items VALUES (x'00', ?, x'00', x'00', x'00')", [.blob(early.keeper.record.id)])
             try await withThrowingDiscardingTaskGroup { [old] group in
                 for _ in 0..<4 { group.addTask { _ = try await old.open("format 1") } }
             }
+            try await old.sql("DELETE FROM items WHERE id = x'00'")
             // It still has the record of format 1, and now finds the cache.
             try await early.add(.password("late"), named: "late", protection: .afterFirstUnlock)
             #expect(try await old.open("format 1").names().count == 7)
+
+            // Putting the old record back doesn't have the rosters made anew.
+            try await forge(in: old) { table, _ in try table.remove(#require(try table.row(named: "guarded"))) }
+            for record in records { try await old.sql("UPDATE access_groups SET record = ? WHERE id = ?", record) }
+            await expect(.changedIndex) { try await old.open("format 1").text("guarded") }
             try await old.sql("DELETE FROM rosters")
             await expect(.changedIndex) { try await old.open(nil).text("late") }
             await expect(.changedIndex) { try await old.open("format 1").text("password") }
         }
 
+        @Test func aSalvageKeepsTheTrueItemBesideANewerPlantedOne() async throws {
+            let owner = try await store.filled()
+            try await forge { table, key in
+                var item = try #require(try table.row(named: "a")).item
+                (item.sealedClass, item.modified) = (.always, Date() + 60)
+                _ = try table.insert(Entry(item: item, payload: SecretBytes("planted").wiped), classKey: key)
+            }
+            let salvage = try await owner.exportItems(passphrase: SecretBytes("x"), salvaging: true)
+            #expect(salvage.items.map(\.protection) == [.whenUnlocked, .whenUnlocked] && salvage.damagedCount == 1)
+        }
+
         /// Writes the file as a program with the key file can, past the library's rules.
-        private func forge(_ body: @escaping @Sendable (ItemTable, _ classKey: WipedBytes) throws -> Void) async throws
-        {
+        private func forge(
+            in other: Store? = nil, _ body: @escaping @Sendable (ItemTable, _ classKey: WipedBytes) throws -> Void
+        ) async throws {
+            let store = other ?? store
             let keeper = try await store.open(nil).keeper
             let (keys, key) = (try await keeper.access().metadata, try await keeper.key(of: .always))
             try await store.database().write { try body(ItemTable($0, group: keeper.record.id, keys: keys), key) }

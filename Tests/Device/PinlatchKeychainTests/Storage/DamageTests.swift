@@ -28,7 +28,7 @@
             ("DELETE FROM lookup; DELETE FROM tallies; DELETE FROM items", .changedIndex),
             ("DELETE FROM access_groups", .damaged), ("UPDATE access_groups SET record = substr(record, 2)", .damaged),
             ("DROP TABLE tallies", .damaged),
-            ("PRAGMA user_version = 2", .newerFormat), ("PRAGMA application_id = 1", .unknownFormat),
+            ("PRAGMA user_version = 3", .newerFormat), ("PRAGMA application_id = 1", .unknownFormat),
         ]
 
         @Test(arguments: changes)

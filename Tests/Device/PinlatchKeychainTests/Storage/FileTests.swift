@@ -33,7 +33,11 @@
             let store = try Store()
             _ = try await store.filled()
             #expect(stat.of(store.file.path)?.st_mode == S_IFREG | 0o600)
-            #expect(try FileManager.default.contentsOfDirectory(atPath: store.folder.url.path) == ["keychain.db"])
+            #expect(
+                try FileManager.default.contentsOfDirectory(atPath: store.folder.url.path).sorted() == [
+                    "keychain.db", "keychain.db-turns",
+                ])
+            #expect(stat.of(store.file.path + "-turns")?.st_mode == S_IFREG | 0o600)
             await expect(.exposed) { try await store.open { $0.owner += 1 } }
             try store.put(store.bytes, mode: 0o640)
             await expect(.exposed) { try await store.open() }

@@ -71,6 +71,23 @@
             for hog in hogs { hog.stop() }
         }
 
+        @Test func aPlaceInLineThatNeverMovesIsPassedOver() async throws {
+            let store = try Store()
+            let keychain = try await store.filled()
+            let holder = """
+                import fcntl, sys, time
+                file = open(sys.argv[1], "r+")
+                fcntl.lockf(file, fcntl.LOCK_EX, 1, time.monotonic_ns() // 1000)
+                print("waiting", flush=True)
+                time.sleep(600)
+                """
+            let stopped = try ChildProcess(.named("python3"), ["-c", holder, store.file.path + "-turns"])
+            defer { stopped.stop() }
+            try await stopped.wait(for: "its place") { stopped.output.isEmpty ? nil : true }
+            try await keychain.delete(named: "a")
+            #expect(try await keychain.names() == ["b"])
+        }
+
         @Test func manyUpdatesOfOneItemAllSucceed() async throws {
             let store = try Store()
             let keychain = try await store.filled()

@@ -1,6 +1,7 @@
 #if TPM
     import Foundation
     import PinlatchKeys
+    import PinlatchTPM
     import PinlatchTestSupport
     import Testing
 
@@ -67,6 +68,25 @@
             await TPMStage.expectRefusal(.otherTPM) { try await key.signature(for: Data()) }
             #expect(stage.tap.count(of: .startSession) == sessions)
             try await TPMStage.expectSigns(key)
+        }
+
+        @Test func aForgedReplyDoesNotPutAPasswordOnTheBus() async throws {
+            try await stage.tool("changeauth", "-c owner open-sesame")
+            let before = stage.tap.exchanges.count
+            let device = TPMDevice(tcti: stage.device.tcti, ownerPassword: SecretBytes("open-sesame"))
+            await TPMStage.expectRefusal(.tpm, saying: "owner password") {
+                let _: Void = try await device.run { [tap = stage.tap] () -> Void in
+                    try device.transaction { tpm -> Void in
+                        let template = try PublicArea.p256([.confined, .userWithAuth, .sign])
+                        _ = try tpm.primary(template, in: .owner)
+                        // The last byte has the flag that says there is a password.
+                        tap.onNext(.capability) { $0[$0.count - 1] = 0 }
+                        _ = try tpm.primary(template, in: .owner)
+                    }
+                }
+                return ()
+            }
+            #expect(!stage.tap.exchanges[before...].contains { $0.request.range(of: Data("open-sesame".utf8)) != nil })
         }
 
         @Test func formatTwoIsRead() throws {

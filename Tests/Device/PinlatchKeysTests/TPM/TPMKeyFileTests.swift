@@ -35,7 +35,7 @@
             let asked: Int = stage.tap.exchanges.count
             for file in files { await TPMStage.expectRefusal(.badKey) { try await stage.load(file, pin: "1234") } }
             await TPMStage.expectRefusal(.badKey, saying: "upgrade") {
-                try await stage.load(Data(text.replacing("Key: 1", with: "Key: 2").utf8), pin: "1234")
+                try await stage.load(Data(text.replacing("Key: 1", with: "Key: 3").utf8), pin: "1234")
             }
             #expect(stage.tap.exchanges.count == asked)
             try await TPMStage.expectSigns(stage.load(Data(text.replacing("\n", with: "\r\n").utf8), pin: "1234"))

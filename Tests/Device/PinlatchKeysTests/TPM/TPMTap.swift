@@ -13,6 +13,7 @@
             case sign = 0x15d
             case loadContext = 0x161
             case readPublic = 0x173
+            case capability = 0x17a
             case startSession = 0x176
         }
 

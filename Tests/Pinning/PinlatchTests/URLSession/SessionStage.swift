@@ -84,9 +84,11 @@ extension URLSession {
             try await data(for: secretRequest(to: server.url(host: host)))
         }
         if before == 0 { try await server.waitUntilIdle() }
-        // libcurl may still send a WINDOW_UPDATE or a RST_STREAM, of 13 bytes, on an earlier HTTP/2 connection.
-        let allowed = server.requests.last?.version == "HTTP/2" ? [before, before + 13, before + 26] : [before]
-        #expect(allowed.contains(server.receivedByteCount) && server.requests.count == requests, sourceLocation: place)
+        // libcurl may still send a WINDOW_UPDATE or a RST_STREAM, of 13 bytes, and acknowledge SETTINGS, in 9, on an
+        // earlier HTTP/2 connection.
+        let allowed = server.requests.last?.version == "HTTP/2" ? [0, 9, 13, 22, 26, 35].map { before + $0 } : [before]
+        #expect(allowed.contains(server.receivedByteCount), sourceLocation: place)
+        #expect(server.requests.count == requests, sourceLocation: place)
         return refusal
     }
 }

@@ -8,6 +8,8 @@ import PinlatchSupport
 /// `PostgreSQLStoreError`, or `CancellationError`.
 public struct PostgreSQLAttestationStore: DatabaseStore, CustomReflectable {
     let pool: PostgreSQLPool
+    /// For the statements that each verified request runs.
+    private let batches: [String: StatementBatches]
 
     /// Connects, and makes the schema `pinlatch` and its tables if they are missing. Copies of a store share its pool.
     ///
@@ -35,6 +37,9 @@ public struct PostgreSQLAttestationStore: DatabaseStore, CustomReflectable {
             {
                 if mayCreate.current { try PostgreSQLSchema.createIfMissing(on: $0) }
                 try PostgreSQLSchema.check(on: $0)
+            }
+            batches = [Statement.key, Statement.spendNonce, Statement.spendCounter].reduce(into: [:]) { [pool] in
+                $0[$1] = StatementBatches(of: $1, in: pool)
             }
             try await pool.call { _ in }
         } catch { throw PostgreSQLStoreError.translating(error) }
@@ -133,6 +138,7 @@ public struct PostgreSQLAttestationStore: DatabaseStore, CustomReflectable {
     {
         do {
             for argument in arguments { _ = try argument.checked() }
+            if let shared = batches[sql] { return try await shared.run(arguments).map(read) }
             return try await pool.call { try $0.run(sql, arguments) }.map(read)
         } catch { throw PostgreSQLStoreError.translating(error) }
     }

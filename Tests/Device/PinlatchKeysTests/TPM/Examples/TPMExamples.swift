@@ -6,6 +6,13 @@
 
     /// docs/device-keys.md.
     @Suite(.enabled(if: TPMStage.isUsable && Program.nginx.isUsable)) struct TPMExamples {
+        func provisioned(ownerFile: URL, endorsementFile: URL) throws -> TPMDevice {
+            let tpm = try TPMDevice(
+                ownerPassword: SecretBytes(passphraseFile: ownerFile),
+                endorsementPassword: SecretBytes(passphraseFile: endorsementFile))
+            return tpm
+        }
+
         @Test func aKeyIsMadeLoadedAndShownToAServer() async throws {
             let site = try await TPMMutualTLSTests.Site(.tls13)
             let tcti: String = site.stage.device.tcti
