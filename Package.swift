@@ -95,7 +95,11 @@ let tests: [Target] =
     + [
         .testTarget(
             name: "PinlatchFuzzTests", dependencies: ["PinlatchAttestTesting"], path: "Tests/Fuzz",
-            exclude: ["Dictionaries", "leaks.supp"])
+            exclude: ["Dictionaries", "leaks.supp"]),
+        .target(
+            name: "PinlatchSanitized",
+            dependencies: ["PinlatchAttest", "PinlatchKeychain", "PinlatchTesting", "PinlatchURLSession"],
+            path: "Tests/Sanitized"),
     ]
 
 // Without package access, the benchmarks reach only what an app can.

@@ -50,6 +50,7 @@ struct LayerTests {
     @Test(arguments: [
         ("CPinlatchCurl", ["PinlatchCurl", "PinlatchCurlHook"]), ("CPinlatchTSS", ["PinlatchTPM"]),
         ("CPinlatchSQLite", ["PinlatchSQLite"]),
+        ("CPinlatchPostgreSQL", ["PinlatchPostgreSQL"]),
         ("CPinlatchKeyring", ["PinlatchKeyring"]),
         ("FoundationNetworking", ["PinlatchFoundation", "PinlatchURLSession"]),
         ("PinlatchCurlHook", ["PinlatchURLSession"]),
