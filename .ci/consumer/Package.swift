@@ -4,7 +4,9 @@ import PackageDescription
 
 let package: Package = .init(
     name: "Consumer",
-    dependencies: [.package(url: Context.environment["PINLATCH_URL"] ?? "../..", from: "1.0.0")],
+    dependencies: [
+        .package(url: Context.environment["PINLATCH_URL"] ?? "../..", from: "1.0.0"), .package(path: "../DeviceAgent"),
+    ],
     targets: [
         .executableTarget(name: "MinimalConsumer", dependencies: [.product(name: "Pinlatch", package: "Pinlatch")]),
         .executableTarget(

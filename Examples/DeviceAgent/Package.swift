@@ -4,6 +4,7 @@ import PackageDescription
 
 let package = Package(
     name: "DeviceAgent",
+    products: [.executable(name: "Rehearsal", targets: ["Rehearsal"])],
     // In your own package, give Pinlatch's git URL.
     dependencies: [.package(name: "Pinlatch", path: "../..")],
     targets: [
