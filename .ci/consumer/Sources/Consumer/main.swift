@@ -9,8 +9,6 @@ func check(_ holds: Bool, _ claim: String) {
     if !holds { exit(1) }
 }
 
-check(try HostName("bücher.test").description == "xn--bcher-kva.test", "with Foundation, a Unicode host is converted")
-
 let authority = try TestAuthority()
 let identity: TestIdentity = try authority.issue(for: "127.0.0.1")
 let server = try TestServer(identity: identity) { _ in TestResponse(text: "hello") }

@@ -1,6 +1,9 @@
 import PinlatchTesting
 import PinlatchURLSession
 
+// URLSession brings all of Foundation into a static app.
+guard try HostName("bücher.test").description == "xn--bcher-kva.test" else { exit(1) }
+
 let authority = try TestAuthority()
 let identity: TestIdentity = try authority.issue(for: "127.0.0.1")
 let honest = try TestServer(identity: identity)

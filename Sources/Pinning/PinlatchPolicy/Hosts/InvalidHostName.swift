@@ -29,7 +29,8 @@ public struct InvalidHostName: PinlatchError, Hashable {
         case .number: return "write an IPv4 address as four decimal numbers with no leading zeros, such as 192.0.2.1"
         case .unicode: return "it can't be converted to ASCII; write its xn-- form"
         case .needsFoundation:
-            return "write its xn-- form, or import Foundation in the app, which converts Unicode names"
+            return
+                "write its xn-- form, or import Foundation in the app, which converts Unicode names; a static app gets that only with a class such as DateFormatter"
         case .emptyLabel:
             return text.isEmpty ? "it is empty; write a name such as example.com" : "remove the stray dot"
         }
