@@ -81,14 +81,21 @@ final class Fleet: Sendable {
 
     func endSessions() { state.withLock { $0.token = UUID().uuidString } }
 
-    func policy(pinning key: SPKIHash, serial: Int, at api: URL) throws -> Data {
-        let rules: [String: Any] = [
-            "Serial": serial, "Expires": Date() + 86_400, "Domains": [Self.host: ["Pins": ["\(key)"]]],
-            "Updates": [
-                "URL": api.appending(path: "policy.json").absoluteString, "SigningKeys": ["\(signingKey.publicKey)"],
-            ],
-        ]
-        return try PropertyListSerialization.data(fromPropertyList: ["Pinlatch": rules], format: .xml, options: 0)
+    func policy(pinning key: SPKIHash, serial: Int, at api: URL) -> Data {
+        let plist: String = """
+            <plist><dict><key>Pinlatch</key><dict>
+              <key>Serial</key><integer>\(serial)</integer>
+              <key>Expires</key><date>\((Date() + 86_400).ISO8601Format())</date>
+              <key>Domains</key><dict>
+                <key>\(Self.host)</key><dict><key>Pins</key><array><string>\(key)</string></array></dict>
+              </dict>
+              <key>Updates</key><dict>
+                <key>URL</key><string>\(api.appending(path: "policy.json"))</string>
+                <key>SigningKeys</key><array><string>\(signingKey.publicKey)</string></array>
+              </dict>
+            </dict></dict></plist>
+            """
+        return Data(plist.utf8)
     }
 
     func publish(pinning key: SPKIHash, serial: Int, at api: URL) throws {
