@@ -13,6 +13,9 @@ struct KeyFile {
         pem = try SecretBytes(contentsOf: .file(path))
         pin = try arguments.passphrase()
         storage = try arguments.storage()
+        guard pem.holdsPrivateKey else {
+            throw KeyError(.badKey, "\(path) holds no whole private key in PEM; name the key's file")
+        }
         if pem.holdsTPMKey, storage == .software {
             throw KeyError(.wrongStorage, "\(path) is a TPM's key; leave out \(Option.software)")
         }

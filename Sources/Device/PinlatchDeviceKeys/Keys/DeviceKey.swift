@@ -91,7 +91,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
             }
             return try SoftwareKey(pem: pem.wiped, pin: pin?.wiped)
         }
-        guard pem.holdsTPMKey || pem.wiped.count(of: "PRIVATE KEY-----") == 0 else {
+        guard pem.holdsTPMKey || !pem.holdsPrivateKey else {
             throw KeyError(
                 .wrongStorage,
                 "this is a software key, which can be copied; to use it anyway, load it with `in: .software`")
@@ -102,6 +102,7 @@ public struct DeviceKey: Sendable, CustomStringConvertible, CustomReflectable {
 
 extension SecretBytes {
     package var holdsTPMKey: Bool { wiped.count(of: "-----BEGIN TSS2 PRIVATE KEY-----") > 0 }
+    package var holdsPrivateKey: Bool { wiped.count(of: "PRIVATE KEY-----") > 0 }
 }
 
 extension WipedBytes {

@@ -107,6 +107,10 @@ final class Link: Sendable {
         try await writing.enter()
         defer { writing.leave() }
         try Task.checkCancellation()
+        // TLS hands over 16 KiB at a time, and a trip through the network stack for each is slow.
+        let gathering: OpenSocket? = data.count > 16 << 10 ? try withConnection { $0.socket } : nil
+        gathering?.gathersWrites(true)
+        defer { gathering?.gathersWrites(false) }
         var sent: Int = 0
         repeat {
             try await send(idleLimit: idleLimit) { connection in

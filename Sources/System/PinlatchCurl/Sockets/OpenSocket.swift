@@ -61,6 +61,12 @@ package final class OpenSocket: Wire, Sendable {
     /// The bytes that were sent and that the peer has not acknowledged.
     package var unsentCount: Int { Int(pinlatch_unsent_bytes(descriptor)) }
 
+    /// While this is on, TCP sends only full segments.
+    package func gathersWrites(_ isOn: Bool) {
+        var option: Int32 = isOn ? 1 : 0
+        setsockopt(descriptor, Int32(IPPROTO_TCP), TCP_CORK, &option, socklen_t(MemoryLayout<Int32>.size))
+    }
+
     /// Otherwise the kernel goes on sending what it holds.
     package func dropUnsentOnClose() {
         var option = linger(l_onoff: 1, l_linger: 0)
