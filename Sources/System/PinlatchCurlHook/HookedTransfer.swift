@@ -12,6 +12,7 @@ final class HookedTransfer: EasyOptions, @unchecked Sendable {
     private let errorBuffer: ErrorBuffer = .init()
 
     private var url: ParsedURL?
+    private var hops: Int = 0
     private var wasSent: Bool = false
 
     // One attempt's.
@@ -29,6 +30,7 @@ final class HookedTransfer: EasyOptions, @unchecked Sendable {
 
     func beginHop() {
         url = text(CURLINFO_EFFECTIVE_URL).flatMap(ParsedURL.init)
+        hops += 1
         wasSent = false
         overseer.beginHop(to: url?.address)
     }
@@ -42,11 +44,13 @@ final class HookedTransfer: EasyOptions, @unchecked Sendable {
         self.onAdmission = onAdmission
         wasBarred = false
         fault = nil
+        let isCanonical: Bool = url?.address?.host == clearance.host
         guard let text = url?.text(withHost: clearance.host) else {
             throw TransferFailure(.unavailable, "libcurl can't use the URL with its host's canonical form")
         }
-        // Always, so that the host which was judged is the host that is reached.
-        try set(CURLOPT_URL, text)
+        // So that the host which was judged is the host that is reached. A new handle has had no other URL, and keeps
+        // its own: newer libcurl reports that without the user's name and password.
+        if hops > 1 || !isCanonical { try set(CURLOPT_URL, text) }
         try set(CURLOPT_FOLLOWLOCATION, false)
         try set(CURLOPT_FORBID_REUSE, false)
         try use(errorBuffer)

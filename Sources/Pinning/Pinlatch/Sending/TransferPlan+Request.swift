@@ -8,6 +8,9 @@ extension TransferPlan {
         by configuration: ClientConfiguration, cookies: String?, handlers: HandlerQueue?
     ) throws(RequestError) {
         self.init(url: destination.transferRoute.origin + resource, route: destination.transferRoute)
+        // An HTTP proxy is asked for the whole URL.
+        let isRelayed: Bool = !destination.origin.isSecure && destination.transferRoute.proxy?.hasPrefix("http") == true
+        if resource.utf8.contains(UInt8(ascii: "%")) { exactTarget = isRelayed ? url : resource }
         method = request.method.rawValue
         isIdempotent = request.isIdempotent
         connectTimeout = exchange.limits.connect

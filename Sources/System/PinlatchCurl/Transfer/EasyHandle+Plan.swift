@@ -39,6 +39,11 @@ extension EasyHandle {
     func configure(for plan: TransferPlan, _ choice: ConnectionChoice) throws(TransferFailure) {
         errorBuffer.clear()
         try set(CURLOPT_URL, plan.url)
+        if let target = plan.exactTarget {
+            try set(CURLOPT_REQUEST_TARGET, target)
+        } else {
+            try clear(CURLOPT_REQUEST_TARGET)
+        }
         if plan.route !== route {
             try set(CURLOPT_PROXY, plan.route.proxy ?? "")
             addresses = try StringList(plan.route.addresses)

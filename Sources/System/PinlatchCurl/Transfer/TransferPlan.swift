@@ -22,6 +22,8 @@ package final class TransferRoute: Sendable {
 package struct TransferPlan: Sendable {
     package let url: String
     package let route: TransferRoute
+    /// The request's target, if it has escapes. Newer libcurl changes their case, which would break a signed URL.
+    package var exactTarget: String?
     package var method: String = "GET"
     /// Whether the request may go out again when its fate is unknown.
     package var isIdempotent: Bool = true
