@@ -55,7 +55,7 @@ extension FuzzTarget {
         let reader: ResponseHeadReader? = try accepted {
             var reader = ResponseHeadReader()
             for line in [UInt8](input).split(separator: 0x0a, omittingEmptySubsequences: false) {
-                try (line + [0x0a]).withUnsafeBytes { try reader.read($0) }
+                _ = try (line + [0x0a]).withUnsafeBytes { try reader.read($0) }
             }
             return reader
         }

@@ -70,7 +70,7 @@ struct Dialler {
             origin: "http://\(origin.authority)", proxy: proxy,
             addresses: admission.destination.transferRoute.addresses,
             allowsHTTP2: false)
-        var plan = TransferPlan(url: route.origin + "/", route: route)
+        var plan = TransferPlan(along: route)
         plan.connectTimeout = limits.connect
         plan.idleTimeout = limits.connect
         plan.deadline = deadline
@@ -117,7 +117,7 @@ extension Link {
             case .silence: throw TransferFailure(.timedOut, "no answer came within the time limit")
             }
             while let lineEnd = bytes.firstIndex(of: UInt8(ascii: "\n")) {
-                try (pending + bytes[...lineEnd]).withUnsafeBytes { try reader.read($0) }
+                _ = try (pending + bytes[...lineEnd]).withUnsafeBytes { try reader.read($0) }
                 pending = Data()
                 bytes = bytes[lineEnd...].dropFirst()
                 if reader.isComplete { return (reader.head, Data(bytes)) }

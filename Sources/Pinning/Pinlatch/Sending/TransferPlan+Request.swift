@@ -7,10 +7,10 @@ extension TransferPlan {
         _ request: PinnedRequest, to destination: Destination, resource: String, in exchange: Exchange,
         by configuration: ClientConfiguration, cookies: String?, handlers: HandlerQueue?
     ) throws(RequestError) {
-        self.init(url: destination.transferRoute.origin + resource, route: destination.transferRoute)
+        self.init(along: destination.transferRoute)
         // An HTTP proxy is asked for the whole URL.
-        let isRelayed: Bool = !destination.origin.isSecure && destination.transferRoute.proxy?.hasPrefix("http") == true
-        if resource.utf8.contains(UInt8(ascii: "%")) { exactTarget = isRelayed ? url : resource }
+        let isRelayed: Bool = !destination.origin.isSecure && route.proxy?.hasPrefix("http") == true
+        target = isRelayed ? route.origin + resource : resource
         method = request.method.rawValue
         isIdempotent = request.isIdempotent
         connectTimeout = exchange.limits.connect

@@ -30,7 +30,6 @@ extension EasyHandle {
         try set(CURLOPT_NOSIGNAL, true)
         // Otherwise cancelling during a slow DNS look-up blocks the whole loop.
         try set(CURLOPT_QUICK_EXIT, true)
-        try set(CURLOPT_PATH_AS_IS, true)
         try set(CURLOPT_TCP_KEEPALIVE, true)
         try set(CURLOPT_MAXAGE_CONN, max(1, idleLifetime.wholeMilliseconds / 1000))
         try set(CURLOPT_USERAGENT, "Pinlatch")
@@ -38,13 +37,9 @@ extension EasyHandle {
 
     func configure(for plan: TransferPlan, _ choice: ConnectionChoice) throws(TransferFailure) {
         errorBuffer.clear()
-        try set(CURLOPT_URL, plan.url)
-        if let target = plan.exactTarget {
-            try set(CURLOPT_REQUEST_TARGET, target)
-        } else {
-            try clear(CURLOPT_REQUEST_TARGET)
-        }
+        try set(CURLOPT_REQUEST_TARGET, plan.target)
         if plan.route !== route {
+            try aim(at: plan.route.origin)
             try set(CURLOPT_PROXY, plan.route.proxy ?? "")
             addresses = try StringList(plan.route.addresses)
             route = plan.route
@@ -82,7 +77,7 @@ extension EasyHandle {
         self.choice = choice
     }
 
-    /// What libcurl needs to write a request, apart from its URL.
+    /// What libcurl needs to write a request, apart from its target.
     struct Message: Equatable {
         let method: String
         let lines: [String]
@@ -116,7 +111,7 @@ extension EasyHandle {
     /// libcurl 7 never sends the part of a bodiless request's head that doesn't fit this buffer. It allocates one for
     /// each request, and freeing its default 64 KiB is slow in glibc.
     private func sizeUploadBuffer(for plan: TransferPlan) throws(TransferFailure) {
-        let head: Int = plan.headerLines.reduce(plan.url.utf8.count + 4096) { $0 + $1.utf8.count + 2 }
+        let head: Int = plan.headerLines.reduce(plan.target.utf8.count + 4096) { $0 + $1.utf8.count + 2 }
         let size: Int = max(head, plan.body == nil ? 16 << 10 : 64 << 10)
         guard size != uploadBufferSize else { return }
         try set(CURLOPT_UPLOAD_BUFFERSIZE, size)

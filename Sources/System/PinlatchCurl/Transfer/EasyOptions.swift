@@ -23,9 +23,12 @@ extension EasyOptions {
         try check(pinlatch_set_text(pointer, option, text), option)
     }
 
-    func clear(_ option: CURLoption) throws(TransferFailure) {
-        try check(pinlatch_set_pointer(pointer, option, nil), option)
+    /// The object must outlive its use.
+    func set(_ option: CURLoption, object: OpaquePointer?) throws(TransferFailure) {
+        try check(pinlatch_set_pointer(pointer, option, UnsafeMutableRawPointer(object)), option)
     }
+
+    func clear(_ option: CURLoption) throws(TransferFailure) { try set(option, object: nil) }
 
     /// The list must outlive its use.
     package func set(_ option: CURLoption, list: StringList?) throws(TransferFailure) {

@@ -23,33 +23,42 @@ package struct ResponseHead: Sendable {
 
     /// libcurl takes the last of several lengths, and passes over one that it can't read.
     fileprivate mutating func readFraming() throws(TransferFailure) {
-        for value in fields.values(for: "content-length") {
-            let items: [Substring] = Int64(value) == nil ? Self.items(of: value) : [value[...]]
-            for item in items.isEmpty ? [""] : items {
-                guard item.utf8.first != UInt8(ascii: "+"), let length = Int64(item), length >= 0,
-                    length == statedLength ?? length
-                else {
-                    throw TransferFailure(
-                        .badResponse, "the response's Content-Length is unreadable, or has two values")
-                }
-                statedLength = length
+        for index in fields.indices {
+            if fields.isNamed("content-length", at: index) {
+                let value: ArraySlice<UInt8> = fields.valueBytes(at: index)
+                let items = value.contains(where: Self.separates) ? value.split(whereSeparator: Self.separates) : []
+                if items.isEmpty { try note(length: value) }
+                for item in items { try note(length: item) }
+            } else if fields.isNamed("transfer-encoding", at: index),
+                let last = fields.valueBytes(at: index).split(whereSeparator: Self.separates).last
+            {
+                isChunked = ResponseFields.areEqual(last, "chunked")
             }
-        }
-        isChunked = fields.values(for: "transfer-encoding").flatMap(Self.items).last.map {
-            $0.lowercased() == "chunked"
         }
     }
 
-    private static func items(of value: String) -> [Substring] {
-        value.utf8.split { $0 == UInt8(ascii: ",") || $0 <= 0x20 }.map(Substring.init)
+    private mutating func note(length digits: ArraySlice<UInt8>) throws(TransferFailure) {
+        guard digits.first != UInt8(ascii: "+"), let length = Int64(String(decoding: digits, as: UTF8.self)),
+            length >= 0, length == statedLength ?? length
+        else { throw TransferFailure(.badResponse, "the response's Content-Length is unreadable, or has two values") }
+        statedLength = length
     }
+
+    private static func separates(_ byte: UInt8) -> Bool { byte == UInt8(ascii: ",") || byte <= 0x20 }
 }
 
 /// A response's header fields as they came. Each becomes text only when it is asked for.
 package struct ResponseFields: RandomAccessCollection, Sendable {
-    /// Each name and then its value, trimmed.
+    /// Where a field's parts are among the bytes. Its value runs to the next field's name.
+    private struct Mark {
+        let name: Int32
+        let nameLength: Int32
+        let value: Int32
+    }
+
+    /// The lines, with folds undone.
     private var bytes: [UInt8] = []
-    private var marks: [(name: Int32, value: Int32)] = []
+    private var marks: [Mark] = []
 
     package init() {}
 
@@ -61,27 +70,33 @@ package struct ResponseFields: RandomAccessCollection, Sendable {
     }
 
     package func values(for name: String) -> [String] {
-        var found: [String] = []
-        let length: Int = name.utf8.count
-        for index in marks.indices where Int(marks[index].value - marks[index].name) == length {
-            if Self.areEqual(bytes[self.name(at: index)], name) { found.append(value(at: index)) }
-        }
-        return found
+        marks.indices.compactMap { isNamed(name, at: $0) ? value(at: $0) : nil }
     }
 
-    fileprivate mutating func add(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
+    @inline(__always)
+    fileprivate func isNamed(_ name: String, at index: Int) -> Bool {
+        marks[index].nameLength == name.utf8.count && Self.areEqual(bytes[self.name(at: index)], name)
+    }
+
+    fileprivate func valueBytes(at index: Int) -> ArraySlice<UInt8> {
+        bytes[Int(marks[index].value)..<(index + 1 < marks.count ? Int(marks[index + 1].name) : bytes.count)].trimmed
+    }
+
+    fileprivate mutating func add(_ line: UnsafeRawBufferPointer, name: Range<Int>, colon: Int) {
         if marks.isEmpty {
             bytes.reserveCapacity(480)
             marks.reserveCapacity(12)
         }
-        marks.append((Int32(bytes.count), Int32(bytes.count + name.count)))
-        bytes.append(contentsOf: name)
-        bytes.append(contentsOf: value)
+        let start = Int32(bytes.count)
+        marks.append(
+            Mark(name: start + Int32(name.lowerBound), nameLength: Int32(name.count), value: start + Int32(colon + 1)))
+        bytes.append(contentsOf: line)
     }
 
-    fileprivate mutating func continueLast(with more: UnsafeRawBufferPointer) {
+    fileprivate mutating func continueLast(with line: UnsafeRawBufferPointer) {
+        bytes.removeSubrange(bytes[...].trimmed.endIndex...)
         bytes.append(0x20)
-        bytes.append(contentsOf: more)
+        bytes.append(contentsOf: line[...].trimmed)
     }
 
     fileprivate static func areEqual(_ bytes: some Collection<UInt8>, _ name: String) -> Bool {
@@ -89,13 +104,14 @@ package struct ResponseFields: RandomAccessCollection, Sendable {
         return bytes.elementsEqual(name.utf8) { folded($0) == folded($1) }
     }
 
-    private func name(at index: Int) -> Range<Int> { Int(marks[index].name)..<Int(marks[index].value) }
+    private func name(at index: Int) -> Range<Int> {
+        Int(marks[index].name)..<Int(marks[index].name + marks[index].nameLength)
+    }
 
     private func value(at index: Int) -> String {
-        let end: Int = index + 1 < marks.count ? Int(marks[index + 1].name) : bytes.count
-        let value: ArraySlice<UInt8> = bytes[Int(marks[index].value)..<end]
+        let value: ArraySlice<UInt8> = valueBytes(at: index)
         if let text = String(validating: value, as: UTF8.self) { return text }
-        guard Self.areEqual(bytes[name(at: index)], "location") else { return Self.text(value) }
+        guard isNamed("location", at: index) else { return Self.text(value) }
         // As text, a URL would be asked for in other bytes than the server gave.
         return value.map { $0 < 0x80 ? String(Unicode.Scalar($0)) : "%" + [$0].hex.uppercased() }.joined()
     }
@@ -108,6 +124,14 @@ package struct ResponseFields: RandomAccessCollection, Sendable {
 
 /// Gathers the header lines that libcurl has split and checked. Interim responses and trailers are counted and dropped.
 package struct ResponseHeadReader {
+    package enum Line {
+        case status
+        /// Or a trailer.
+        case field
+        case endOfInterim
+        case endOfHead
+    }
+
     package static let byteLimit: Int = 256 << 10
 
     package private(set) var head: ResponseHead = .init()
@@ -120,32 +144,35 @@ package struct ResponseHeadReader {
         self.allowsUpgrade = allowsUpgrade
     }
 
-    package mutating func read(_ line: UnsafeRawBufferPointer) throws(TransferFailure) {
+    package mutating func read(_ line: UnsafeRawBufferPointer) throws(TransferFailure) -> Line {
         byteCount += line.count
         guard byteCount <= Self.byteLimit else {
             throw TransferFailure(.headersTooLarge, "the response headers pass the limit of \(Self.byteLimit.byteSize)")
         }
-        guard !isComplete else { return }
+        guard !isComplete else { return .field }
         if head.status == 0 {
             try readStatus(line)
+            return .status
         } else if line.allSatisfy({ $0 == 0x0D || $0 == 0x0A }) {
             try head.readFraming()
             if head.status >= 200 || head.status == 101 { isComplete = true } else { head = ResponseHead() }
+            return isComplete ? .endOfHead : .endOfInterim
         } else if line.first == 0x20 || line.first == 0x09, !head.fields.isEmpty {
             // A folded line continues the field above it (RFC 9112 §5.2).
-            head.fields.continueLast(with: Self.trimmed(line[...]))
+            head.fields.continueLast(with: line)
         } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
-            let name: UnsafeRawBufferPointer = Self.trimmed(line[..<colon])
+            let name: Slice<UnsafeRawBufferPointer> = line[..<colon].trimmed
             // libcurl would pass over such a field, and end the body where the server did not mean it to.
             if name.count != colon,
                 ["content-length", "transfer-encoding"].contains(where: { ResponseFields.areEqual(name, $0) })
             {
                 throw TransferFailure(.badResponse, "the response's length or framing has white space in its name")
             }
-            head.fields.add(name: name, value: Self.trimmed(line[(colon + 1)...]))
+            head.fields.add(line, name: name.startIndex..<name.endIndex, colon: colon)
         } else {
             throw TransferFailure(.badResponse, "a response header has no colon")
         }
+        return .field
     }
 
     private mutating func readStatus(_ line: UnsafeRawBufferPointer) throws(TransferFailure) {
@@ -161,10 +188,15 @@ package struct ResponseHeadReader {
         head.version = String(
             decoding: UnsafeRawBufferPointer(rebasing: first.dropFirst("HTTP/".utf8.count)), as: UTF8.self)
     }
+}
 
-    private static func trimmed(_ bytes: Slice<UnsafeRawBufferPointer>) -> UnsafeRawBufferPointer {
-        var rest: Slice<UnsafeRawBufferPointer> = bytes.drop { $0 <= 0x20 }
-        while let last = rest.last, last <= 0x20 { rest = rest.dropLast() }
-        return UnsafeRawBufferPointer(rebasing: rest)
+extension BidirectionalCollection<UInt8> where Index == Int, SubSequence == Self {
+    /// Without white space and control characters at either end.
+    fileprivate var trimmed: Self {
+        var start: Int = startIndex
+        var end: Int = endIndex
+        while start < end, self[start] <= 0x20 { start += 1 }
+        while start < end, self[end - 1] <= 0x20 { end -= 1 }
+        return self[start..<end]
     }
 }

@@ -182,15 +182,27 @@ final class Transfer: @unchecked Sendable {
     }
 
     func receive(header line: UnsafeRawBufferPointer) -> Bool {
-        let wasComplete: Bool = reader.isComplete
-        if case .sent(let connection) = state.phase {
-            state.receive()
-            if connection.isHTTP2 { queue?.driver.unfinishedHeads.append(self) }
+        let kind: ResponseHeadReader.Line
+        do { kind = try reader.read(line) } catch {
+            noteAnswer()
+            return stop(error)
         }
-        do { try reader.read(line) } catch { return stop(error) }
-        // The end of an interim response is a sign of life.
-        if reader.head.status == 0 { clock.noteProgress() }
-        guard reader.isComplete, !wasComplete else { return true }
+        switch kind {
+        case .field: break
+        case .status: noteAnswer()
+        case .endOfInterim: clock.noteProgress()
+        case .endOfHead: return receiveHead()
+        }
+        return true
+    }
+
+    private func noteAnswer() {
+        guard case .sent(let connection) = state.phase else { return }
+        state.receive()
+        if connection.isHTTP2 { queue?.driver.unfinishedHeads.append(self) }
+    }
+
+    private func receiveHead() -> Bool {
         guard mayGoOn() else { return false }
         clock.noteHead()
         if plan.method != "HEAD", reader.head.endsWithConnection { closure = handle?.connection.map(ClosureWatch.init) }

@@ -20,10 +20,9 @@ package final class TransferRoute: Sendable {
 
 /// Everything that libcurl is told about one request. The texts are checked before they get here.
 package struct TransferPlan: Sendable {
-    package let url: String
     package let route: TransferRoute
-    /// The request's target, if it has escapes. Newer libcurl changes their case, which would break a signed URL.
-    package var exactTarget: String?
+    /// What stands in the request line. libcurl sends it unread, so it changes no escape, and finds no host in it.
+    package var target: String = "/"
     package var method: String = "GET"
     /// Whether the request may go out again when its fate is unknown.
     package var isIdempotent: Bool = true
@@ -53,8 +52,7 @@ package struct TransferPlan: Sendable {
 
     package var isRepeatable: Bool { isIdempotent && body?.isRepeatable != false }
 
-    package init(url: String, route: TransferRoute) {
-        self.url = url
+    package init(along route: TransferRoute) {
         self.route = route
     }
 }

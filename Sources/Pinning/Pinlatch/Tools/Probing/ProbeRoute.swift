@@ -29,7 +29,7 @@ struct ProbeRoute {
         self.probe = probe
         let destination = try Destination(origin, rules: rules, by: probe.configuration)
         let limits: TimeLimits = try probe.configuration.timeouts.checked()
-        plan = TransferPlan(url: origin.description + "/", route: destination.transferRoute)
+        plan = TransferPlan(along: destination.transferRoute)
         plan.connectTimeout = limits.connect
         plan.idleTimeout = limits.idle
         plan.deadline = limits.total.map { .now + $0 }
