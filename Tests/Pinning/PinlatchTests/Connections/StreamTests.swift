@@ -48,6 +48,28 @@ extension PinnedClient {
         #expect(honest.clientCertificatesSeen.first == mutual.device.certificate)
     }
 
+    @Test(arguments: [true, false])
+    func whatTheKernelStillHoldsDoesNotGoToARefusedPeer(isRefused: Bool) async throws {
+        let (mayRead, taken) = (Locked(false), Locked(0))
+        let server = try TestServer.stream(identity: stage.identity) { peer in
+            for _ in 0..<12_000 where !mayRead.current { usleep(5000) }
+            while let bytes = peer.read() { taken.withLock { $0 += bytes.count } }
+        }
+        let client = try stage.client()
+        let stream = try await client.connect(to: server)
+        // More than the peer's first window, and less than the kernel takes.
+        try await stream.write(Data(count: 1 << 20))
+        try client.replacePolicy(.pinning(isRefused ? .stranger() : stage.pin))
+        if isRefused {
+            try await expectRefusal(.pinMismatch) { try await stream.read() }
+        } else {
+            try await stream.finishWriting()
+        }
+        mayRead.withLock { $0 = true }
+        try await server.waitUntilIdle()
+        #expect((taken.current == 1 << 20) != isRefused)
+    }
+
     @Test func theProtocolRulesAndTheListOfHostsHold() async throws {
         let old = try TestServer.stream(identity: stage.identity, versions: .tls10 ... .tls10)
         try await expectRefusal(.tlsVersion) { try await stage.client().connect(to: old) }

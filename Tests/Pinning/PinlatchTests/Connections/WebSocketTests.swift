@@ -226,6 +226,35 @@ extension TestServer {
         withExtendedLifetime(server) {}
     }
 
+    @Test func closingWithAFullInboxLeavesNoHoleInWhatIsRead() async throws {
+        let (socket, server) = try await open { peer in
+            for number in 0..<100 { try peer.send(.binary(Data(repeating: UInt8(number), count: 10_000))) }
+            _ = try peer.receive()
+        }
+        var read = [try await socket.receive()]
+        let closing = Task { try await socket.close() }
+        while let message = try await socket.receive() {
+            read.append(message)
+            try await Task.sleep(for: .milliseconds(2))
+        }
+        try await closing.value
+        #expect(read == read.indices.map { .binary(Data(repeating: UInt8($0), count: 10_000)) })
+        withExtendedLifetime(server) {}
+    }
+
+    @Test func keepAliveSparesAServerThatIsStillTakingALargeMessage() async throws {
+        let (socket, server) = try await open(options: .init(keepAlive: .seconds(1))) { peer in
+            let end = Date() + 3.5
+            while Date() < end, peer.stream.read() != nil { usleep(5000) }
+            try peer.send("done")
+            while peer.stream.read() != nil {}
+        }
+        let sending = Task { try await socket.send(.binary(Data(count: 16 << 20))) }
+        defer { sending.cancel() }
+        #expect(try await socket.receive() == .text("done"))
+        withExtendedLifetime(server) {}
+    }
+
     @Test func aNewPolicyEndsAnIdleSocketOnlyIfItFails() async throws {
         let (server, client) = (try stage.server { _ in .webSocket() }, try stage.client())
         let socket = try await client.webSocket(server.socketURL())

@@ -120,6 +120,17 @@ import Testing
         #expect(honest.requests[2].header("Authorization") == "Basic dTpw")
     }
 
+    @Test func ftpThatThePolicyAllowsIsTunnelledThroughAProxy() async throws {
+        let (stage, proxy) = (try Stage(), try TunnelProxy())
+        let closed = try stage.server()
+        closed.stop()
+        try stage.enforce(.excepting(DomainException(allowsInsecureHTTPLoads: true))) { $0.proxy = .server(proxy.url) }
+        let error = try await #require(throws: URLError.self) {
+            try await URLSession.shared.data(from: url("ftp://\(api):\(closed.port)/"))
+        }
+        #expect(Refusal(error) == nil && proxy.requests.map(\.method) == ["CONNECT"])
+    }
+
     @Test func aRogueProxyReadsOnlyUnpinnedRequests() async throws {
         let stage = try Stage()
         let server = try stage.server()
