@@ -79,7 +79,7 @@ final class TaskOverseer: Overseer {
         case .refused(let refusal): admission?.findsWayRound(refusal) == true
         case .staleConnection: resending.allows(after: .staleConnection)
         case .policyReplaced: resending.allows(after: .policyReplaced)
-        case nil: false
+        case .undecided, nil: false
         }
     }
 

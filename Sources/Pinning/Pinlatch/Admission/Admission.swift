@@ -9,6 +9,9 @@ package struct Admission {
     private let termInForce: Locked<PolicyTerm>
     private let start: String
     private var route: Route
+    private var consultation: Consultation?
+    /// When the app's checks have kept the hop waiting for its connect limit.
+    private var endOfConsultation: ContinuousClock.Instant?
 
     /// `start` is a URL up to its path.
     init(to start: String, redirectedBy redirectors: [Origin], under termInForce: Locked<PolicyTerm>)
@@ -21,6 +24,11 @@ package struct Admission {
         destination = try term.destination(at: start)
     }
 
+    /// For gates that the engine's thread will ask.
+    mutating func runChecksOnWorkers() {
+        if !term.evaluator.checks.isEmpty { consultation = Consultation() }
+    }
+
     package func pool(for lane: Lane) -> ConnectionPool { term.pool(for: lane) }
 
     /// Throws if the rules allow no attempt at all. This comes before any look-up in DNS.
@@ -31,7 +39,7 @@ package struct Admission {
         try term.check(destination.rules, allow: destination.origin, along: route)
         return ConnectionGate(
             to: destination, along: route, term: term, termInForce: termInForce, handlers: handlers,
-            isLongLived: isLongLived, connectLimit: connectLimit, deadline: deadline)
+            consultation: consultation, isLongLived: isLongLived, connectLimit: connectLimit, deadline: deadline)
     }
 
     /// Whether a handshake that was refused may pass if it is made another way. The next gate then makes it so.
@@ -46,10 +54,12 @@ package struct Admission {
     /// Readies another attempt after one that failed, or throws what the app is to be told.
     mutating func recover(
         from failure: TransferFailure, at gate: ConnectionGate, resending: inout Resending, wasSent: Bool
-    ) throws {
+    ) async throws {
         let goesAgain: Bool =
-            if case .refused(let refusal) = gate.report.obstacle { findsWayRound(refusal) } else {
-                Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
+            switch gate.report.obstacle {
+            case .refused(let refusal): findsWayRound(refusal)
+            case .undecided where failure.delivery == .notSent: try await awaitAnswers(until: gate.endOfWait)
+            default: Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
             }
         guard !goesAgain else { return try renew() }
         let error: any Error = gate.error(for: failure)
@@ -57,6 +67,12 @@ package struct Admission {
             throw error
         }
         throw conclude(refusal, wasSent: wasSent)
+    }
+
+    private mutating func awaitAnswers(until limit: ContinuousClock.Instant) async throws -> Bool {
+        let end: ContinuousClock.Instant = endOfConsultation ?? limit
+        endOfConsultation = end
+        return try await consultation?.wait(until: end) ?? false
     }
 
     /// Says what was sent, and raises the refusal's event. With no `handlers`, the app's handler runs at once.

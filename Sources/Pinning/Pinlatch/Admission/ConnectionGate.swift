@@ -15,6 +15,8 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         /// A pooled connection passed once, and doesn't now.
         case staleConnection(Refusal)
         case policyReplaced
+        /// One of the app's checks has yet to answer.
+        case undecided
     }
 
     package struct Report {
@@ -35,10 +37,11 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     /// Whatever policy is in force, or nil if it never changes.
     private let termInForce: Locked<PolicyTerm>?
 
+    /// Nil if the app has no checks, or if they run on the caller's thread.
+    private let consultation: Consultation?
     /// A request's transfer outlives an aged staple or certificate. A connection that may last for good doesn't.
     private let isLongLived: Bool
 
-    /// They bound the wait for a client's key that signs elsewhere, which holds up the engine and its timers.
     private let connectLimit: Duration
     private let deadline: ContinuousClock.Instant?
 
@@ -50,12 +53,15 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     private var accepting: PolicyTerm
     /// Whether the connection has merely aged under that policy, which is no reason to end a transfer.
     private var isSpared: Bool = false
+    /// A policy that accepts the transfer, but for a check of the app's whose last answer stands until it gives another.
+    private var consulting: (term: PolicyTerm, end: ContinuousClock.Instant)?
 
     init(
         to destination: Destination, along route: Route, term: PolicyTerm, termInForce: Locked<PolicyTerm>? = nil,
-        handlers: HandlerQueue? = nil, isLongLived: Bool = false, connectLimit: Duration = TimeLimits().connect,
-        deadline: ContinuousClock.Instant? = nil
+        handlers: HandlerQueue? = nil, consultation: Consultation? = nil, isLongLived: Bool = false,
+        connectLimit: Duration = TimeLimits().connect, deadline: ContinuousClock.Instant? = nil
     ) {
+        self.consultation = consultation
         self.connectLimit = connectLimit
         self.deadline = deadline
         self.isLongLived = isLongLived
@@ -67,6 +73,12 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         findings = Report(handlers: handlers)
     }
 
+    /// The limit of a wait that begins now and that the engine doesn't time: for the app's checks, or for a TPM.
+    var endOfWait: ContinuousClock.Instant {
+        let end: ContinuousClock.Instant = .now + connectLimit
+        return min(end, deadline ?? end)
+    }
+
     package func settle() { report = findings }
 
     /// What the app is told of an attempt that failed.
@@ -75,6 +87,7 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         switch (failure.kind, report.obstacle) {
         case (.cancelled, _), (.withdrawn, _): return failure.error(for: host)
         case (_, .refused(let refusal)), (_, .staleConnection(let refusal)): return refusal
+        case (_, .undecided): return unanswered("nothing was sent")
         case (.chainTooLarge, _): return PresentedChain.oversizeRefusal(of: host)
         case (.barred, _):
             return NetworkError(.tls, host: host, "the connection carries no verdict, so nothing was sent")
@@ -86,6 +99,10 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
                 ?? plain
         default: return failure.error(for: host)
         }
+    }
+
+    private func unanswered(_ effect: String) -> NetworkError {
+        NetworkError(.timedOut, host: destination.origin.host, "a CustomCheck did not answer in time, so \(effect)")
     }
 
     // MARK: A new connection
@@ -110,7 +127,9 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     package func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         guard term.isCurrent else { return bar(.policyReplaced) }
         let presented = PresentedChain(server)
-        let judgement: Judgement = term.evaluator.judge(presented, by: destination.rules, at: term.now())
+        guard let judgement = judge(presented, by: destination.rules, under: term, at: term.now()) else {
+            return bar(.undecided)
+        }
         publish(judgement.events.filter { $0.kind != .refused }, under: term)
         switch judgement.result {
         case .success(let verdict):
@@ -128,8 +147,7 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     /// The identity needs what a request needs: a verdict that is good for this host, now, under the current policy.
     package func answersCertificateRequest(on connection: ClientConnection) -> Bool {
         guard let stamp = connection.attachment as? ConnectionStamp, isGood(stamp) else { return false }
-        let end: ContinuousClock.Instant = .now + connectLimit
-        return exchange.answer(with: destination.rules.clientIdentity, on: connection, until: min(end, deadline ?? end))
+        return exchange.answer(with: destination.rules.clientIdentity, on: connection, until: endOfWait)
     }
 
     package func serverObjected(_ alert: String) { exchange.note(alert: alert) }
@@ -165,7 +183,9 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         let now: Date = term.now()
         if stamp.verdict.holds(at: now) { return true }
 
-        let judgement: Judgement = term.evaluator.judge(stamp.presented, by: destination.rules, at: now)
+        guard let judgement = judge(stamp.presented, by: destination.rules, under: term, at: now) else {
+            return bar(.undecided)
+        }
         do { stamp.verdict = try judgement.result.get() } catch { return bar(.staleConnection(error)) }
         publish(judgement.events, under: term)
         return term.isCurrent || bar(.policyReplaced)
@@ -175,16 +195,25 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
 
     package func objection() -> (any Error)? {
         let now: Date = term.now()
-        if accepting.isCurrent, isSpared || stamp.map({ lasts($0.verdict, at: now) }) != false { return nil }
+        if accepting.isCurrent, isSpared || stamp.map({ lasts($0, at: now) }) != false { return nil }
+        if let consulting, consultation?.isOpen == true {
+            guard .now < consulting.end else { return unanswered("the connection has been ended") }
+            if consulting.term.isCurrent { return nil }
+        }
 
         let current: PolicyTerm = termInForce?.current ?? term
         do throws(Refusal) {
-            try review(under: current, at: now)
+            guard try review(under: current, at: now) else {
+                consulting = (current, consulting?.end ?? endOfWait)
+                return nil
+            }
+            consulting = nil
             accepting = current
             isSpared = false
             return nil
         } catch let refusal where current === accepting && !isLongLived && !refusal.isOfPinsOrAnchors {
             // A staple or a certificate that has run out says nothing against a server that has a new one by now.
+            consulting = nil
             isSpared = true
             return nil
         } catch {
@@ -196,24 +225,32 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         }
     }
 
-    private func lasts(_ verdict: Verdict, at now: Date) -> Bool {
-        isLongLived ? verdict.holds(at: now) : verdict.validity.contains(now)
+    private func lasts(_ stamp: ConnectionStamp, at now: Date) -> Bool {
+        isLongLived ? stamp.verdict.holds(at: now) : stamp.verdict.validity.contains(now)
     }
 
-    /// Everything that a new connection would be asked, put to the one in use.
-    private func review(under current: PolicyTerm, at now: Date) throws(Refusal) {
+    /// Everything that a new connection would be asked, put to the one in use. False while a check has yet to answer.
+    private func review(under current: PolicyTerm, at now: Date) throws(Refusal) -> Bool {
         let rules: HostRules = current.evaluator.policy.rules(for: destination.origin.host)
         try current.check(rules, allow: destination.origin, along: route)
         try (stamp?.proxy ?? proxy)?.check(under: current)
-        guard let stamp, let details = findings.details else { return }
+        guard let stamp, let details = findings.details else { return true }
         try rules.check(version: details.version, cipherSuite: details.cipherSuite)
         // Another transfer on the connection may have had it judged already.
-        if stamp.term === current, lasts(stamp.verdict, at: now) { return }
+        if stamp.term === current, lasts(stamp, at: now) { return true }
 
-        let judgement: Judgement = current.evaluator.judge(stamp.presented, by: rules, at: now)
+        guard let judgement = judge(stamp.presented, by: rules, under: current, at: now) else { return false }
         stamp.verdict = try judgement.result.get()
         stamp.term = current
         publish(judgement.events, under: current)
+        return true
+    }
+
+    private func judge(_ presented: PresentedChain, by rules: HostRules, under term: PolicyTerm, at now: Date)
+        -> Judgement?
+    {
+        guard let consultation else { return term.evaluator.judge(presented, by: rules, at: now) }
+        return consultation.judge(presented, by: rules, under: term, at: now)
     }
 
     private func publish(_ events: [TrustEvent], under term: PolicyTerm, port: Int? = nil) {

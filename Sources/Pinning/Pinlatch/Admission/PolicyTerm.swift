@@ -24,6 +24,8 @@ final class PolicyTerm: Sendable {
     /// Judges an https proxy: by the default rules, never by the origin's pins.
     let proxyEvaluator: TrustEvaluator
     let now: @Sendable () -> Date
+    /// Whether one of the app's checks is, or last was, too slow for the engine to wait for.
+    let hasSlowChecks: Locked<Bool> = .init(false)
 
     private let configuration: ClientConfiguration
     private let observer: FailureObserver?

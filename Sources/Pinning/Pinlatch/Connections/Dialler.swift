@@ -22,6 +22,7 @@ struct Dialler {
     /// `start` is an https or http URL up to its path.
     func open(_ start: String) async throws -> Opened {
         var admission: Admission = try transport.admission(to: start, redirectedBy: [])
+        admission.runChecksOnWorkers()
         var resending = Resending(isIdempotent: false, hasRepeatableBody: false)
         let handlers = HandlerQueue()
         while true {
@@ -39,7 +40,7 @@ struct Dialler {
             } catch let failure as TransferFailure {
                 gate.settle()
                 await handlers.drain()
-                try admission.recover(from: failure, at: gate, resending: &resending, wasSent: false)
+                try await admission.recover(from: failure, at: gate, resending: &resending, wasSent: false)
             }
         }
     }

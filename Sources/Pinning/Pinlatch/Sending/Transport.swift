@@ -44,6 +44,7 @@ final class Transport: Sendable {
         if let upgrade = exchange.upgrade { return try await upgrade.send(request, in: exchange, by: self) }
         let (start, resource) = try RequestTarget.split(request.url.absoluteString)
         var admission: Admission = try admission(to: start, redirectedBy: exchange.redirectors)
+        admission.runChecksOnWorkers()
         let target = RequestTarget(origin: admission.destination.origin, resource: resource)
         let jar: CookieJar? = cookieJar
         let handlers: HandlerQueue? = exchange.lane == .collected && request.onProgress == nil ? nil : HandlerQueue()
@@ -80,7 +81,7 @@ final class Transport: Sendable {
                 jar?.store(head.fields.values(for: "set-cookie"), from: target, at: configuration.now())
             }
             wasSent = wasSent || failure.delivery != .notSent
-            try admission.recover(from: failure, at: gate, resending: &resending, wasSent: wasSent)
+            try await admission.recover(from: failure, at: gate, resending: &resending, wasSent: wasSent)
         }
     }
 

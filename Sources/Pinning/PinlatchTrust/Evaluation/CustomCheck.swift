@@ -4,11 +4,12 @@ import FoundationEssentials
 public struct CustomCheck: Sendable {
     /// The name by which a refusal mentions the check.
     public let name: String
-    private let body: @Sendable (ValidatedChain) throws -> Void
+    package let body: @Sendable (ValidatedChain) throws -> Void
 
     /// Makes a check that refuses by throwing. The error's description goes into the refusal.
     ///
-    /// The client runs checks on its own thread during a handshake, so keep them quick.
+    /// A client runs it on a worker, and one that takes over 50 ms costs its request a second handshake. For URLSession
+    /// it runs on the queue that all sessions share.
     public init(_ name: String, check: @escaping @Sendable (ValidatedChain) throws -> Void) {
         self.name = name
         body = check

@@ -7,10 +7,10 @@ public final class TrustEvaluator: Sendable {
     /// The policy that is applied.
     public let policy: TransportPolicy
 
+    package let checks: [CustomCheck]
     let memory: VerdictMemory = .init()
     private let roots: TrustRoots
     private let additionalAnchors: CertificateIndex
-    private let checks: [CustomCheck]
     private let onEvent: @Sendable (TrustEvent) -> Void
 
     /// Makes an evaluator.
@@ -65,10 +65,12 @@ public final class TrustEvaluator: Sendable {
         if rules.anchors == nil { for source in roots.sources { source.readAhead() } }
     }
 
-    /// One evaluator must be given the same `rules` for a host each time.
-    package func judge(_ presented: PresentedChain, by rules: HostRules, at now: Date) -> Judgement {
+    /// One evaluator must be given the same `rules` for a host each time. `standIns` run the app's checks another way.
+    package func judge(
+        _ presented: PresentedChain, by rules: HostRules, at now: Date, asking standIns: [CustomCheck]? = nil
+    ) -> Judgement {
         let decision = TrustDecision(
-            rules: rules, roots: [additionalAnchors] + roots.sources, checks: checks, now: now)
+            rules: rules, roots: [additionalAnchors] + roots.sources, checks: standIns ?? checks, now: now)
         let question = VerdictMemory.Question(
             host: rules.host, certificates: presented.certificates, evidence: presented.evidence,
             securityLevel: presented.securityLevel)
