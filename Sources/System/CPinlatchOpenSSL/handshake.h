@@ -9,6 +9,9 @@ static inline int pinlatch_client_set_versions(SSL_CTX *context, int minimum, in
 static inline int pinlatch_client_set_groups(SSL_CTX *context, const char *list) {
     return (int)SSL_CTX_set1_groups_list(context, list);
 }
+static inline int pinlatch_client_try_groups(SSL *connection, const char *list) {
+    return (int)SSL_set1_groups_list(connection, list);
+}
 static inline int pinlatch_client_set_signatures(SSL_CTX *context, const char *list) {
     return (int)SSL_CTX_set1_sigalgs_list(context, list);
 }

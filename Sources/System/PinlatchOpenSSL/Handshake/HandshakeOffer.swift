@@ -176,5 +176,5 @@ package struct HandshakeOffer {
     ]
 
     /// The post-quantum hybrid, which OpenSSL has from 3.5.
-    private static let hybridGroup: (name: String, code: Int) = ("X25519MLKEM768", 0x11EC)
+    static let hybridGroup: (name: String, code: Int) = ("X25519MLKEM768", 0x11EC)
 }

@@ -36,8 +36,10 @@ struct MachineSettings: Sendable {
         pinlatch_client_set_options(context)
         SSL_CTX_set_security_level(context, 0)
         try check(SSL_CTX_set_cipher_list(context, "ALL"), "read this machine's OpenSSL configuration")
-        // With no group that TLS 1.3 can use, only the older hello is written.
-        let hello = Self.hello(of: context, upTo: TLS1_3_VERSION) ?? Self.hello(of: context, upTo: TLS1_2_VERSION)
+        // Only the newer hello can name the hybrid, but its key share may take milliseconds, and it can't be written
+        // with no group that TLS 1.3 can use.
+        let newer: Data? = Self.hasHybrid(in: context) ? Self.hello(of: context, upTo: TLS1_3_VERSION) : nil
+        let hello: Data? = newer ?? Self.hello(of: context, upTo: TLS1_2_VERSION)
         guard let hello else { throw OpenSSLError("start a handshake under this machine's OpenSSL configuration") }
         groups = (try? Self.codes(ofExtension: TLSEXT_TYPE_supported_groups, in: hello)) ?? []
         signatures = (try? Self.codes(ofExtension: TLSEXT_TYPE_signature_algorithms, in: hello)) ?? []
@@ -56,6 +58,15 @@ struct MachineSettings: Sendable {
             return keys.reduce("default") { (section: String?, key: String) in
                 section.flatMap { NCONF_get_string(file, $0, key) }.map { String(cString: $0) }
             }
+        }
+    }
+
+    /// Whether this OpenSSL has the group, whatever the configuration says.
+    private static func hasHybrid(in context: OpaquePointer) -> Bool {
+        discardingErrors { () -> Bool in
+            guard let trial = SSL_new(context) else { return false }
+            defer { SSL_free(trial) }
+            return pinlatch_client_try_groups(trial, HandshakeOffer.hybridGroup.name) == 1
         }
     }
 
