@@ -33,7 +33,7 @@ struct ValueCounter {
     /// Counts bytes that are slow to decode, and says whether this reading should decode them.
     mutating func decodes(bytes: Int) -> Bool {
         // Even a short value costs about as much as this many bytes.
-        decodedBytes += bytes + 16
+        decodedBytes += bytes + 100
         return keepsValues
     }
 }
