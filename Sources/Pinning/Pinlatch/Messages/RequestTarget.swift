@@ -69,7 +69,7 @@ package struct RequestTarget: Sendable {
         return try origin(of: bytes[scheme.endIndex...].dropFirst(3), isSecure: isSecure)
     }
 
-    /// The URL that libcurl is given.
+    /// The URL in its canonical form.
     package var text: String { origin.description + resource }
 
     private static func origin(of authority: ArraySlice<UInt8>, isSecure: Bool) throws(RequestError) -> Origin {

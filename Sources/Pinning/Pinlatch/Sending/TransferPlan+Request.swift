@@ -11,6 +11,8 @@ extension TransferPlan {
         // An HTTP proxy is asked for the whole URL.
         let isRelayed: Bool = !destination.origin.isSecure && route.proxy?.hasPrefix("http") == true
         target = isRelayed ? route.origin + resource : resource
+        // libcurl 7 brackets the host as it did the last one on the same connection to the proxy.
+        defer { if isRelayed { headerLines.append("Host: " + route.origin.dropFirst("http://".count)) } }
         method = request.method.rawValue
         isIdempotent = request.isIdempotent
         connectTimeout = exchange.limits.connect

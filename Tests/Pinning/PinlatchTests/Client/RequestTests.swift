@@ -115,6 +115,17 @@ import Testing
         #expect(Set(try await nginx.waitForRequests(300).map(\.connection)).count == 1)
     }
 
+    @Test func aRelayedRequestNamesItsHostWhateverWentBeforeIt() async throws {
+        let proxy = try TestServer(identity: nil) { _ in .ok }
+        let address = try proxy.url()
+        let lax = try TransportPolicy(appTransportSecurity: AppTransportSecurity(allowsArbitraryLoads: true))
+        let client = try Stage().client(lax) { $0.proxy = .server(address) }
+        let hosts = ["\(api):81", "[::1]:82", "127.0.0.1", "[::1]"]
+        for host in hosts { _ = try await client.get(url("http://\(host)/a")) }
+        #expect(proxy.requests.map { $0.header("Host") } == hosts)
+        #expect(proxy.requests.map(\.target) == hosts.map { "http://\($0)/a" })
+    }
+
     @Test func aCustomCheckRefusesBeforeAnythingIsSent() async throws {
         let stage = try Stage()
         let server = try stage.server()
