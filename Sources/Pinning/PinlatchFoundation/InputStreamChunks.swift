@@ -9,7 +9,7 @@ final class InputStreamChunks: AsyncSequence, AsyncIteratorProtocol, @unchecked 
     private static let chunkSize: Int = 64 << 10
 
     private let stream: InputStream
-    private let queue: BlockingQueue = .init(runsAppCode: true)
+    private let queue: BlockingQueue = .init(for: .handlers)
     private var isOpen: Bool = false
 
     init(_ stream: InputStream) {

@@ -4,13 +4,24 @@ import Glibc
 
 /// Runs calls that may block, one at a time, away from Swift's cooperative pool.
 package struct BlockingQueue: Sendable {
+    /// The app's code may block for good, so each kind of it gets threads of its own.
+    package enum Work {
+        case own
+        case handlers
+        case checks
+    }
+
     private let lane: Locked<(jobs: ArraySlice<Workers.Job>, isServed: Bool)> = .init(([], false))
 
     private let workers: Workers
 
-    /// The app's code may block for good, so it gets threads of its own.
-    package init(runsAppCode: Bool = false) {
-        workers = runsAppCode ? .forApp : .shared
+    package init(for work: Work = .own) {
+        workers =
+            switch work {
+            case .own: .shared
+            case .handlers: .forHandlers
+            case .checks: .forChecks
+            }
     }
 
     /// Cancelling throws at once. A call that has begun then runs to its end, and any other is dropped.
@@ -69,7 +80,8 @@ private final class Workers: @unchecked Sendable {
     typealias Job = @Sendable () -> Void
 
     static let shared: Workers = .init()
-    static let forApp: Workers = .init()
+    static let forHandlers: Workers = .init()
+    static let forChecks: Workers = .init()
     private static let limit: Int = 32
 
     private let monitor: Monitor = .init()

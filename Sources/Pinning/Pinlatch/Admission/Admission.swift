@@ -9,9 +9,10 @@ package struct Admission {
     private let termInForce: Locked<PolicyTerm>
     private let start: String
     private var route: Route
-    private var consultation: Consultation?
-    /// When the app's checks have kept the hop waiting for its connect limit.
-    private var endOfConsultation: ContinuousClock.Instant?
+    /// How many handshakes were dropped because the app's checks were slow.
+    private var lateAnswers: Int = 0
+    /// For a caller that goes through `recover`.
+    var runsChecksOnWorkers: Bool = false
 
     /// `start` is a URL up to its path.
     init(to start: String, redirectedBy redirectors: [Origin], under termInForce: Locked<PolicyTerm>)
@@ -24,11 +25,6 @@ package struct Admission {
         destination = try term.destination(at: start)
     }
 
-    /// For gates that the engine's thread will ask.
-    mutating func runChecksOnWorkers() {
-        if !term.evaluator.checks.isEmpty { consultation = Consultation() }
-    }
-
     package func pool(for lane: Lane) -> ConnectionPool { term.pool(for: lane) }
 
     /// Throws if the rules allow no attempt at all. This comes before any look-up in DNS.
@@ -39,7 +35,8 @@ package struct Admission {
         try term.check(destination.rules, allow: destination.origin, along: route)
         return ConnectionGate(
             to: destination, along: route, term: term, termInForce: termInForce, handlers: handlers,
-            consultation: consultation, isLongLived: isLongLived, connectLimit: connectLimit, deadline: deadline)
+            checkRunner: runsChecksOnWorkers ? term.checkRunner : nil, isLongLived: isLongLived,
+            connectLimit: connectLimit, deadline: deadline)
     }
 
     /// Whether a handshake that was refused may pass if it is made another way. The next gate then makes it so.
@@ -55,11 +52,12 @@ package struct Admission {
     mutating func recover(
         from failure: TransferFailure, at gate: ConnectionGate, resending: inout Resending, wasSent: Bool
     ) async throws {
+        if case .undecided(let inquiry) = gate.report.obstacle, failure.delivery == .notSent {
+            return try await follow(inquiry, until: gate.endOfWait, wasSent: wasSent)
+        }
         let goesAgain: Bool =
-            switch gate.report.obstacle {
-            case .refused(let refusal): findsWayRound(refusal)
-            case .undecided where failure.delivery == .notSent: try await awaitAnswers(until: gate.endOfWait)
-            default: Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
+            if case .refused(let refusal) = gate.report.obstacle { findsWayRound(refusal) } else {
+                Resending.Setback(failure, gate.report.obstacle).map { resending.allows(after: $0) } ?? false
             }
         guard !goesAgain else { return try renew() }
         let error: any Error = gate.error(for: failure)
@@ -69,10 +67,26 @@ package struct Admission {
         throw conclude(refusal, wasSent: wasSent)
     }
 
-    private mutating func awaitAnswers(until limit: ContinuousClock.Instant) async throws -> Bool {
-        let end: ContinuousClock.Instant = endOfConsultation ?? limit
-        endOfConsultation = end
-        return try await consultation?.wait(until: end) ?? false
+    /// Waits for the judgement of a handshake that was dropped. A refusal needs no second one.
+    private mutating func follow(_ inquiry: CheckRunner.Inquiry, until end: ContinuousClock.Instant, wasSent: Bool)
+        async throws
+    {
+        let host: HostName = destination.origin.host
+        guard let judgement = try await inquiry.judgement(by: end) else {
+            throw NetworkError(.timedOut, host: host, "a CustomCheck did not answer within the connect time limit")
+        }
+        if case .failure(let refusal) = judgement.result, term.isCurrent, !findsWayRound(refusal) {
+            term.publish(judgement.events.filter { $0.kind != .refused }, port: destination.origin.port, on: nil)
+            throw conclude(refusal, wasSent: wasSent)
+        }
+        lateAnswers += 1
+        guard lateAnswers <= 8 else {
+            throw NetworkError(
+                .tls, host: host,
+                "a CustomCheck is too slow to run within a handshake, and each new handshake needs another answer; "
+                    + "make the check quicker")
+        }
+        try renew()
     }
 
     /// Says what was sent, and raises the refusal's event. With no `handlers`, the app's handler runs at once.

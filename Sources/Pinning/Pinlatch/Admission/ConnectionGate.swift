@@ -15,8 +15,8 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         /// A pooled connection passed once, and doesn't now.
         case staleConnection(Refusal)
         case policyReplaced
-        /// One of the app's checks has yet to answer.
-        case undecided
+        /// The app's checks had not answered.
+        case undecided(CheckRunner.Inquiry)
     }
 
     package struct Report {
@@ -37,8 +37,9 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     /// Whatever policy is in force, or nil if it never changes.
     private let termInForce: Locked<PolicyTerm>?
 
-    /// Nil if the app has no checks, or if they run on the caller's thread.
-    private let consultation: Consultation?
+    /// Without one, the app's checks run on the thread that makes the handshake.
+    private let checkRunner: CheckRunner?
+
     /// A request's transfer outlives an aged staple or certificate. A connection that may last for good doesn't.
     private let isLongLived: Bool
 
@@ -53,15 +54,13 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     private var accepting: PolicyTerm
     /// Whether the connection has merely aged under that policy, which is no reason to end a transfer.
     private var isSpared: Bool = false
-    /// A policy that accepts the transfer, but for a check of the app's whose last answer stands until it gives another.
-    private var consulting: (term: PolicyTerm, end: ContinuousClock.Instant)?
 
     init(
         to destination: Destination, along route: Route, term: PolicyTerm, termInForce: Locked<PolicyTerm>? = nil,
-        handlers: HandlerQueue? = nil, consultation: Consultation? = nil, isLongLived: Bool = false,
+        handlers: HandlerQueue? = nil, checkRunner: CheckRunner? = nil, isLongLived: Bool = false,
         connectLimit: Duration = TimeLimits().connect, deadline: ContinuousClock.Instant? = nil
     ) {
-        self.consultation = consultation
+        self.checkRunner = checkRunner
         self.connectLimit = connectLimit
         self.deadline = deadline
         self.isLongLived = isLongLived
@@ -87,7 +86,6 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         switch (failure.kind, report.obstacle) {
         case (.cancelled, _), (.withdrawn, _): return failure.error(for: host)
         case (_, .refused(let refusal)), (_, .staleConnection(let refusal)): return refusal
-        case (_, .undecided): return unanswered("nothing was sent")
         case (.chainTooLarge, _): return PresentedChain.oversizeRefusal(of: host)
         case (.barred, _):
             return NetworkError(.tls, host: host, "the connection carries no verdict, so nothing was sent")
@@ -99,10 +97,6 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
                 ?? plain
         default: return failure.error(for: host)
         }
-    }
-
-    private func unanswered(_ effect: String) -> NetworkError {
-        NetworkError(.timedOut, host: destination.origin.host, "a CustomCheck did not answer in time, so \(effect)")
     }
 
     // MARK: A new connection
@@ -127,8 +121,11 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
     package func accepts(_ server: ServerCredentials, on connection: ClientConnection) -> Bool {
         guard term.isCurrent else { return bar(.policyReplaced) }
         let presented = PresentedChain(server)
-        guard let judgement = judge(presented, by: destination.rules, under: term, at: term.now()) else {
-            return bar(.undecided)
+        let judgement: Judgement
+        switch checkRunner?.judge(presented, by: destination.rules, at: term.now()) {
+        case nil: judgement = term.evaluator.judge(presented, by: destination.rules, at: term.now())
+        case .given(let given): judgement = given
+        case .pending(let inquiry): return bar(.undecided(inquiry))
         }
         publish(judgement.events.filter { $0.kind != .refused }, under: term)
         switch judgement.result {
@@ -183,9 +180,7 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         let now: Date = term.now()
         if stamp.verdict.holds(at: now) { return true }
 
-        guard let judgement = judge(stamp.presented, by: destination.rules, under: term, at: now) else {
-            return bar(.undecided)
-        }
+        let judgement: Judgement = term.evaluator.judge(stamp.presented, by: destination.rules, at: now)
         do { stamp.verdict = try judgement.result.get() } catch { return bar(.staleConnection(error)) }
         publish(judgement.events, under: term)
         return term.isCurrent || bar(.policyReplaced)
@@ -195,25 +190,16 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
 
     package func objection() -> (any Error)? {
         let now: Date = term.now()
-        if accepting.isCurrent, isSpared || stamp.map({ lasts($0, at: now) }) != false { return nil }
-        if let consulting, consultation?.isOpen == true {
-            guard .now < consulting.end else { return unanswered("the connection has been ended") }
-            if consulting.term.isCurrent { return nil }
-        }
+        if accepting.isCurrent, isSpared || stamp.map({ lasts($0.verdict, at: now) }) != false { return nil }
 
         let current: PolicyTerm = termInForce?.current ?? term
         do throws(Refusal) {
-            guard try review(under: current, at: now) else {
-                consulting = (current, consulting?.end ?? endOfWait)
-                return nil
-            }
-            consulting = nil
+            try review(under: current, at: now)
             accepting = current
             isSpared = false
             return nil
         } catch let refusal where current === accepting && !isLongLived && !refusal.isOfPinsOrAnchors {
             // A staple or a certificate that has run out says nothing against a server that has a new one by now.
-            consulting = nil
             isSpared = true
             return nil
         } catch {
@@ -225,32 +211,24 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         }
     }
 
-    private func lasts(_ stamp: ConnectionStamp, at now: Date) -> Bool {
-        isLongLived ? stamp.verdict.holds(at: now) : stamp.verdict.validity.contains(now)
+    private func lasts(_ verdict: Verdict, at now: Date) -> Bool {
+        isLongLived ? verdict.holds(at: now) : verdict.validity.contains(now)
     }
 
-    /// Everything that a new connection would be asked, put to the one in use. False while a check has yet to answer.
-    private func review(under current: PolicyTerm, at now: Date) throws(Refusal) -> Bool {
+    /// Everything that a new connection would be asked, put to the one in use.
+    private func review(under current: PolicyTerm, at now: Date) throws(Refusal) {
         let rules: HostRules = current.evaluator.policy.rules(for: destination.origin.host)
         try current.check(rules, allow: destination.origin, along: route)
         try (stamp?.proxy ?? proxy)?.check(under: current)
-        guard let stamp, let details = findings.details else { return true }
+        guard let stamp, let details = findings.details else { return }
         try rules.check(version: details.version, cipherSuite: details.cipherSuite)
         // Another transfer on the connection may have had it judged already.
-        if stamp.term === current, lasts(stamp, at: now) { return true }
+        if stamp.term === current, lasts(stamp.verdict, at: now) { return }
 
-        guard let judgement = judge(stamp.presented, by: rules, under: current, at: now) else { return false }
+        let judgement: Judgement = current.evaluator.judge(stamp.presented, by: rules, at: now)
         stamp.verdict = try judgement.result.get()
         stamp.term = current
         publish(judgement.events, under: current)
-        return true
-    }
-
-    private func judge(_ presented: PresentedChain, by rules: HostRules, under term: PolicyTerm, at now: Date)
-        -> Judgement?
-    {
-        guard let consultation else { return term.evaluator.judge(presented, by: rules, at: now) }
-        return consultation.judge(presented, by: rules, under: term, at: now)
     }
 
     private func publish(_ events: [TrustEvent], under term: PolicyTerm, port: Int? = nil) {

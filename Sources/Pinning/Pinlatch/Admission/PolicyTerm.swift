@@ -23,9 +23,9 @@ final class PolicyTerm: Sendable {
     let evaluator: TrustEvaluator
     /// Judges an https proxy: by the default rules, never by the origin's pins.
     let proxyEvaluator: TrustEvaluator
+    /// Nil if the app has no checks.
+    let checkRunner: CheckRunner?
     let now: @Sendable () -> Date
-    /// Whether one of the app's checks is, or last was, too slow for the engine to wait for.
-    let hasSlowChecks: Locked<Bool> = .init(false)
 
     private let configuration: ClientConfiguration
     private let observer: FailureObserver?
@@ -40,6 +40,7 @@ final class PolicyTerm: Sendable {
         evaluator = TrustEvaluator(
             policy: policy, roots: configuration.roots, checks: configuration.checks, onEvent: configuration.onEvent)
         proxyEvaluator = TrustEvaluator(policy: policy.ordinary, roots: configuration.roots)
+        checkRunner = CheckRunner(for: evaluator, patience: configuration.checkPatience)
         now = configuration.now
         pools = Lane.allCases.map {
             ConnectionPool(

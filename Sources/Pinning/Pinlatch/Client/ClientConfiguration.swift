@@ -42,6 +42,8 @@ public struct ClientConfiguration: Sendable {
 
     package var streamsPreferHTTP1: Bool = true
     package var idleConnectionLifetime: Duration = .seconds(60)
+    /// How long the engine waits for a judgement that involves `checks`.
+    package var checkPatience: Duration = .milliseconds(100)
     /// The time for one failure report.
     package var reportTimeLimit: Duration = ReportLimits.time
 

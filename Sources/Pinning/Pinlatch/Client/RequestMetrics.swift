@@ -40,7 +40,7 @@ final class RequestMeter: Sendable {
     /// The last holder may be the engine's thread.
     deinit {
         guard let metrics = take(error: CancellationError()) else { return }
-        BlockingQueue(runsAppCode: true).enqueue { [handler] in handler(metrics) }
+        BlockingQueue(for: .handlers).enqueue { [handler] in handler(metrics) }
     }
 
     func beginAttempt() {

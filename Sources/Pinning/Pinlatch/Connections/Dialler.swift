@@ -22,7 +22,7 @@ struct Dialler {
     /// `start` is an https or http URL up to its path.
     func open(_ start: String) async throws -> Opened {
         var admission: Admission = try transport.admission(to: start, redirectedBy: [])
-        admission.runChecksOnWorkers()
+        admission.runsChecksOnWorkers = true
         var resending = Resending(isIdempotent: false, hasRepeatableBody: false)
         let handlers = HandlerQueue()
         while true {

@@ -6,7 +6,7 @@ package final class HandlerQueue: Sendable {
     /// Past this many, a report of progress replaces the one before it.
     private static let backlogLimit: Int = 64
 
-    private let queue: BlockingQueue = .init(runsAppCode: true)
+    private let queue: BlockingQueue = .init(for: .handlers)
     private let backlog: Locked<ArraySlice<TransferProgress>> = .init([])
 
     package init() {}

@@ -44,7 +44,7 @@ final class Transport: Sendable {
         if let upgrade = exchange.upgrade { return try await upgrade.send(request, in: exchange, by: self) }
         let (start, resource) = try RequestTarget.split(request.url.absoluteString)
         var admission: Admission = try admission(to: start, redirectedBy: exchange.redirectors)
-        admission.runChecksOnWorkers()
+        admission.runsChecksOnWorkers = true
         let target = RequestTarget(origin: admission.destination.origin, resource: resource)
         let jar: CookieJar? = cookieJar
         let handlers: HandlerQueue? = exchange.lane == .collected && request.onProgress == nil ? nil : HandlerQueue()

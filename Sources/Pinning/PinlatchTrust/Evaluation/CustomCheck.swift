@@ -4,12 +4,12 @@ import FoundationEssentials
 public struct CustomCheck: Sendable {
     /// The name by which a refusal mentions the check.
     public let name: String
-    package let body: @Sendable (ValidatedChain) throws -> Void
+    private let body: @Sendable (ValidatedChain) throws -> Void
 
     /// Makes a check that refuses by throwing. The error's description goes into the refusal.
     ///
-    /// A client runs it on a worker, and one that takes over 50 ms costs its request a second handshake. For URLSession
-    /// it runs on the queue that all sessions share.
+    /// A client runs it on a worker, and one that takes over 100 ms costs its request a second handshake. Other
+    /// transfers wait for it when an open connection is judged again, and always for URLSession.
     public init(_ name: String, check: @escaping @Sendable (ValidatedChain) throws -> Void) {
         self.name = name
         body = check

@@ -7,10 +7,10 @@ public final class TrustEvaluator: Sendable {
     /// The policy that is applied.
     public let policy: TransportPolicy
 
-    package let checks: [CustomCheck]
     let memory: VerdictMemory = .init()
     private let roots: TrustRoots
     private let additionalAnchors: CertificateIndex
+    private let checks: [CustomCheck]
     private let onEvent: @Sendable (TrustEvent) -> Void
 
     /// Makes an evaluator.
@@ -60,20 +60,19 @@ public final class TrustEvaluator: Sendable {
         return try evaluate(chain, for: host, evidence: evidence, at: now)
     }
 
+    package var hasChecks: Bool { !checks.isEmpty }
+
     /// Lets the roots be read while the first connection is being made.
     package func readAhead(for rules: HostRules) {
         if rules.anchors == nil { for source in roots.sources { source.readAhead() } }
     }
 
-    /// One evaluator must be given the same `rules` for a host each time. `standIns` run the app's checks another way.
+    /// One evaluator must be given the same `rules` for a host each time. `standIns` take the place of the app's checks.
     package func judge(
         _ presented: PresentedChain, by rules: HostRules, at now: Date, asking standIns: [CustomCheck]? = nil
     ) -> Judgement {
         let decision = TrustDecision(
             rules: rules, roots: [additionalAnchors] + roots.sources, checks: standIns ?? checks, now: now)
-        let question = VerdictMemory.Question(
-            host: rules.host, certificates: presented.certificates, evidence: presented.evidence,
-            securityLevel: presented.securityLevel)
         let edition = rules.anchors == nil ? roots.watch?.look() : nil
         func decide() throws(Refusal) -> Verdict {
             var verdict = try decision.decide(presented)
@@ -83,7 +82,7 @@ public final class TrustEvaluator: Sendable {
         let result = Result<Verdict, Refusal> { () throws(Refusal) in
             // The app's checks may depend on anything, so they are asked each time.
             guard checks.isEmpty else { return try decide() }
-            return try memory.verdict(on: question, at: now, otherwise: decide)
+            return try memory.verdict(on: TrustQuestion(presented, for: rules.host), at: now, otherwise: decide)
         }
         return Judgement(result, of: presented, by: rules, at: now)
     }

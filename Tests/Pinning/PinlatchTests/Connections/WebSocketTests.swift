@@ -228,28 +228,34 @@ extension TestServer {
 
     @Test func closingWithAFullInboxLeavesNoHoleInWhatIsRead() async throws {
         let (socket, server) = try await open { peer in
-            for number in 0..<100 { try peer.send(.binary(Data(repeating: UInt8(number), count: 10_000))) }
+            for number in 0..<100 {
+                if number == 26 { _ = try peer.receive() }
+                try peer.send(.binary(Data(repeating: UInt8(number), count: 10_000)))
+            }
             _ = try peer.receive()
         }
-        var read = [try await socket.receive()]
+        // The answer lies behind as many messages as the inbox takes.
+        try await socket.ping()
+        try await socket.send("more")
+        var read: [WebSocketMessage] = []
         let closing = Task { try await socket.close() }
         while let message = try await socket.receive() {
             read.append(message)
             try await Task.sleep(for: .milliseconds(2))
         }
         try await closing.value
-        #expect(read == read.indices.map { .binary(Data(repeating: UInt8($0), count: 10_000)) })
+        #expect(read.count >= 26 && read == read.indices.map { .binary(Data(repeating: UInt8($0), count: 10_000)) })
         withExtendedLifetime(server) {}
     }
 
     @Test func keepAliveSparesAServerThatIsStillTakingALargeMessage() async throws {
-        let (socket, server) = try await open(options: .init(keepAlive: .seconds(1))) { peer in
-            let end = Date() + 3.5
-            while Date() < end, peer.stream.read() != nil { usleep(5000) }
+        let (socket, server) = try await open(options: .init(keepAlive: .seconds(3))) { peer in
+            let end = Date() + 7
+            while Date() < end, peer.stream.read() != nil { usleep(10_000) }
             try peer.send("done")
             while peer.stream.read() != nil {}
         }
-        let sending = Task { try await socket.send(.binary(Data(count: 16 << 20))) }
+        let sending = Task { try await socket.send(.binary(Data(count: 32 << 20))) }
         defer { sending.cancel() }
         #expect(try await socket.receive() == .text("done"))
         withExtendedLifetime(server) {}

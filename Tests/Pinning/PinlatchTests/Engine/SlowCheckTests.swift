@@ -58,18 +58,62 @@ private final class Umpire: Sendable {
         #expect(mutual.stage.events.count { $0.kind == .refused } == (passes ? 0 : 1))
     }
 
-    @Test func anAnswerServesOneConnection() async throws {
+    @Test func aQuickAnswerServesOneConnection() async throws {
         let stage = try Stage()
         let server = try TestServer.stream(identity: stage.identity)
-        let client = try stage.client { ($0.checks, $0.timeouts.connect) = ([umpire.check], .seconds(90)) }
-        let held = Task { try await client.connect(to: server) }
+        let client = try stage.client { ($0.checks, $0.checkPatience) = ([umpire.check], .seconds(60)) }
+        umpire.rule(true)
+        try await client.connect(to: server).expectEcho()
+        umpire.rule(false)
+        try await expectRefusal(.customCheck) { try await client.connect(to: server) }
+        #expect(umpire.count == 2 && server.connectionCount == 2)
+    }
+
+    @Test func aLatePassServesOnlyItsOwnPathAndPolicy() async throws {
+        let stage = try Stage()
+        let server = try TestServer.stream(identity: stage.identity)
+        let sibling = try TestServer.stream(identity: stage.issuer.issue(for: api))
+        let client = try stage.client {
+            ($0.checks, $0.timeouts.connect) = ([CustomCheck("quick") { _ in }, umpire.check], .seconds(90))
+        }
+        let held = Task { try await client.connect(to: server).expectEcho() }
         try await umpire.waitForCalls(1)
         try await server.waitUntilIdle()
         umpire.rule(true)
-        try await held.value.expectEcho()
+        try await held.value
+        #expect(umpire.count == 1 && server.connectionCount == 2)
+
         umpire.rule(false)
+        try await expectRefusal(.customCheck) { try await client.connect(to: sibling) }
+        try client.replacePolicy(TransportPolicy())
         try await expectRefusal(.customCheck) { try await client.connect(to: server) }
-        #expect(umpire.count == 2)
+    }
+
+    @Test func aLateRefusalIsRaisedThoughTheServerHasGone() async throws {
+        let stage = try Stage()
+        let server = try stage.server()
+        let client = try stage.client { ($0.checks, $0.timeouts.connect) = ([umpire.check], .seconds(90)) }
+        let held = Task { try await client.get(server.url(host: api)) }
+        try await umpire.waitForCalls(1)
+        try await server.waitUntilIdle()
+        server.stop()
+        umpire.rule(false)
+        try await expectRefusal(.customCheck) { try await held.value }
+        #expect(stage.events.map(\.kind) == [.refused])
+    }
+
+    @Test(arguments: [false, true])
+    func aBurstSharesOneAnswer(http2: Bool) async throws {
+        let stage = try Stage()
+        let server = try TestServer(identity: stage.identity, allowsHTTP2: http2) { _ in .ok }
+        let client = try stage.client { ($0.checks, $0.timeouts.connect) = ([umpire.check], .seconds(90)) }
+        let burst = (0..<40).map { _ in Task { try await client.post(server.url(host: api), body: Data([1])).status } }
+        try await umpire.waitForCalls(1)
+        try await server.waitUntilIdle()
+        umpire.rule(true)
+        for request in burst { #expect(try await request.value == 200) }
+        // An answer is shared for ten seconds, which a busy machine may pass.
+        #expect(server.requests.count == 40 && umpire.count <= 3)
     }
 
     @Test func theWaitEndsWithTheLimitOrTheTask() async throws {
@@ -87,36 +131,5 @@ private final class Umpire: Sendable {
         request.timeouts = TimeLimits(connect: .seconds(3))
         #expect(try await expectFailure(.timedOut) { try await client.send(request) }.reason.contains("CustomCheck"))
         #expect(server.receivedByteCount == 0)
-    }
-
-    @Test(arguments: [true, false, nil])
-    func afterANewPolicyItsLastAnswerStandsUntilTheNext(passes: Bool?) async throws {
-        let stage = try Stage()
-        let (server, bystander) = (try TestServer.stream(identity: stage.identity), try stage.server())
-        let client = try stage.client {
-            ($0.checks, $0.timeouts.connect) = ([umpire.check], .seconds(passes == nil ? 3 : 90))
-        }
-        defer { umpire.rule(true) }
-        umpire.rule(true)
-        let stream = try await client.connect(to: server)
-        umpire.rule(nil)
-        try client.replacePolicy(.pinning(stage.pin))
-        try await umpire.waitForCalls(2)
-        if passes != nil {
-            try await client.expectReaches(bystander, as: other)
-            try await stream.expectEcho()
-        }
-
-        umpire.rule(passes)
-        switch passes {
-        case true?:
-            for _ in 0..<6000 where stage.events.count(where: { $0.kind == .accepted }) < 3 {
-                try await Task.sleep(for: .milliseconds(10))
-            }
-            try await stream.expectEcho()
-        case false?: #expect(try await expectRefusal(.customCheck) { try await stream.read() }.wasUnderWay)
-        case nil: #expect(try await expectFailure(.timedOut) { try await stream.read() }.reason.contains("CustomCheck"))
-        }
-        #expect(umpire.count == 2)
     }
 }

@@ -44,6 +44,7 @@ import Testing
         let policy = try TransportPolicy.pinning(.stranger(), reportOnly: true)
             .adding(clientIdentities: [api: DomainIdentity(ClientIdentity(reading: mutual.device))])
         let client = try mutual.stage.client(policy) {
+            $0.checkPatience = .seconds(60)
             $0.checks = [
                 CustomCheck("swap") { _ in try pending.withLock { $0.take() }?.replacePolicy(TransportPolicy()) }
             ]
