@@ -10,13 +10,20 @@ struct Load: Sendable {
     func request(tasks: Int, each: Int, on executor: (any TaskExecutor)?) async throws {
         try await withThrowingDiscardingTaskGroup { group in
             for _ in 0..<tasks {
-                group.addTask(executorPreference: executor) {
-                    for _ in 0..<each {
-                        let response: PinnedResponse = try await client.get(url)
-                        try check(status: response.status, count: response.body.count)
-                    }
+                // Even a preference of nil makes the runtime take a lock at each async call.
+                if let executor {
+                    group.addTask(executorPreference: executor) { try await request(times: each) }
+                } else {
+                    group.addTask { try await request(times: each) }
                 }
             }
+        }
+    }
+
+    private func request(times: Int) async throws {
+        for _ in 0..<times {
+            let response: PinnedResponse = try await client.get(url)
+            try check(status: response.status, count: response.body.count)
         }
     }
 

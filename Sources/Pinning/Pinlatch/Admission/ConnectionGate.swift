@@ -10,7 +10,7 @@ import PinlatchSupport
 /// variables, and `report` is written once, before the caller is resumed to read it.
 package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sendable {
     /// Why the gate kept an attempt back.
-    package enum Obstacle {
+    package indirect enum Obstacle {
         case refused(Refusal)
         /// A pooled connection passed once, and doesn't now.
         case staleConnection(Refusal)

@@ -102,7 +102,7 @@ public final class PinnedClient: Sendable {
 
     /// Sends a request and collects the response, decompressed. Each redirect is judged by its own host's rules.
     public func send(_ request: PinnedRequest) async throws -> PinnedResponse {
-        let exchange = try Exchange(request, in: .collected, configuration: transport.configuration)
+        let exchange = try Exchange(request, in: .collected, by: transport)
         let response: StreamedResponse = try await follow(request, in: exchange)
         if let whole = response.body.whole { return response.map { _ in whole } }
         let collected: Data = try await response.body.collect(upTo: exchange.bodyLimit ?? 0)
@@ -116,7 +116,7 @@ public final class PinnedClient: Sendable {
     }
 
     func stream(_ request: PinnedRequest, in lane: Lane) async throws -> StreamedResponse {
-        try await follow(request, in: Exchange(request, in: lane, configuration: transport.configuration))
+        try await follow(request, in: Exchange(request, in: lane, by: transport))
     }
 
     /// Forgets every cookie, as an app does when its user signs out. A response that is on its way adds none.
@@ -138,7 +138,7 @@ public final class PinnedClient: Sendable {
         var hop: PinnedRequest = request
         hop.deadline = exchange.deadline
         var exchange: Exchange = exchange
-        try await keeper.admitRequest(deadline: exchange.deadline)
+        if !keeper.admitsAtOnce { try await keeper.admitRequest(deadline: exchange.deadline) }
         for _ in 0...Redirect.limit {
             let response: StreamedResponse =
                 if middleware.isEmpty { try await transport.send(hop, in: exchange) } else {

@@ -42,13 +42,13 @@ struct Exchange: Sendable {
     /// Sends each hop in libcurl's place.
     var upgrade: WebSocketUpgrade?
 
-    init(_ request: PinnedRequest, in lane: Lane, configuration: ClientConfiguration) throws(RequestError) {
-        limits = try (request.timeouts ?? configuration.timeouts).checked()
+    init(_ request: PinnedRequest, in lane: Lane, by transport: Transport) throws(RequestError) {
+        limits = try (request.timeouts ?? transport.configuration.timeouts).checked()
         deadline = limits.total.map { .now + $0 }
         self.lane = lane
-        followsRedirects = request.followsRedirects ?? configuration.followsRedirects
-        bodyLimit = lane != .collected ? nil : request.maximumBodySize ?? configuration.maximumBodySize
+        followsRedirects = request.followsRedirects ?? transport.configuration.followsRedirects
+        bodyLimit = lane != .collected ? nil : request.maximumBodySize ?? transport.configuration.maximumBodySize
         guard bodyLimit ?? 0 >= 0 else { throw RequestError("maximumBodySize can't be negative") }
-        meter = configuration.onRequestFinished.map { RequestMeter(request, handler: $0) }
+        meter = transport.configuration.onRequestFinished.map { RequestMeter(request, handler: $0) }
     }
 }

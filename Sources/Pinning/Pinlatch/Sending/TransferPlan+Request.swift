@@ -5,7 +5,7 @@ import PinlatchSupport
 extension TransferPlan {
     init(
         _ request: PinnedRequest, to destination: Destination, resource: String, in exchange: Exchange,
-        by configuration: ClientConfiguration, cookies: String?, handlers: HandlerQueue?
+        streamsPreferHTTP1: Bool, cookies: String?, handlers: HandlerQueue?
     ) throws(RequestError) {
         self.init(along: destination.transferRoute)
         // An HTTP proxy is asked for the whole URL.
@@ -22,7 +22,7 @@ extension TransferPlan {
         isLongLived = exchange.lane == .events
         bodyLimit = exchange.bodyLimit ?? .max
         // A stream has a connection to itself anyway, and HTTP/1.1's framing shows a cut where libcurl's HTTP/2 may not.
-        prefersHTTP1 = streamsResponse && configuration.streamsPreferHTTP1
+        prefersHTTP1 = streamsResponse && streamsPreferHTTP1
         if request.onProgress != nil || exchange.meter != nil {
             onProgress = { [report = request.onProgress, meter = exchange.meter] counts in
                 meter?.note(counts)

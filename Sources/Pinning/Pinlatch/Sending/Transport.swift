@@ -49,7 +49,8 @@ final class Transport: Sendable {
         let jar: CookieJar? = cookieJar
         let handlers: HandlerQueue? = exchange.lane == .collected && request.onProgress == nil ? nil : HandlerQueue()
         let plan = try TransferPlan(
-            request, to: admission.destination, resource: resource, in: exchange, by: configuration,
+            request, to: admission.destination, resource: resource, in: exchange,
+            streamsPreferHTTP1: configuration.streamsPreferHTTP1,
             cookies: jar?.header(for: target, at: configuration.now()), handlers: handlers)
         var resending = Resending(isIdempotent: plan.isIdempotent, hasRepeatableBody: plan.body?.isRepeatable != false)
         var wasSent: Bool = false

@@ -50,6 +50,9 @@ final class PolicyKeeper: Sendable {
         if let lostUpdate { throw lostUpdate }
     }
 
+    /// Whether `admitRequest` would neither wait nor throw.
+    var admitsAtOnce: Bool { !awaitsOverdueCheck && loss.withLock { $0 == nil } }
+
     var awaitsOverdueCheck: Bool { schedule.holdsRequests }
 
     var lostUpdate: UpdateRejection? { loss.current }

@@ -18,7 +18,7 @@ extension PinnedClient {
         request.url = try WebSocketUpgrade.httpURL(for: request.url)
         request.followsRedirects = false
         let upgrade = WebSocketUpgrade(options)
-        var exchange = try Exchange(request, in: .dials, configuration: configuration)
+        var exchange = try Exchange(request, in: .dials, by: transport)
         exchange.upgrade = upgrade
         let response: StreamedResponse = try await follow(request, in: exchange)
         guard response.status == 101, let session = upgrade.session.withLock({ $0.take() }) else {

@@ -12,11 +12,24 @@ final class SocketDirectory {
         var isWanted: Bool = false
     }
 
+    /// Descriptors are small numbers, so they need no hashing.
+    private struct Entries {
+        private(set) var all: [Entry?] = []
+
+        subscript(socket: Int32) -> Entry? {
+            get { all.indices.contains(Int(socket)) ? all[Int(socket)] : nil }
+            set {
+                while all.count <= socket { all.append(nil) }
+                if socket >= 0 { all[Int(socket)] = newValue }
+            }
+        }
+    }
+
     /// Fewer wake the server too often, and more keep it waiting.
     private static let requestsInAPacket: Int = 16
 
     private let poller: Poller
-    private var entries: [Int32: Entry] = [:]
+    private var entries: Entries = .init()
     /// Before a request, libcurl names its connection only by the local port.
     private var byLocalPort: [Int32: Int32] = [:]
     /// The HTTP/2 connections that have had requests in this turn of the loop, and how many.
@@ -27,7 +40,7 @@ final class SocketDirectory {
     }
 
     deinit {
-        for (socket, entry) in entries where entry.interest != nil { poller.forget(socket) }
+        for (socket, entry) in entries.all.enumerated() where entry?.interest != nil { poller.forget(Int32(socket)) }
     }
 
     func noteOpened(_ socket: Int32) { entries[socket] = Entry(isConnection: true) }
@@ -41,7 +54,7 @@ final class SocketDirectory {
     }
 
     func close(_ socket: Int32) -> Int32 {
-        let entry: Entry? = entries.removeValue(forKey: socket)
+        let entry: Entry? = entries[socket].take()
         if entry?.interest != nil { poller.forget(socket) }
         if let port = entry?.localPort, byLocalPort[port] == socket { byLocalPort[port] = nil }
         bursts.removeAll { $0.socket == socket }
