@@ -63,9 +63,12 @@ extension DomainTable {
 }
 
 extension PlistValue {
-    /// The keys of the dictionary at the end of the path, in the file's order.
+    /// The keys of the dictionary at the end of the path, in the file's order. One past the limit is not read.
     func hosts(under path: String...) -> [HostName] {
-        path.reduce(entries ?? []) { level, key in level.filter { $0.key == key }.flatMap { $0.value.entries ?? [] } }
-            .compactMap { try? HostName($0.key.trimmed) }
+        let found: [Entry] = path.reduce(entries ?? []) { level, key in
+            level.filter { $0.key == key }.compactMap(\.value.entries).filter { $0.count <= PolicyLimits.domains }
+                .flatMap(\.self)
+        }
+        return found.compactMap { try? HostName($0.key.trimmed) }
     }
 }
