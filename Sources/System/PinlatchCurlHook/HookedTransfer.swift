@@ -29,7 +29,7 @@ final class HookedTransfer: EasyOptions, @unchecked Sendable {
     }
 
     func beginHop() {
-        url = text(CURLINFO_EFFECTIVE_URL).flatMap(ParsedURL.init)
+        url = text(CURLINFO_EFFECTIVE_URL).flatMap { try? ParsedURL($0) }
         hops += 1
         wasSent = false
         overseer.beginHop(to: url?.address)
@@ -119,37 +119,11 @@ final class HookedTransfer: EasyOptions, @unchecked Sendable {
     }
 }
 
-/// A URL in libcurl's own parser.
-private final class ParsedURL {
-    private let pointer: OpaquePointer
-
-    init?(_ text: String) {
-        guard let pointer = curl_url() else { return nil }
-        self.pointer = pointer
-        guard curl_url_set(pointer, CURLUPART_URL, text, 0) == CURLUE_OK else { return nil }
-    }
-
-    deinit { curl_url_cleanup(pointer) }
-
-    var address: HopAddress? {
+extension ParsedURL {
+    fileprivate var address: HopAddress? {
         guard let scheme = part(CURLUPART_SCHEME), let host = part(CURLUPART_HOST),
             let port = part(CURLUPART_PORT, flags: CURLU_DEFAULT_PORT)
         else { return nil }
         return HopAddress(scheme: scheme.lowercased(), host: host, port: port)
-    }
-
-    func text(withHost host: String) -> String? {
-        // Setting a host drops an IPv6 address's zone.
-        guard part(CURLUPART_HOST) == host || curl_url_set(pointer, CURLUPART_HOST, host, 0) == CURLUE_OK else {
-            return nil
-        }
-        return part(CURLUPART_URL)
-    }
-
-    private func part(_ part: CURLUPart, flags: Int32 = 0) -> String? {
-        var text: UnsafeMutablePointer<CChar>?
-        guard curl_url_get(pointer, part, &text, UInt32(flags)) == CURLUE_OK, let text else { return nil }
-        defer { curl_free(text) }
-        return String(cString: text)
     }
 }

@@ -72,7 +72,7 @@ package final class ConnectionGate: TransferGate, HandshakeJudge, @unchecked Sen
         findings = Report(handlers: handlers)
     }
 
-    /// The limit of a wait that begins now and that the engine doesn't time: for the app's checks, or for a TPM.
+    /// The limit of a wait that begins now and that libcurl doesn't time: for the app's checks, a TPM or a stream.
     var endOfWait: ContinuousClock.Instant {
         let end: ContinuousClock.Instant = .now + connectLimit
         return min(end, deadline ?? end)

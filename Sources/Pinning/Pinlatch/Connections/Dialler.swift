@@ -48,7 +48,7 @@ struct Dialler {
     private func attempt(_ admission: Admission, gate: ConnectionGate) async throws -> Opened {
         let destination: Destination = admission.destination
         let secureProxy: ProxyServer? = destination.proxyServer.flatMap { $0.origin.isSecure ? $0 : nil }
-        let end: ContinuousClock.Instant = min(.now + limits.connect, deadline ?? .now + limits.connect)
+        let end: ContinuousClock.Instant = gate.endOfWait
         let link: Link
         if let secureProxy {
             link = try await tunnel(through: secureProxy, admission, gate: gate, until: end)

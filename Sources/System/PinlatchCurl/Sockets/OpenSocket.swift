@@ -62,10 +62,7 @@ package final class OpenSocket: Wire, Sendable {
     package var unsentCount: Int { Int(pinlatch_unsent_bytes(descriptor)) }
 
     /// While this is on, TCP sends only full segments.
-    package func gathersWrites(_ isOn: Bool) {
-        var option: Int32 = isOn ? 1 : 0
-        setsockopt(descriptor, Int32(IPPROTO_TCP), TCP_CORK, &option, socklen_t(MemoryLayout<Int32>.size))
-    }
+    package func gathersWrites(_ isOn: Bool) { pinlatch_cork(descriptor, isOn ? 1 : 0) }
 
     /// Otherwise the kernel goes on sending what it holds.
     package func dropUnsentOnClose() {

@@ -5,7 +5,7 @@ final class EasyHandle: EasyOptions {
     let pointer: UnsafeMutableRawPointer
     let errorBuffer: ErrorBuffer = .init()
     /// The origin as libcurl has parsed it.
-    private let origin: OpaquePointer? = curl_url()
+    private var origin: ParsedURL?
     /// Whom the callbacks reach.
     unowned(unsafe) var transfer: Transfer?
 
@@ -26,21 +26,15 @@ final class EasyHandle: EasyOptions {
         try setSafeguards(idleLifetime: multi.pool.idleLifetime)
     }
 
-    deinit {
-        curl_easy_cleanup(pointer)
-        curl_url_cleanup(origin)
-    }
+    deinit { curl_easy_cleanup(pointer) }
 
     /// A URL that is given as text would be parsed and written out again for each request.
     func aim(at text: String) throws(TransferFailure) {
-        let code: CURLUcode = curl_url_set(origin, CURLUPART_URL, text, 0)
-        guard code == CURLUE_OK else {
-            throw TransferFailure(
-                .unavailable, "libcurl can't use the URL: \(String(cString: curl_url_strerror(code)))")
-        }
+        let parsed = try ParsedURL(text)
         // libcurl 7 keeps a text of the last one.
         try clear(CURLOPT_URL)
-        try set(CURLOPT_CURLU, object: origin)
+        try set(CURLOPT_CURLU, object: parsed.pointer)
+        origin = parsed
     }
 
     var errorMessage: String { errorBuffer.text }
